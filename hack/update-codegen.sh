@@ -44,3 +44,6 @@ openapi-gen --output-dir "$root/pkg/generated/openapi" --output-pkg github.com/k
 rm -rf client/clientset
 client-gen --clientset-name clientset --input-base "$module" --input autoscaling/v2 --prefers-protobuf \
   --output-dir client --output-pkg "$module/client"
+
+cd "$root"
+deepcopy-gen --output-file zz_generated.deepcopy.go ./pkg/apis/autoscaling

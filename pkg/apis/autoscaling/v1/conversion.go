@@ -1,0 +1,90 @@
+package v1
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strconv"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/conversion"
+	stockv1 "k8s.io/kubernetes/pkg/apis/autoscaling/v1"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling"
+)
+
+func toInternal(in *autoscalingv1.HorizontalPodAutoscaler, out *autoscaling.HorizontalPodAutoscaler, s conversion.Scope) error {
+	if err := stockv1.Convert_v1_HorizontalPodAutoscaler_To_autoscaling_HorizontalPodAutoscaler(in, &out.HorizontalPodAutoscaler, s); err != nil {
+		return err
+	}
+	out.Annotations = autoscaling.WithoutFieldAnnotations(out.Annotations)
+	return readFields(in.Annotations, out)
+}
+
+func fromInternal(in *autoscaling.HorizontalPodAutoscaler, out *autoscalingv1.HorizontalPodAutoscaler, s conversion.Scope) error {
+	if err := stockv1.Convert_autoscaling_HorizontalPodAutoscaler_To_v1_HorizontalPodAutoscaler(&in.HorizontalPodAutoscaler, out, s); err != nil {
+		return err
+	}
+	out.Annotations = autoscaling.WithoutFieldAnnotations(out.Annotations)
+	fields, err := fieldAnnotations(in)
+	if len(fields) > 0 {
+		maps.Copy(fields, out.Annotations)
+		out.Annotations = fields
+	}
+	return err
+}
+
+func listToInternal(in *autoscalingv1.HorizontalPodAutoscalerList, out *autoscaling.HorizontalPodAutoscalerList, s conversion.Scope) error {
+	out.ListMeta = in.ListMeta
+	return autoscaling.ConvertItems(in.Items, &out.Items, s, toInternal)
+}
+
+func listFromInternal(in *autoscaling.HorizontalPodAutoscalerList, out *autoscalingv1.HorizontalPodAutoscalerList, s conversion.Scope) error {
+	out.ListMeta = in.ListMeta
+	return autoscaling.ConvertItems(in.Items, &out.Items, s, fromInternal)
+}
+
+func fieldAnnotations(hpa *autoscaling.HorizontalPodAutoscaler) (map[string]string, error) {
+	annotations := map[string]string{}
+	if strategy := hpa.AddedSpec.SelectionStrategy; strategy != nil {
+		annotations[autoscaling.SelectionStrategyAnnotation] = string(*strategy)
+	}
+	if period := hpa.AddedSpec.SyncPeriodSeconds; period != nil {
+		annotations[autoscaling.SyncPeriodAnnotation] = strconv.Itoa(int(*period))
+	}
+	if hpa.LastScaleDecision != nil {
+		decision, err := json.Marshal(hpa.LastScaleDecision)
+		if err != nil {
+			return nil, err
+		}
+		annotations[autoscaling.LastScaleDecisionAnnotation] = string(decision)
+	}
+	return annotations, nil
+}
+
+// readFields refuses a value of the wrong type here rather than in validation: apply and admission
+// convert through v2, which has no place for it, so it would be lost in silence.
+func readFields(annotations map[string]string, hpa *autoscaling.HorizontalPodAutoscaler) error {
+	hpa.AddedSpec, hpa.LastScaleDecision = autoscaling.AddedSpec{}, nil
+	if text, found := annotations[autoscaling.SelectionStrategyAnnotation]; found {
+		hpa.AddedSpec.SelectionStrategy = new(hpav2.SelectionStrategy(text))
+	}
+	if text, found := annotations[autoscaling.SyncPeriodAnnotation]; found {
+		period, err := strconv.ParseInt(text, 10, 32)
+		if err != nil {
+			return apierrors.NewBadRequest(fmt.Sprintf("annotation %s must be a whole number of seconds from %d to %d, not %.32q",
+				autoscaling.SyncPeriodAnnotation, hpav2.MinSyncPeriodSeconds, hpav2.MaxSyncPeriodSeconds, text))
+		}
+		hpa.AddedSpec.SyncPeriodSeconds = new(int32(period))
+	}
+	if text, found := annotations[autoscaling.LastScaleDecisionAnnotation]; found {
+		hpa.LastScaleDecision = &hpav2.ScaleDecision{}
+		if err := json.Unmarshal([]byte(text), hpa.LastScaleDecision); err != nil {
+			return apierrors.NewBadRequest(fmt.Sprintf("annotation %s must be a scale decision in JSON: %.256s",
+				autoscaling.LastScaleDecisionAnnotation, err))
+		}
+	}
+	return nil
+}
