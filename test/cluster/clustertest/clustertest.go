@@ -1,0 +1,101 @@
+// Package clustertest binds a cluster to a test or to a package of tests.
+package clustertest
+
+import (
+	"context"
+	"log"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kube-hpa/kube-hpa/test/cluster"
+)
+
+const (
+	// Timeout is generous because it only costs time when a test fails.
+	Timeout      = 2 * time.Minute
+	pollInterval = 100 * time.Millisecond
+)
+
+// Main is the body of a TestMain whose tests share one cluster, which it stores in shared.
+func Main(m *testing.M, options cluster.Options, shared **cluster.Cluster) {
+	c, err := cluster.Start(context.Background(), options)
+	if err != nil {
+		log.Fatal(err)
+	}
+	*shared = c
+	m.Run()
+	if err := c.Close(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// Start runs a cluster until the test ends.
+func Start(t testing.TB, options cluster.Options) *cluster.Cluster {
+	t.Helper()
+	c, err := cluster.Start(t.Context(), options)
+	Must(t, err)
+	t.Cleanup(func() { Must(t, c.Close()) })
+	if c.Manager != nil {
+		endWithTest(t, c.Manager.Process)
+	}
+	return c
+}
+
+// StartAPIServer adds an API server until the test ends.
+func StartAPIServer(t testing.TB, c *cluster.Cluster, options cluster.APIServerOptions) *cluster.APIServer {
+	t.Helper()
+	server, err := c.StartAPIServer(t.Context(), options)
+	Must(t, err)
+	endWithTest(t, server.Process)
+	return server
+}
+
+// StartManager adds a controller manager until the test ends.
+func StartManager(t testing.TB, c *cluster.Cluster, options cluster.ManagerOptions) *cluster.Manager {
+	t.Helper()
+	manager, err := c.StartManager(t.Context(), options)
+	Must(t, err)
+	endWithTest(t, manager.Process)
+	return manager
+}
+
+func endWithTest(t testing.TB, p *cluster.Process) {
+	t.Cleanup(func() {
+		p.Kill()
+		if t.Failed() {
+			t.Logf("The end of the log of %s:\n%s", p.Name, p.LogTail())
+		}
+	})
+}
+
+// Namespace creates a namespace with a new name. It lasts as long as the cluster.
+func Namespace(t testing.TB, c *cluster.Cluster) string {
+	t.Helper()
+	namespace, err := c.Client.CoreV1().Namespaces().Create(t.Context(),
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}, metav1.CreateOptions{})
+	Must(t, err)
+	return namespace.Name
+}
+
+// Eventually polls until check returns nil, and fails the test with its last error after Timeout.
+func Eventually(t testing.TB, check func() error) {
+	t.Helper()
+	deadline := time.Now().Add(Timeout)
+	for err := check(); err != nil; err = check() {
+		if time.Now().After(deadline) {
+			t.Fatalf("still failing after %v: %v", Timeout, err)
+		}
+		time.Sleep(pollInterval)
+	}
+}
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
