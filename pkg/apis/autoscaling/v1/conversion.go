@@ -16,6 +16,8 @@ import (
 )
 
 func toInternal(in *autoscalingv1.HorizontalPodAutoscaler, out *autoscaling.HorizontalPodAutoscaler, s conversion.Scope) error {
+	// Mutating admission converts into the object that it was given, and stock's conversion would add to its metrics.
+	*out = autoscaling.HorizontalPodAutoscaler{}
 	if err := stockv1.Convert_v1_HorizontalPodAutoscaler_To_autoscaling_HorizontalPodAutoscaler(in, &out.HorizontalPodAutoscaler, s); err != nil {
 		return err
 	}
@@ -67,7 +69,6 @@ func fieldAnnotations(hpa *autoscaling.HorizontalPodAutoscaler) (map[string]stri
 // readFields refuses a value of the wrong type here rather than in validation: apply and admission
 // convert through v2, which has no place for it, so it would be lost in silence.
 func readFields(annotations map[string]string, hpa *autoscaling.HorizontalPodAutoscaler) error {
-	hpa.AddedSpec, hpa.LastScaleDecision = autoscaling.AddedSpec{}, nil
 	if text, found := annotations[autoscaling.SelectionStrategyAnnotation]; found {
 		hpa.AddedSpec.SelectionStrategy = new(hpav2.SelectionStrategy(text))
 	}

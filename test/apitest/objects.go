@@ -1,0 +1,104 @@
+package apitest
+
+import (
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+)
+
+// Name is the name of the HPA and of its target.
+const Name = "web"
+
+// The v1 annotations are spelled out, so that a change to the server's constants fails the tests.
+const (
+	StrategyAnnotation = "autoscaling.alpha.kubernetes.io/pod-selection-strategy"
+	PeriodAnnotation   = "autoscaling.alpha.kubernetes.io/sync-period-seconds"
+	DecisionAnnotation = "autoscaling.alpha.kubernetes.io/last-scale-decision"
+)
+
+// Fields are the three added fields, each zero when unset.
+type Fields struct {
+	Strategy hpav2.SelectionStrategy
+	Period   int32
+	Decision *hpav2.ScaleDecision
+}
+
+// FieldsOf collects the added fields of an HPA.
+func FieldsOf(hpa *hpav2.HorizontalPodAutoscaler) Fields {
+	fields := Fields{Strategy: ptr.Deref(hpa.Spec.SelectionStrategy, ""), Decision: hpa.Status.LastScaleDecision}
+	if hpa.Spec.Behavior != nil {
+		fields.Period = ptr.Deref(hpa.Spec.Behavior.SyncPeriodSeconds, 0)
+	}
+	return fields
+}
+
+// SpecFields are the added fields of HPA.
+func SpecFields() Fields {
+	return FieldsOf(HPA())
+}
+
+// AllFields are the added fields that Client.CreateFull stores.
+func AllFields() Fields {
+	fields := SpecFields()
+	fields.Decision = Decision()
+	return fields
+}
+
+// PlainHPA uses no added field. It wants one replica for every 10 of the external metric "queue".
+func PlainHPA() *hpav2.HorizontalPodAutoscaler {
+	return &hpav2.HorizontalPodAutoscaler{
+		ObjectMeta: metav1.ObjectMeta{Name: Name},
+		Spec: hpav2.HorizontalPodAutoscalerSpec{
+			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: Name},
+			MaxReplicas:    20,
+			Metrics: []autoscalingv2.MetricSpec{{
+				Type: autoscalingv2.ExternalMetricSourceType,
+				External: &autoscalingv2.ExternalMetricSource{
+					Metric: autoscalingv2.MetricIdentifier{Name: "queue"},
+					Target: autoscalingv2.MetricTarget{Type: autoscalingv2.AverageValueMetricType, AverageValue: new(resource.MustParse("10"))},
+				},
+			}},
+		},
+	}
+}
+
+// HPA is PlainHPA with both added spec fields, at values that draw no warning.
+func HPA() *hpav2.HorizontalPodAutoscaler {
+	hpa := PlainHPA()
+	hpa.Spec.SelectionStrategy = new(hpav2.OwnerReferences)
+	hpa.Spec.Behavior = &hpav2.HorizontalPodAutoscalerBehavior{SyncPeriodSeconds: new(int32(30))}
+	return hpa
+}
+
+// Decision sets every field of a decision.
+func Decision() *hpav2.ScaleDecision {
+	at := time.Date(2026, time.December, 31, 10, 0, 0, 0, time.UTC)
+	return &hpav2.ScaleDecision{
+		LastTransitionTime:  metav1.NewTime(at),
+		ObservedGeneration:  1,
+		CurrentReplicas:     4,
+		RecommendedReplicas: new(int32(12)),
+		DesiredReplicas:     8,
+		Direction:           hpav2.ScaleUp,
+		Reason:              hpav2.ReasonPolicyLimited,
+		Message:             "the scale-up policy allows 8",
+		SelectedMetric:      &hpav2.SelectedMetric{Type: autoscalingv2.ContainerResourceMetricSourceType, Name: "cpu", Container: "app"},
+		Metrics: []hpav2.MetricDecision{
+			{
+				Type: autoscalingv2.ContainerResourceMetricSourceType, Name: "cpu", Container: "app", Reason: hpav2.MetricAboveTarget,
+				ProposedReplicas: new(int32(12)), UnreadyPods: new(int32(1)), MissingPods: new(int32(2)),
+			},
+			{Type: autoscalingv2.ExternalMetricSourceType, Name: "queue", Reason: hpav2.MetricFetchFailed, Message: `no "queue" <here>`},
+		},
+		Constraints: []hpav2.ScaleConstraint{
+			{Type: hpav2.ConstraintStabilization, Replicas: 10, Until: new(metav1.NewTime(at.Add(time.Minute)))},
+			{Type: hpav2.ConstraintScalingPolicy, Replicas: 8},
+		},
+		Pods: &hpav2.PodSelection{Strategy: hpav2.OwnerReferences, Matched: 7, NotOwned: 2, UnknownOwner: 1, Ready: 3},
+	}
+}

@@ -1,0 +1,136 @@
+package apiserver_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/types"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/test/apitest"
+)
+
+func TestUnsetFieldsAreNotDefaulted(t *testing.T) {
+	c := newClient(t)
+	c.Create(apitest.PlainHPA()).Accepted()
+	c.Holds(apitest.Fields{})
+	if behavior := c.Get().Spec.Behavior; behavior != nil {
+		t.Errorf("got the behavior %v, want none", behavior)
+	}
+}
+
+func TestPeriodBringsTheDefaultPolicies(t *testing.T) {
+	c := newClient(t)
+	c.Create(apitest.HPA()).Accepted()
+	behavior := c.Get().Spec.Behavior
+	apitest.Equal(t, "policies up and down", []int{2, 1}, []int{len(behavior.ScaleUp.Policies), len(behavior.ScaleDown.Policies)})
+}
+
+func TestGenerationCountsChangesOfTheSpec(t *testing.T) {
+	c := newClient(t)
+	c.Create(apitest.HPA()).Accepted()
+	for _, step := range []struct {
+		patch string
+		want  int64
+	}{
+		{`{"metadata":{"labels":{"a":"b"}}}`, 1},
+		{`{"spec":{"selectionStrategy":"OwnerReferences","behavior":{"syncPeriodSeconds":30}}}`, 1},
+		{`{"spec":{"selectionStrategy":"LabelSelector"}}`, 2},
+		{`{"spec":{"behavior":{"syncPeriodSeconds":31}}}`, 3},
+		{`{"spec":{"maxReplicas":9,"selectionStrategy":"OwnerReferences","behavior":{"syncPeriodSeconds":32}}}`, 4},
+		{`{"spec":{"selectionStrategy":null}}`, 5},
+		{`{"spec":{"behavior":{"syncPeriodSeconds":null}}}`, 6},
+		{`{"spec":{"maxReplicas":8}}`, 7},
+	} {
+		c.Patch(types.MergePatchType, step.patch).Accepted()
+		apitest.Equal(t, "generation after "+step.patch, step.want, c.Get().Generation)
+	}
+}
+
+func TestSpecAndStatusAreWrittenApart(t *testing.T) {
+	c := newClient(t)
+	hpa := apitest.HPA()
+	hpa.Status.LastScaleDecision = apitest.Decision()
+	c.Create(hpa).Accepted()
+	c.Holds(apitest.SpecFields())
+	c.Put(hpa).Accepted()
+	c.Holds(apitest.SpecFields())
+
+	hpa.Spec.SelectionStrategy, hpa.Spec.Behavior = new(hpav2.LabelSelector), nil
+	c.Status().Put(hpa).Accepted()
+	c.Holds(apitest.AllFields())
+	c.Patch(types.MergePatchType, `{"status":{"lastScaleDecision":null}}`).Accepted()
+	c.Holds(apitest.AllFields())
+	apitest.Equal(t, "generation", 1, c.Get().Generation)
+
+	c.Status().Patch(types.MergePatchType, `{"status":{"lastScaleDecision":null}}`).Accepted()
+	c.Holds(apitest.SpecFields())
+}
+
+func TestStatusApplyCreatesNothing(t *testing.T) {
+	c := newClient(t)
+	c.Status().Apply("test", "spec: {"+target+"}").Refused(http.StatusNotFound)
+}
+
+func TestInvalidValuesNameTheFieldAndWhatIsAllowed(t *testing.T) {
+	c := newClient(t)
+	c.Create(apitest.HPA()).Accepted()
+	for _, strategy := range []hpav2.SelectionStrategy{"", "ownerReferences"} {
+		want := []string{"spec.selectionStrategy", `"LabelSelector", "OwnerReferences"`}
+		hpa := apitest.HPA()
+		hpa.Spec.SelectionStrategy = &strategy
+		c.Create(hpa).Refused(http.StatusUnprocessableEntity, want...)
+		c.Put(hpa).Refused(http.StatusUnprocessableEntity, want...)
+	}
+	for _, period := range []int32{-1, 0, 3601} {
+		want := []string{"spec.behavior.syncPeriodSeconds", "between 1 and 3600"}
+		hpa := apitest.HPA()
+		hpa.Spec.Behavior.SyncPeriodSeconds = &period
+		c.Create(hpa).Refused(http.StatusUnprocessableEntity, want...)
+		c.Put(hpa).Refused(http.StatusUnprocessableEntity, want...)
+	}
+	c.Holds(apitest.SpecFields())
+}
+
+func TestDecisionIsValidated(t *testing.T) {
+	c := newClient(t)
+	c.CreateFull()
+	const patch = `{"status":{"lastScaleDecision":{%s}}}`
+	c.Status().Patch(types.MergePatchType, fmt.Sprintf(patch, `"reason":"FromALaterRelease"`)).Accepted()
+	c.Status().Patch(types.MergePatchType, fmt.Sprintf(patch, `"direction":"Sideways"`)).
+		Refused(http.StatusUnprocessableEntity, "status.lastScaleDecision.direction", `"Up", "Down", "None"`)
+}
+
+func TestZeroCountsOfADecisionAreServed(t *testing.T) {
+	c := newClient(t)
+	hpa := c.CreateFull()
+	hpa.Status.LastScaleDecision = &hpav2.ScaleDecision{
+		Direction: hpav2.ScaleNone, Reason: hpav2.ReasonScalingDisabled, RecommendedReplicas: new(int32(0)),
+		SelectedMetric: &hpav2.SelectedMetric{Type: "External"}, Pods: &hpav2.PodSelection{Strategy: hpav2.LabelSelector},
+	}
+	c.Status().Put(hpa).Accepted()
+	apitest.Contains(t, string(c.Read().Body), `"currentReplicas":0,"recommendedReplicas":0,"desiredReplicas":0`, `"index":0`, `"notOwned":0`)
+}
+
+func TestPeriodWarningsReachTheClient(t *testing.T) {
+	c := newClient(t)
+	hpa := apitest.HPA()
+	hpa.Spec.Metrics, hpa.Spec.Behavior.SyncPeriodSeconds = nil, new(int32(1))
+	c.Create(hpa).Accepted("every metric is a resource metric")
+	c.Patch(types.MergePatchType, `{"spec":{"behavior":{"syncPeriodSeconds":3600}}}`).Accepted("longer than the scaleDown stabilization window of 300s")
+	c.Status().Patch(types.MergePatchType, `{"status":{"desiredReplicas":1}}`).Accepted()
+}
+
+// A request that expanded this quantity would outlast the server's timeout.
+func TestHugeQuantityIsNeverExpanded(t *testing.T) {
+	c := newClient(t)
+	hpa := apitest.HPA()
+	hpa.Spec.Metrics[0].External.Target.AverageValue = new(resource.MustParse("1e999999999"))
+	c.Create(hpa).Accepted()
+	c.Patch(types.MergePatchType, `{"spec":{"behavior":{"syncPeriodSeconds":5}}}`).Accepted()
+	c.V1().Put(c.GetV1()).Accepted()
+	c.Status().Patch(types.MergePatchType, `{"status":{"desiredReplicas":1}}`).Accepted()
+	apitest.Contains(t, c.Kubectl("", "get", "hpa", "-o=wide").Stdout, "1e999999999")
+}
