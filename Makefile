@@ -12,6 +12,13 @@ BIN := $(OUT)/bin
 TOOLS := $(OUT)/tools
 STAGING := staging/src/github.com/kube-hpa/api
 KUBE_BINARIES := kube-apiserver kube-controller-manager kubectl
+# The modules with hand-written code. The others under hack/ only pin tools.
+MODULES := . $(STAGING) hack/image
+
+# Settings of make release.
+ARCHES ?= amd64
+IMAGE_REPOSITORY ?= kube-hpa.local
+BASE_IMAGE ?=
 
 # $(call ldflags,VERSION). Only a release sets COMMIT: otherwise each commit would relink.
 version_part = $(word $(1),$(subst ., ,$(KUBE_VERSION:v%=%)))
@@ -20,7 +27,8 @@ ldflags = -s -w $(foreach package,k8s.io/component-base/version k8s.io/client-go
 	-X $(package).gitMajor=$(call version_part,1) -X $(package).gitMinor=$(call version_part,2))
 
 # Every target is phony: go knows what is out of date, and leaves the rest alone.
-.PHONY: help build $(KUBE_BINARIES) local-up-binary stock etcd metrics-server test-binaries
+.PHONY: help build $(KUBE_BINARIES) local-up-binary stock etcd metrics-server local-binaries test-binaries
+.PHONY: local-up test test-race test-faults test-release bench verify vet lint update release clean
 .DEFAULT_GOAL := help
 
 help: ## List the targets
@@ -48,4 +56,47 @@ metrics-server:
 	@echo "Building metrics-server. A first build takes minutes."
 	@go -C hack/metrics-server build -ldflags '-s -w' -o '$(TOOLS)/' tool
 
-test-binaries: build stock etcd metrics-server ## Build all that the tests run, to use go test directly
+local-binaries: build etcd metrics-server
+
+local-up: local-binaries ## Run a cluster on 127.0.0.1 until Ctrl-C
+	@exec '$(BIN)/local-up' $(LOCAL_UP_FLAGS)
+
+test-binaries: local-binaries stock ## Build all that the tests run, to use go test directly
+
+# make verify runs vet. go test would analyse all of Kubernetes again for its own subset.
+GO_TEST := test -count=1 -vet=off -timeout=30m
+
+test: test-binaries ## Run the tests of every module
+	@status=0; for module in $(MODULES); do go -C $$module $(GO_TEST) $(TEST_FLAGS) ./... || status=1; done; exit $$status
+
+test-race: ## Run the controller's tests under the race detector (needs a C compiler)
+	CGO_ENABLED=1 go $(GO_TEST) -race ./pkg/controller/...
+
+test-faults: test-binaries ## Run ten rounds of the fault tests, with a new seed or with SEED
+	go $(GO_TEST) -timeout=2h -v ./test/faults -run TestFaults -rounds=10 -seed=$(or $(SEED),$$(date +%s))
+
+test-release: release ## Run the end-to-end test on the unpacked release archive
+	go $(GO_TEST) ./test/e2e -archive='$(OUT)/release/kube-hpa-$(VERSION)-linux-'$$(go env GOARCH).tar.gz
+
+bench: build stock etcd ## Measure our manager beside stock's, with BENCH_FLAGS
+	go run ./test/benchmark $(BENCH_FLAGS)
+
+verify: vet lint ## Run vet, lint and every hack/verify-*.sh
+	@for script in hack/verify-*.sh; do echo $$script; bash $$script || exit; done
+
+vet: ## Compile and vet every package, tests included
+	@for module in $(MODULES); do echo "go vet $$module"; go -C $$module vet ./... || exit; done
+
+lint: ## Run golangci-lint on all hand-written code
+	@go -C hack/golangci-lint build -ldflags '-s -w' -o '$(TOOLS)/' tool
+	@for module in $(MODULES); do echo "golangci-lint $$module"; \
+		(cd $$module && '$(TOOLS)/golangci-lint' run --config '$(CURDIR)/.golangci.yaml') || exit; done
+
+update: ## Regenerate files and tidy modules, with every hack/update-*.sh
+	@for script in hack/update-*.sh; do echo $$script; bash $$script || exit; done
+
+release: ## Write archives, images and checksums to _output/release, for each of ARCHES
+	@VERSION='$(VERSION)' IMAGE_REPOSITORY='$(IMAGE_REPOSITORY)' BASE_IMAGE='$(BASE_IMAGE)' hack/release.sh $(ARCHES)
+
+clean: ## Remove _output
+	rm -rf '$(OUT)'

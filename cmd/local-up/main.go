@@ -1,0 +1,85 @@
+// Command local-up runs a whole control plane on 127.0.0.1, with a simulated node, until Ctrl-C.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/pflag"
+	"k8s.io/component-base/version/verflag"
+
+	"github.com/kube-hpa/kube-hpa/test/cluster"
+)
+
+func main() {
+	serverFlags := pflag.StringArray("apiserver-flag", nil, "An extra flag for kube-apiserver, such as --apiserver-flag=--v=4. May be repeated.")
+	managerFlags := pflag.StringArray("manager-flag", nil, "An extra flag for kube-controller-manager. May be repeated.")
+	pflag.Parse()
+	verflag.PrintAndExitIfRequested()
+	if pflag.NArg() > 0 {
+		fmt.Fprintf(os.Stderr, "local-up takes no arguments, but got %q. See --help.\n", pflag.Args())
+		os.Exit(2)
+	}
+	if err := run(*serverFlags, *managerFlags); err != nil {
+		fmt.Fprintln(os.Stderr, "local-up:", err)
+		os.Exit(1)
+	}
+}
+
+func run(serverFlags, managerFlags []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A closed pipe on standard output must not end the process before it has cleaned up.
+	signal.Ignore(syscall.SIGPIPE)
+
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	bin := filepath.Dir(self)
+	c, err := cluster.Start(ctx, cluster.Options{
+		APIServer: cluster.APIServerOptions{Gates: cluster.AllGates, Flags: serverFlags},
+		Manager:   &cluster.ManagerOptions{Gates: cluster.AllGates, Flags: managerFlags},
+		Metrics:   cluster.RealMetrics,
+		Output:    filepath.Dir(bin),
+		Progress:  func(part string) { fmt.Printf("Starting %s.\n", part) },
+	})
+	if err != nil {
+		return unlessInterrupted(ctx, err)
+	}
+	err = unlessInterrupted(ctx, serve(ctx, c, bin))
+	fmt.Println("\nStopping the cluster and removing its data.")
+	return errors.Join(err, c.Close())
+}
+
+// serve returns when the context ends or a part of the cluster does.
+func serve(ctx context.Context, c *cluster.Cluster, bin string) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		select {
+		case err := <-c.Failed():
+			cancel(err)
+		case <-ctx.Done():
+		}
+	}()
+	if err := applyExample(ctx, c); err != nil {
+		cancel(err)
+	} else {
+		printWelcome(c, bin)
+	}
+	<-ctx.Done()
+	return context.Cause(ctx)
+}
+
+func unlessInterrupted(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
