@@ -39,6 +39,12 @@ func New(t *testing.T, server *cluster.APIServer) Client {
 	return Client{Namespace: namespace.Name, t: t, server: server, version: "v2"}
 }
 
+// For addresses the same HPA from a subtest.
+func (c Client) For(t *testing.T) Client {
+	c.t = t
+	return c
+}
+
 // Via addresses the same HPA through another server.
 func (c Client) Via(server *cluster.APIServer) Client {
 	c.server = server

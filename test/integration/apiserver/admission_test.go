@@ -10,6 +10,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -78,6 +79,13 @@ webhooks: [{name: hpa.kube-hpa.test, admissionReviewVersions: [v1], sideEffects:
 	})
 }
 
+// An update is first tried on the cached object, so a webhook could otherwise see an older state as well.
+func awaitWatchCache(t *testing.T, c apitest.Client) {
+	_, err := shared.Client.AutoscalingV2().HorizontalPodAutoscalers(c.Namespace).
+		Get(t.Context(), apitest.Name, metav1.GetOptions{ResourceVersion: c.Get().ResourceVersion})
+	clustertest.Must(t, err)
+}
+
 func TestWebhooksSeeAndKeepFields(t *testing.T) {
 	for _, version := range []string{"v1", "v2"} {
 		t.Run(version, func(t *testing.T) {
@@ -91,6 +99,7 @@ func TestWebhooksSeeAndKeepFields(t *testing.T) {
 			hpa := c.Get()
 			hpa.Status.LastScaleDecision = apitest.Decision()
 			c.Status().Put(hpa).Accepted(saw("Mutating", true), saw("Validating", true))
+			awaitWatchCache(t, c)
 			c.V1().Patch(types.MergePatchType, `{"metadata":{"labels":null}}`).Accepted(saw("Mutating", true), saw("Validating", true))
 			c.Put(apitest.PlainHPA()).Accepted(keptStrategy, keptPeriod, saw("Mutating", false), saw("Validating", true))
 
