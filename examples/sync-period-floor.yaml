@@ -17,11 +17,11 @@ spec:
   variables:
   - name: floor
     expression: "5"
-  # dyn() avoids a false warning from the type checker, which knows only the fields of stock Kubernetes.
+  # The type checker knows only stock's fields, and would warn if a validation named this one directly.
   - name: period
-    expression: "dyn(object).?spec.?behavior.?syncPeriodSeconds.orValue(variables.floor)"
+    expression: "object.?spec.?behavior.?syncPeriodSeconds.orValue(variables.floor)"
   - name: storedPeriod
-    expression: "oldObject == null ? 0 : dyn(oldObject).?spec.?behavior.?syncPeriodSeconds.orValue(0)"
+    expression: "oldObject == null ? 0 : oldObject.?spec.?behavior.?syncPeriodSeconds.orValue(0)"
   validations:
   # An HPA from before the policy can still be updated, and so lose its finalizers, while its period is unchanged.
   - expression: "variables.period >= variables.floor || variables.period == variables.storedPeriod"

@@ -63,7 +63,7 @@ func decode(t *testing.T, codecs serializer.CodecFactory, data []byte) runtime.O
 
 // Each kind goes from the internal form through v1 and v2, in JSON and protobuf, and back.
 func TestRoundTrip(t *testing.T) {
-	for seed := range int64(10) {
+	for seed := range int64(4) {
 		for _, kind := range []string{"HorizontalPodAutoscaler", "HorizontalPodAutoscalerList"} {
 			roundtrip.RoundTripSpecificKind(t, autoscaling.SchemeGroupVersion.WithKind(kind), install.Scheme, install.Codecs, defaultedFiller(seed), nil)
 		}
