@@ -1,0 +1,145 @@
+package podautoscaler
+
+import (
+	"context"
+	"reflect"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fair"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/status"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/target"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
+)
+
+// autoscaler is everything that the controller keeps for one HPA, by UID. At most one sync of it runs at a time.
+type autoscaler struct {
+	record *status.Record
+
+	// The controller's mutex guards these two. latest is nil once the HPA is gone.
+	latest *settings
+	// interrupt is set while a sync runs, and calls off its observing.
+	interrupt context.CancelFunc
+
+	memory
+}
+
+// memory is what one sync leaves for the next.
+type memory struct {
+	// inherited is set if an earlier controller had synced the HPA, and retargeted once scaleTargetRef has changed.
+	inherited, retargeted bool
+
+	lastBegan time.Time
+	events    status.Events
+	// slow says which metrics were slow last time.
+	slow []bool
+
+	// The rest belongs to one target.
+	targetKey target.Key
+	targetUID types.UID
+	cursor    target.Cursor
+	history   *decision.History
+	// replicas is the target's last known count.
+	replicas int32
+}
+
+func (c *controller) hpaChanged(before, after *hpav2.HorizontalPodAutoscaler) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if before != nil && (after == nil || after.UID != before.UID) {
+		c.forget(c.autoscalers[before.UID])
+	}
+	if after == nil {
+		return
+	}
+	a := c.autoscalers[after.UID]
+	switch {
+	case a == nil:
+		a = &autoscaler{record: status.NewRecord(after), latest: c.settingsOf(after)}
+		a.inherited, a.replicas = len(after.Status.Conditions) > 0 || after.Status.LastScaleTime != nil, after.Status.CurrentReplicas
+		c.autoscalers[after.UID] = a
+		c.claims.Replace(nil, &a.latest.claim)
+		c.due.Set(a, time.Now())
+		telemetry.Added()
+	case after.Generation == a.latest.generation && reflect.DeepEqual(&after.Spec, &a.latest.hpaSpec):
+		// Sharing the spec frees the copy that came with the event.
+		after.Spec = a.latest.hpaSpec
+		a.record.Observe(after)
+	default:
+		a.record.Observe(after)
+		c.edit(a, c.settingsOf(after))
+	}
+}
+
+func (c *controller) edit(a *autoscaler, edited *settings) {
+	if from, to := a.latest.claim.Strategy, edited.claim.Strategy; from != to {
+		c.clients.Events.Eventf(&a.record.Ref, corev1.EventTypeNormal, "StrategyChanged", "Pod selection strategy changed from %s to %s", from, to)
+	}
+	c.claims.Replace(&a.latest.claim, &edited.claim)
+	a.latest = edited
+	if a.interrupt != nil {
+		a.interrupt()
+	} else {
+		c.due.Set(a, time.Now())
+	}
+}
+
+func (c *controller) forget(a *autoscaler) {
+	c.claims.Replace(&a.latest.claim, nil)
+	c.due.Remove(a)
+	a.record.Close()
+	a.latest = nil
+	if a.interrupt != nil {
+		a.interrupt()
+	}
+	delete(c.autoscalers, a.record.Ref.UID)
+	telemetry.Removed(a.record.Ref.Namespace, a.record.Ref.Name)
+}
+
+func (c *controller) forgetAll() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, a := range c.autoscalers {
+		c.forget(a)
+	}
+}
+
+// begin prepares a sync, unless the HPA is gone or an edit has made it due while one runs.
+func (c *controller) begin(ctx context.Context, a *autoscaler, due time.Time) *syncer {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if a.latest == nil || a.interrupt != nil {
+		return nil
+	}
+	s := &syncer{c: c, autoscaler: a, settings: a.latest, due: due, began: time.Now()}
+	// Syncs beyond those of the global period yield, so a short period costs only the HPAs that ask for one.
+	s.tenant = fair.Tenant{Namespace: a.record.Ref.Namespace}
+	if s.period < c.SyncPeriod {
+		s.tenant.YieldUntil = a.lastBegan.Add(c.SyncPeriod)
+	}
+	a.lastBegan = s.began
+	s.observing, a.interrupt = context.WithCancel(fair.WithTenant(ctx, s.tenant))
+	return s
+}
+
+// end schedules the next sync: at once if this one overran or the spec has changed.
+func (c *controller) end(s *syncer, next time.Time, d *decision.Decision) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s.interrupt()
+	s.interrupt = nil
+	if s.latest == nil {
+		return
+	}
+	if d != nil {
+		telemetry.Decided(s.record.Ref.Namespace, s.record.Ref.Name, d, s.timing)
+	}
+	if now := time.Now(); s.latest != s.settings || next.Before(now) {
+		next = now
+	}
+	c.due.Set(s.autoscaler, next)
+}

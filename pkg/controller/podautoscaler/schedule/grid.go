@@ -1,0 +1,40 @@
+// Package schedule says when each HPA is due.
+package schedule
+
+import (
+	"hash/fnv"
+	"time"
+)
+
+// Grid places due times so that the members of a group fall due together, and groups are spread over the global period.
+type Grid struct {
+	// Epoch is the time that phases are measured from.
+	Epoch time.Time
+	// Global is the period of an HPA that has none of its own.
+	Global time.Duration
+}
+
+// Phase returns a group's offset, which Next reduces to the period.
+func Phase(group string) time.Duration {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(group))
+	return time.Duration(hash.Sum64() >> 1)
+}
+
+// Next returns the last point of the phase that is at most one period after start.
+// From a point of the phase that is exactly one period. From anywhere else it is less, by under a global period.
+func (g Grid) Next(start time.Time, period, phase time.Duration) time.Time {
+	step := period
+	if period > g.Global {
+		step = gcd(period, g.Global)
+	}
+	past := (start.Sub(g.Epoch)%step - phase%step + step) % step
+	return start.Add(period - past)
+}
+
+func gcd(a, b time.Duration) time.Duration {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}

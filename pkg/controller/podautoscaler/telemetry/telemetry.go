@@ -1,0 +1,109 @@
+// Package telemetry exports the controller's Prometheus metrics: Kubernetes' own, and those that kube-hpa adds.
+package telemetry
+
+import (
+	"sync"
+	"time"
+
+	"k8s.io/component-base/metrics"
+	"k8s.io/component-base/metrics/legacyregistry"
+	"k8s.io/kubernetes/pkg/controller/podautoscaler/monitor"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision"
+)
+
+const subsystem = "horizontal_pod_autoscaler_controller"
+
+var (
+	decisions = metrics.NewCounterVec(&metrics.CounterOpts{
+		Subsystem: subsystem, Name: "decisions_total", StabilityLevel: metrics.ALPHA,
+		Help: "Decisions, by the reason and direction that status.lastScaleDecision shows.",
+	}, []string{"reason", "direction"})
+
+	lateness = metrics.NewHistogram(&metrics.HistogramOpts{
+		Subsystem: subsystem, Name: "sync_lateness_seconds", StabilityLevel: metrics.ALPHA,
+		Help:    "Time from when a sync was due to when it began, plus the time that its metric queries were held back.",
+		Buckets: []float64{0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60},
+	})
+
+	// QueriesInFlight has one series for each lane of the gate in front of the metrics APIs.
+	QueriesInFlight = metrics.NewGaugeVec(&metrics.GaugeOpts{
+		Subsystem: subsystem, Name: "metric_queries_in_flight", StabilityLevel: metrics.ALPHA,
+		Help: "Metric queries that await an answer, by lane: resource, adapter, probe or slow.",
+	}, []string{"lane"})
+
+	// StatusBacklog is the length of the status queue.
+	StatusBacklog = metrics.NewGauge(&metrics.GaugeOpts{
+		Subsystem: subsystem, Name: "status_backlog", StabilityLevel: metrics.ALPHA,
+		Help: "HPAs whose status waits to be written.",
+	})
+
+	// Panics counts what the controller recovered from.
+	Panics = metrics.NewCounter(&metrics.CounterOpts{
+		Subsystem: subsystem, Name: "panics_total", StabilityLevel: metrics.ALPHA,
+		Help: "Panics in the work for one HPA. Each is a bug, and is logged with its stack.",
+	})
+
+	stock = monitor.New()
+)
+
+// Register makes the metrics visible. It may be called more than once.
+var Register = sync.OnceFunc(func() {
+	monitor.Register()
+	legacyregistry.MustRegister(decisions, lateness, QueriesInFlight, StatusBacklog, Panics)
+})
+
+// Added counts a new HPA.
+func Added() { stock.ObserveHPAAddition() }
+
+// Removed forgets an HPA, so that its series does not outlive it.
+func Removed(namespace, name string) {
+	stock.ObserveHPADeletion()
+	monitor.DesiredReplicasCount.Delete(map[string]string{"namespace": namespace, "hpa_name": name})
+}
+
+// Timing says how one sync spent its time.
+type Timing struct {
+	Late, Total time.Duration
+	// Queries has the time that each metric took to fetch.
+	Queries []time.Duration
+}
+
+// Decided records one sync.
+func Decided(namespace, name string, d *decision.Decision, timing Timing) {
+	decisions.WithLabelValues(string(d.Reason()), string(d.Direction())).Inc()
+	lateness.Observe(timing.Late.Seconds())
+	stock.ObserveDesiredReplicas(namespace, name, d.Desired)
+
+	outcome := monitor.ErrorLabelNone
+	if d.Failed() {
+		outcome = monitor.ErrorLabelInternal
+	}
+	if d.Rescaled() {
+		stock.ObserveReconciliationResult(action(d.Current, d.Desired), outcome, timing.Total)
+	} else {
+		stock.ObserveReconciliationResult(monitor.ActionLabelNone, outcome, timing.Total)
+	}
+	for i, p := range d.Proposals {
+		switch metricType := d.Spec.Metrics[i].Type; {
+		case p.Valid():
+			stock.ObserveMetricComputationResult(action(d.Current, p.Replicas), monitor.ErrorLabelNone, timing.Queries[i], metricType)
+		case p.Reason == hpav2.MetricInvalidSpec:
+			stock.ObserveMetricComputationResult(monitor.ActionLabelNone, monitor.ErrorLabelSpec, timing.Queries[i], metricType)
+		default:
+			stock.ObserveMetricComputationResult(monitor.ActionLabelNone, monitor.ErrorLabelInternal, timing.Queries[i], metricType)
+		}
+	}
+}
+
+func action(from, to int32) monitor.ActionLabel {
+	switch {
+	case to > from:
+		return monitor.ActionLabelScaleUp
+	case to < from:
+		return monitor.ActionLabelScaleDown
+	default:
+		return monitor.ActionLabelNone
+	}
+}
