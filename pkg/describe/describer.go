@@ -1,0 +1,64 @@
+// Package describe adds kube-hpa's fields to the output of kubectl describe hpa.
+package describe
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	stock "k8s.io/kubectl/pkg/describe"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/api/client/clientset"
+)
+
+// Wrap returns next, with its describer for HPAs extended.
+func Wrap(next stock.DescriberFunc) stock.DescriberFunc {
+	return func(getter genericclioptions.RESTClientGetter, mapping *meta.RESTMapping) (stock.ResourceDescriber, error) {
+		base, err := next(getter, mapping)
+		if err != nil || mapping.GroupVersionKind.GroupKind() != hpav2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler").GroupKind() {
+			return base, err
+		}
+		config, err := getter.ToRESTConfig()
+		if err != nil {
+			return nil, err
+		}
+		client, err := clientset.NewForConfig(config)
+		return &describer{base: base, client: client}, err
+	}
+}
+
+type describer struct {
+	base   stock.ResourceDescriber
+	client clientset.Interface
+}
+
+// Describe leaves every line of the stock output as it is, and adds none for an HPA without the new fields.
+func (d *describer) Describe(namespace, name string, settings stock.DescriberSettings) (string, error) {
+	text, err := d.base.Describe(namespace, name, settings)
+	if err != nil {
+		return "", err
+	}
+	hpa, err := d.client.AutoscalingV2().HorizontalPodAutoscalers(namespace).Get(context.Background(), name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		// The server has only autoscaling/v1, whose annotations are in the text.
+		return text, nil
+	} else if err != nil {
+		return "", err
+	}
+	return insert(text, section(hpa, time.Now())), nil
+}
+
+// insert puts the section after the replica counts, which the conditions and events follow.
+func insert(text, section string) string {
+	for _, heading := range []string{"\nConditions:\n", "\nEvents:"} {
+		if before, after, found := strings.Cut(text, heading); found {
+			return before + "\n" + section + heading[1:] + after
+		}
+	}
+	return text + section
+}

@@ -1,0 +1,162 @@
+package describe
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+)
+
+// grace is how long after the end of a hold, and one sync period, the status should have moved on.
+const grace = 2 * time.Minute
+
+// lines collects rows of cells, which it cleans: whoever may write a status chooses their text.
+type lines struct{ strings.Builder }
+
+// block writes rows whose cells are aligned with each other.
+func (l *lines) block(indent int, rows ...[]string) {
+	table := tabwriter.NewWriter(l, 0, 8, 2, ' ', 0)
+	for _, cells := range rows {
+		for i := range cells {
+			cells[i] = plaintext.Clean(cells[i], hpav2.MaxDecisionTextLength)
+		}
+		_, _ = fmt.Fprintln(table, strings.Repeat("  ", indent)+strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+	}
+	_ = table.Flush()
+}
+
+func row(cells ...string) []string { return cells }
+
+func section(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) string {
+	var top [][]string
+	if strategy := hpa.Spec.SelectionStrategy; strategy != nil {
+		top = append(top, row("Selection strategy:", string(*strategy)))
+	}
+	var period time.Duration
+	if behavior := hpa.Spec.Behavior; behavior != nil && behavior.SyncPeriodSeconds != nil {
+		period = time.Duration(*behavior.SyncPeriodSeconds) * time.Second
+		top = append(top, row("Sync period:", fmt.Sprintf("%ds", *behavior.SyncPeriodSeconds)))
+	}
+	d := hpa.Status.LastScaleDecision
+	if d != nil {
+		top = append(top, row("Decision:", headline(d, now)))
+	}
+
+	var l lines
+	l.block(0, top...)
+	if d != nil {
+		l.block(1, append(staleness(d, hpa.Generation, now.Add(-period-grace)), summary(d, now)...)...)
+		if len(d.Metrics) > 0 {
+			l.block(1, metricRows(d)...)
+		}
+		if more := len(hpa.Spec.Metrics) - len(d.Metrics); len(d.Metrics) == hpav2.MaxDecisionMetrics && more > 0 {
+			l.block(1, row(fmt.Sprintf("(and %d more metrics)", more)))
+		}
+	}
+	return l.String()
+}
+
+func headline(d *hpav2.ScaleDecision, now time.Time) string {
+	outcome := fmt.Sprintf("stay at %d", d.DesiredReplicas)
+	if d.DesiredReplicas != d.CurrentReplicas {
+		outcome = fmt.Sprintf("scale %s from %d to %d", strings.ToLower(string(d.Direction)), d.CurrentReplicas, d.DesiredReplicas)
+	}
+	return fmt.Sprintf("%s, %s (%s ago)", d.Reason, outcome, duration.HumanDuration(max(0, now.Sub(d.LastTransitionTime.Time))))
+}
+
+func staleness(d *hpav2.ScaleDecision, generation int64, longPast time.Time) [][]string {
+	var rows [][]string
+	if d.ObservedGeneration < generation {
+		rows = append(rows, row("Stale:", fmt.Sprintf("made for generation %d; the spec is at generation %d", d.ObservedGeneration, generation)))
+	}
+	for _, c := range d.Constraints {
+		if c.Until != nil && c.Until.Time.Before(longPast) {
+			rows = append(rows, row("Stale:", "its hold is long over; the controller manager may be down, behind or not kube-hpa's"))
+		}
+	}
+	return rows
+}
+
+func summary(d *hpav2.ScaleDecision, now time.Time) [][]string {
+	rows := [][]string{row("Why:", d.Message)}
+	if d.RecommendedReplicas != nil {
+		from := ""
+		if m := d.SelectedMetric; m != nil {
+			from = ", by " + metricName(m.Name, m.Container)
+		}
+		rows = append(rows, row("Recommended:", fmt.Sprintf("%d%s", *d.RecommendedReplicas, from)))
+	}
+	for _, c := range d.Constraints {
+		rows = append(rows, row(string(c.Type)+":", fmt.Sprintf("%d%s", c.Replicas, timeLeft(c, now))))
+	}
+	if p := d.Pods; p != nil {
+		rows = append(rows, row("Pods:", podCounts(p)))
+	}
+	return rows
+}
+
+func timeLeft(c hpav2.ScaleConstraint, now time.Time) string {
+	if c.Until == nil {
+		return ""
+	}
+	at := c.Until.Local().Format(time.TimeOnly + " MST")
+	if left := c.Until.Sub(now); left > 0 {
+		return fmt.Sprintf(", for another %s (until %s)", duration.HumanDuration(left), at)
+	}
+	return fmt.Sprintf(", ended %s ago (at %s); the count moves at the next sync", duration.HumanDuration(now.Sub(c.Until.Time)), at)
+}
+
+func podCounts(p *hpav2.PodSelection) string {
+	text := fmt.Sprintf("%d matched", p.Matched)
+	if p.NotOwned > 0 && p.Strategy == hpav2.OwnerReferences {
+		text += fmt.Sprintf(", %d not owned and left out", p.NotOwned)
+	} else if p.NotOwned > 0 {
+		text += fmt.Sprintf(", %d not owned but counted", p.NotOwned)
+	}
+	if p.UnknownOwner > 0 {
+		text += fmt.Sprintf(", %d of unknown owner", p.UnknownOwner)
+	}
+	return fmt.Sprintf("%s, %d ready (%s)", text, p.Ready, p.Strategy)
+}
+
+func metricName(name, container string) string {
+	if container == "" {
+		return name
+	}
+	return name + " of container " + container
+}
+
+func metricRows(d *hpav2.ScaleDecision) [][]string {
+	rows := [][]string{row("Metric", "Type", "Proposal", "Reason", "Detail"), row("------", "----", "--------", "------", "------")}
+	for _, m := range d.Metrics {
+		proposal := "none"
+		if m.ProposedReplicas != nil {
+			proposal = strconv.Itoa(int(*m.ProposedReplicas))
+		}
+		rows = append(rows, row(metricName(m.Name, m.Container), string(m.Type), proposal, string(m.Reason), detail(m)))
+	}
+	return rows
+}
+
+func detail(m hpav2.MetricDecision) string {
+	if m.Message != "" {
+		return m.Message
+	}
+	var parts []string
+	if m.UnreadyPods != nil {
+		parts = append(parts, fmt.Sprintf("%d unready", *m.UnreadyPods))
+	}
+	if m.MissingPods != nil {
+		parts = append(parts, fmt.Sprintf("%d without a sample", *m.MissingPods))
+	}
+	if len(parts) == 0 {
+		return "-"
+	}
+	return strings.Join(parts, ", ")
+}
