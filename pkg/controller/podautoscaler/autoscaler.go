@@ -50,7 +50,7 @@ type memory struct {
 func (c *controller) hpaChanged(before, after *hpav2.HorizontalPodAutoscaler) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if before != nil && (after == nil || after.UID != before.UID) {
+	if before != nil && c.autoscalers[before.UID] != nil && (after == nil || after.UID != before.UID) {
 		c.forget(c.autoscalers[before.UID])
 	}
 	if after == nil {

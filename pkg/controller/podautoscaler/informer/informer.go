@@ -18,7 +18,7 @@ type Informer[T metav1.ObjectMetaAccessor] struct {
 }
 
 // New returns an informer that calls changed for each event, one at a time.
-// Its before is the zero T for an addition, and its after is for a deletion.
+// Its before is the zero T for an addition, and its after is for a deletion, whose before may be newer than what was cached.
 func New[Full runtime.Object, T metav1.ObjectMetaAccessor](source cache.ListerWatcher, example Full, trim func(Full) T, changed func(before, after T)) *Informer[T] {
 	var none T
 	store, controller := cache.NewInformerWithOptions(cache.InformerOptions{

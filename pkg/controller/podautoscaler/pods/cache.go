@@ -3,6 +3,9 @@
 package pods
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,7 +24,7 @@ type Cache struct {
 }
 
 type namespace struct {
-	all     sets.Set[*Pod]
+	byName  map[string]*Pod
 	byLabel map[Label]sets.Set[*Pod]
 }
 
@@ -33,23 +36,27 @@ func NewCache(source cache.ListerWatcher, podLevelResources bool) *Cache {
 }
 
 func (c *Cache) replace(before, after *Pod) {
+	pod := cmp.Or(after, before)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if after != nil {
-		c.add(after)
+	ns := c.namespaces[pod.Namespace]
+	if ns == nil {
+		ns = &namespace{byName: map[string]*Pod{}, byLabel: map[Label]sets.Set[*Pod]{}}
+		c.namespaces[pod.Namespace] = ns
 	}
-	if before != nil && before != after {
-		c.remove(before)
+	// A deletion brings the pod's final state, which is not the one that is indexed.
+	if indexed := ns.byName[pod.Name]; indexed != nil {
+		ns.remove(indexed)
+	}
+	if after != nil {
+		ns.add(after)
+	} else if len(ns.byName) == 0 {
+		delete(c.namespaces, pod.Namespace)
 	}
 }
 
-func (c *Cache) add(pod *Pod) {
-	ns := c.namespaces[pod.Namespace]
-	if ns == nil {
-		ns = &namespace{all: sets.New[*Pod](), byLabel: map[Label]sets.Set[*Pod]{}}
-		c.namespaces[pod.Namespace] = ns
-	}
-	ns.all.Insert(pod)
+func (ns *namespace) add(pod *Pod) {
+	ns.byName[pod.Name] = pod
 	for _, label := range pod.Labels {
 		if ns.byLabel[label] == nil {
 			ns.byLabel[label] = sets.New[*Pod]()
@@ -58,18 +65,12 @@ func (c *Cache) add(pod *Pod) {
 	}
 }
 
-func (c *Cache) remove(pod *Pod) {
-	ns := c.namespaces[pod.Namespace]
-	if ns == nil {
-		return
-	}
+func (ns *namespace) remove(pod *Pod) {
+	delete(ns.byName, pod.Name)
 	for _, label := range pod.Labels {
 		if ns.byLabel[label].Delete(pod).Len() == 0 {
 			delete(ns.byLabel, label)
 		}
-	}
-	if ns.all.Delete(pod).Len() == 0 {
-		delete(c.namespaces, pod.Namespace)
 	}
 }
 
@@ -81,22 +82,15 @@ func (c *Cache) Select(namespace string, selector *Selector) []*Pod {
 	if ns == nil {
 		return nil
 	}
-	var matched []*Pod
-	scan := func(candidates sets.Set[*Pod]) {
-		for pod := range candidates {
-			if selector.Matches(&pod.Labels) {
-				matched = append(matched, pod)
-			}
-		}
-	}
+	var candidates []*Pod
 	anchor := selector.Narrowest(func(label Label) int { return len(ns.byLabel[label]) })
 	if anchor == nil {
-		scan(ns.all)
+		candidates = slices.Collect(maps.Values(ns.byName))
 	}
 	for _, label := range anchor {
-		scan(ns.byLabel[label])
+		candidates = slices.AppendSeq(slices.Grow(candidates, len(ns.byLabel[label])), maps.Keys(ns.byLabel[label]))
 	}
-	return matched
+	return slices.DeleteFunc(candidates, func(pod *Pod) bool { return !selector.Matches(&pod.Labels) })
 }
 
 // Count returns the number of pods in a namespace.
@@ -104,10 +98,15 @@ func (c *Cache) Count(namespace string) int {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	if ns := c.namespaces[namespace]; ns != nil {
-		return len(ns.all)
+		return len(ns.byName)
 	}
 	return 0
 }
 
 // Has reports whether the cache holds the pod.
-func (c *Cache) Has(namespace, name string) bool { return c.Get(namespace, name) != nil }
+func (c *Cache) Has(namespace, name string) bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	ns := c.namespaces[namespace]
+	return ns != nil && ns.byName[name] != nil
+}
