@@ -1,0 +1,87 @@
+package parity_test
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/kube-openapi/pkg/handler3"
+
+	"github.com/kube-hpa/kube-hpa/test/cluster"
+)
+
+const modelPrefix = "io.k8s.api.autoscaling.v2."
+
+var (
+	// replacedModels maps each model that we declare to the property that it gains, if any.
+	replacedModels = map[string]string{
+		"HorizontalPodAutoscaler":         "",
+		"HorizontalPodAutoscalerList":     "",
+		"HorizontalPodAutoscalerSpec":     "selectionStrategy",
+		"HorizontalPodAutoscalerBehavior": "syncPeriodSeconds",
+		"HorizontalPodAutoscalerStatus":   "lastScaleDecision",
+	}
+	addedModels = []string{"ScaleDecision", "SelectedMetric", "MetricDecision", "ScaleConstraint", "PodSelection"}
+)
+
+// object is untyped so that the comparison misses no key.
+type object = map[string]any
+
+func compareOpenAPI(t *testing.T, p pair) {
+	compareDocument(t, p, "/openapi/v2", func(doc object) any { return doc["definitions"] })
+
+	index := func(server *cluster.APIServer) []string {
+		return slices.Sorted(maps.Keys(get[handler3.OpenAPIV3Discovery](t, server, "/openapi/v3", runtime.ContentTypeJSON).Paths))
+	}
+	same(t, p, "OpenAPI v3 documents", index)
+	// The URL of a document holds the hash of its content.
+	stock := get[handler3.OpenAPIV3Discovery](t, p.stock, "/openapi/v3", runtime.ContentTypeJSON).Paths
+	for path, ours := range get[handler3.OpenAPIV3Discovery](t, p.ours, "/openapi/v3", runtime.ContentTypeJSON).Paths {
+		if ours != stock[path] {
+			compareDocument(t, p, "/openapi/v3/"+path, func(doc object) any { return doc["components"].(object)["schemas"] })
+		}
+	}
+}
+
+func compareDocument(t *testing.T, p pair, path string, modelsOf func(object) any) {
+	same(t, p, path, func(server *cluster.APIServer) object {
+		doc := get[object](t, server, path, runtime.ContentTypeJSON)
+		models, _ := modelsOf(doc).(object)
+		if _, servesV2 := models[modelPrefix+"HorizontalPodAutoscaler"]; servesV2 {
+			removeDescriptions(models)
+			if server == p.ours {
+				removeAdditions(t, models)
+			}
+		}
+		return doc
+	})
+}
+
+// The models that we declare have our own wording.
+func removeDescriptions(models object) {
+	for name := range replacedModels {
+		model := models[modelPrefix+name].(object)
+		delete(model, "description")
+		for _, property := range model["properties"].(object) {
+			delete(property.(object), "description")
+		}
+	}
+}
+
+func removeAdditions(t *testing.T, models object) {
+	remove := func(from object, key string) {
+		if _, found := from[key]; !found {
+			t.Errorf("our OpenAPI lacks %s", key)
+		}
+		delete(from, key)
+	}
+	for name, property := range replacedModels {
+		if property != "" {
+			remove(models[modelPrefix+name].(object)["properties"].(object), property)
+		}
+	}
+	for _, name := range addedModels {
+		remove(models, modelPrefix+name)
+	}
+}
