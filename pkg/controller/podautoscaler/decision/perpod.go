@@ -49,7 +49,8 @@ func busy(m *Metric, request exact.Int) tally {
 // groups sorts the pods of one per-pod metric by what is known of their usage.
 type groups struct {
 	measured, unready, missing tally
-	// unlisted are samples of pods that the cache does not hold.
+	// unlisted are samples of pods that the cache does not hold. Kubernetes lets them count in part,
+	// so LabelSelector does too: in an average, and among the pods that a damped proposal multiplies.
 	unlisted tally
 	// unsized counts the pods in doubt that have no request.
 	unsized int32
@@ -70,7 +71,7 @@ func groupPods(in *Input, m *Metric, samples map[string]Sample) *groups {
 			g.add(in, m, pod, sample, sampled)
 		}
 	}
-	if strategy != hpav2.OwnerReferences && m.TargetType == autoscalingv2.AverageValueMetricType && int(listed.pods) < len(samples) {
+	if strategy != hpav2.OwnerReferences && int(listed.pods) < len(samples) {
 		g.unlisted = tally{pods: -listed.pods, usage: listed.usage.Neg()}
 		for _, sample := range samples {
 			g.unlisted = g.unlisted.plus(tally{pods: 1, usage: sample.Value})
@@ -104,7 +105,10 @@ func (g *groups) add(in *Input, m *Metric, pod Pod, sample Sample, sampled bool)
 
 func proposePerPod(in *Input, m *Metric, reading *Reading) Proposal {
 	g := groupPods(in, m, reading.Samples)
-	known := g.measured.plus(g.unlisted)
+	known, uncounted := g.measured.plus(g.unlisted), int32(0)
+	if m.TargetType == autoscalingv2.UtilizationMetricType {
+		known, uncounted = g.measured, g.unlisted.pods
+	}
 	p := Proposal{Unready: g.unready.pods, Missing: g.missing.pods + g.unsized}
 	switch {
 	case g.lack != "" && g.lacking.Ownership == NotOwned:
@@ -129,9 +133,9 @@ func proposePerPod(in *Input, m *Metric, reading *Reading) Proposal {
 	}
 	switch {
 	case ratio.CmpOne() > 0 && p.Unready+p.Missing > 0:
-		return p.askDamped(in, m, ratio, known.plus(g.unready).plus(g.missing.idle()))
+		return p.askDamped(in, m, ratio, known.plus(g.unready).plus(g.missing.idle()), uncounted)
 	case ratio.CmpOne() < 0 && p.Missing > 0:
-		return p.askDamped(in, m, ratio, known.plus(g.missing))
+		return p.askDamped(in, m, ratio, known.plus(g.missing), uncounted)
 	case in.Spec.tolerates(ratio):
 		return p.keep(in, ratio, hpav2.MetricWithinTolerance)
 	default:
@@ -141,9 +145,9 @@ func proposePerPod(in *Input, m *Metric, reading *Reading) Proposal {
 
 // askDamped proposes from a tally in which the unmeasured pods weigh against the change.
 // The count moves only if the case for it survives that.
-func (p Proposal) askDamped(in *Input, m *Metric, measured exact.Ratio, cautious tally) Proposal {
+func (p Proposal) askDamped(in *Input, m *Metric, measured exact.Ratio, cautious tally, uncounted int32) Proposal {
 	ratio, direction := cautious.ratio(m), measured.CmpOne()
-	replicas := ratio.Times(cautious.pods)
+	replicas := ratio.Times(cautious.pods + uncounted)
 	switch {
 	case !in.Spec.tolerates(ratio) && ratio.CmpOne() == direction && cmp.Compare(replicas, in.Replicas) == direction:
 		return p.ask(measured, replicas)

@@ -1,0 +1,203 @@
+package differential
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/utils/ptr"
+)
+
+// rule is the name of a difference in docs/differences.md.
+type rule string
+
+const (
+	finishedPods    rule = "Finished pods"
+	direction       rule = "Direction"
+	surge           rule = "Surge"
+	arithmetic      rule = "Arithmetic"
+	requestsInForce rule = "Requests"
+	stabilization   rule = "Stabilization"
+	outage          rule = "Outage"
+	policies        rule = "Policies"
+	restart         rule = "Restart"
+	oneTarget       rule = "History"
+	noPodsNeeded    rule = "No pods needed"
+	zero            rule = "Zero"
+	conflict        rule = "Conflict"
+	waking          rule = "Waking"
+	valueless       rule = "Missing value"
+
+	// These three change what is reported, never a count.
+	quantities     rule = "Quantities"
+	staleStatus    rule = "Stale status"
+	repeatedEvents rule = "Repeated events"
+)
+
+// syncPair is one sync of both controllers.
+type syncPair struct {
+	at      time.Time
+	flags   flags
+	world   world
+	current int32
+	// wasAtZero is the ScaledToZero condition before the sync, and struck says whether the world's fault happened.
+	wasAtZero, struck bool
+	stock, ours       outcome
+}
+
+// verdict lists the rules that explain a sync's differences.
+type verdict struct {
+	rules []rule
+	// diverged is set if the controllers may now remember different things, so that later syncs cannot be compared.
+	diverged bool
+}
+
+func diverged(rules ...rule) (verdict, error) { return verdict{rules, true}, nil }
+
+// judge works from the inside out: the metrics first, then what became of their recommendation, then the reporting.
+// A rule can explain a difference only in the layer that it belongs to.
+func (h *session) judge(s *syncPair) (verdict, error) {
+	if rescaled := s.world.fault.rescaled; s.struck && rescaled != nil && *rescaled != s.current {
+		return diverged(conflict)
+	}
+	if s.wokeWithoutMetrics() {
+		return diverged(waking)
+	}
+	if !s.sameMetrics() {
+		return s.explainMetrics()
+	}
+	v, sameReasons := h.compareReports(s)
+	if s.ours.replicas == s.stock.replicas && sameReasons {
+		return v, nil
+	}
+	if s.ours.recommended != nil {
+		for _, r := range historyRules {
+			if r.applies(h, s) {
+				return diverged(r.rule)
+			}
+		}
+	}
+	return verdict{}, errors.New("no rule explains the count, conditions or events")
+}
+
+func (s *syncPair) wokeWithoutMetrics() bool {
+	least := minReplicas(&s.world.spec)
+	return s.current == 0 && s.wasAtZero && least > 0 && s.stock.events.Has("FailedComputeMetricsReplicas") &&
+		s.ours.recommended == nil && s.ours.status.DesiredReplicas == least
+}
+
+func (s *syncPair) sameMetrics() bool {
+	if s.world.fault.unreadable {
+		return s.ours.recommended == nil && len(s.ours.status.CurrentMetrics) == 0
+	}
+	stock, ours := s.stock.status.CurrentMetrics, s.ours.status.CurrentMetrics
+	if !ptr.Equal(s.stock.recommended, s.ours.recommended) || len(stock) != len(ours) {
+		return false
+	}
+	for i := range stock {
+		if shownOf(stock[i]).rounded(s.world.spec.Metrics[i]) != shownOf(ours[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *syncPair) explainMetrics() (verdict, error) {
+	traced := s.ours.status.LastScaleDecision.Metrics
+	if len(traced) != len(s.world.spec.Metrics) {
+		return verdict{}, errors.New("we did not evaluate the metrics")
+	}
+	var all []rule
+	if s.world.noSelector && slices.ContainsFunc(s.world.spec.Metrics, func(m autoscalingv2.MetricSpec) bool { return !needsPods(m) }) {
+		all = append(all, noPodsNeeded)
+	}
+	for i := range traced {
+		rules, err := s.explainMetric(i)
+		if err != nil {
+			return verdict{}, err
+		}
+		all = append(all, rules...)
+	}
+	if len(all) == 0 {
+		return verdict{}, errors.New("each metric agrees, but not what came of them")
+	}
+	return diverged(all...)
+}
+
+// compareReports reports whether conditions and events agree, apart from the rules that it returns.
+func (h *session) compareReports(s *syncPair) (v verdict, same bool) {
+	for i, m := range s.ours.status.CurrentMetrics {
+		if shownOf(m) != shownOf(s.stock.status.CurrentMetrics[i]) {
+			v.rules = append(v.rules, quantities)
+		}
+	}
+	if s.world.fault.unreadable && len(s.stock.status.CurrentMetrics) > 0 {
+		v.rules = append(v.rules, staleStatus)
+	}
+	types := maps.Clone(s.stock.conditions)
+	maps.Copy(types, s.ours.conditions)
+	for kind := range types {
+		switch {
+		case s.stock.conditions[kind] == s.ours.conditions[kind]:
+		case s.ours.conditions[kind] == "" && s.stockLeftStanding(kind):
+			v.rules = append(v.rules, staleStatus)
+		case kind == autoscalingv2.ScaledToZero && s.storedZeroEarlyOrClearedIt():
+			v.rules, v.diverged = append(v.rules, zero), true
+		default:
+			return v, false
+		}
+	}
+	for reason := range s.stock.events.Difference(s.ours.events) {
+		if !h.recentlyTold(s, reason) {
+			return v, false
+		}
+		v.rules = append(v.rules, repeatedEvents)
+	}
+	return v, s.stock.events.IsSuperset(s.ours.events)
+}
+
+// stockLeftStanding reports whether this sync did not get far enough for stock to set the condition.
+func (s *syncPair) stockLeftStanding(kind autoscalingv2.HorizontalPodAutoscalerConditionType) bool {
+	spec := &s.world.spec
+	outOfRange := s.current > spec.MaxReplicas || s.current > 0 && s.current < minReplicas(spec)
+	return kind == autoscalingv2.ScalingLimited && s.stock.recommended == nil ||
+		kind == autoscalingv2.ScalingActive && (s.world.fault.unreadable || outOfRange)
+}
+
+func (s *syncPair) storedZeroEarlyOrClearedIt() bool {
+	switch goingToZero := s.current > 0 && s.ours.status.DesiredReplicas == 0; s.ours.conditions[autoscalingv2.ScaledToZero] {
+	case "True/ScaledToZero":
+		return goingToZero && s.world.fault.refused
+	case "False/NotScaledToZero":
+		return s.wasAtZero && s.current > 0 && !goingToZero
+	default:
+		return false
+	}
+}
+
+// recentlyTold reports whether we sent the warning in the last five minutes, and stock has sent it at every sync since.
+func (h *session) recentlyTold(s *syncPair, reason string) bool {
+	for _, old := range slices.Backward(h.syncs) {
+		if reason == "SuccessfulRescale" || !old.stock.events.Has(reason) || s.at.Sub(old.at) >= 5*time.Minute {
+			return false
+		}
+		if old.ours.events.Has(reason) {
+			return true
+		}
+	}
+	return false
+}
+
+func (o outcome) String() string {
+	text := fmt.Sprintf("count %d, recommended %v, conditions %v, events %v, metrics", o.replicas, ptr.Deref(o.recommended, -1), o.conditions, slices.Sorted(maps.Keys(o.events)))
+	for _, m := range o.status.CurrentMetrics {
+		text += fmt.Sprintf(" %+v", shownOf(m))
+	}
+	if d := o.status.LastScaleDecision; d != nil {
+		text += "\n         " + d.Message
+	}
+	return text
+}

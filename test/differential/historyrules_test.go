@@ -1,0 +1,173 @@
+package differential
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+)
+
+// session is what happened since both controllers last started, during which they agreed on every count.
+type session struct {
+	// inherited is the HPA's status when they started.
+	inherited hpav2.HorizontalPodAutoscalerStatus
+	syncs     []*syncPair
+}
+
+func (s *syncPair) rules(sign int64) *autoscalingv2.HPAScalingRules {
+	switch behavior := s.world.spec.Behavior; {
+	case behavior == nil:
+		return nil
+	case sign > 0:
+		return behavior.ScaleUp
+	default:
+		return behavior.ScaleDown
+	}
+}
+
+func (s *syncPair) window(sign int64) time.Duration {
+	switch rules := s.rules(sign); {
+	case rules != nil && rules.StabilizationWindowSeconds != nil:
+		return time.Duration(*rules.StabilizationWindowSeconds) * time.Second
+	case rules != nil:
+		return s.flags.Window.Truncate(time.Second)
+	case sign < 0:
+		return s.flags.Window
+	default:
+		return 0
+	}
+}
+
+func (s *syncPair) longestPolicy(sign int64) (longest time.Duration) {
+	if rules := s.rules(sign); rules != nil {
+		for _, policy := range rules.Policies {
+			longest = max(longest, time.Duration(policy.PeriodSeconds)*time.Second)
+		}
+	}
+	return longest
+}
+
+// wish is the direction of the recommendation, and moved that of the count.
+func (s *syncPair) wish() int64  { return int64(cmp.Compare(*s.ours.recommended, s.current)) }
+func (s *syncPair) moved() int64 { return int64(cmp.Compare(s.ours.replicas, s.current)) }
+
+// oursIsCalmer reports whether we moved no further from the current count than stock.
+func (s *syncPair) oursIsCalmer() bool {
+	return s.wish()*int64(s.ours.replicas) <= s.wish()*int64(s.stock.replicas)
+}
+
+func (s *syncPair) failed() bool {
+	active := s.stock.conditions[autoscalingv2.ScalingActive]
+	return s.world.fault.unreadable || s.stock.events.Has("FailedComputeMetricsReplicas") && active != "False/ScalingDisabled"
+}
+
+// historyRules can explain why one recommendation led to different counts or reasons.
+var historyRules = []struct {
+	rule    rule
+	applies func(*session, *syncPair) bool
+}{
+	{oneTarget, (*session).changedTarget},
+	{stabilization, (*session).windowWouldRaise},
+	{outage, (*session).hadOutage},
+	{restart, (*session).inheritedScale},
+	{policies, (*session).stockForgotAChange},
+	{arithmetic, (*session).percentPolicyRounds},
+}
+
+// changedTarget: stock still holds what it learned about another target, or we hold the count that this one came with.
+func (h *session) changedTarget(s *syncPair) bool {
+	reach := max(s.window(-1), s.window(s.wish()), s.longestPolicy(s.wish())) + s.flags.Period
+	return slices.ContainsFunc(h.syncs, func(old *syncPair) bool {
+		return old.world.spec.ScaleTargetRef != s.world.spec.ScaleTargetRef && s.at.Sub(old.at) <= reach+s.flags.Period
+	}) || h.restartWasForAnotherTarget(s)
+}
+
+// A change of target also takes the place of the first read, if that one was put off by failures.
+func (h *session) restartWasForAnotherTarget(s *syncPair) bool {
+	return len(h.syncs) > 0 && h.syncs[0].world.fault.unreadable && h.syncs[0].world.spec.ScaleTargetRef != s.world.spec.ScaleTargetRef
+}
+
+func (h *session) firstRead(s *syncPair) *syncPair {
+	if i := slices.IndexFunc(h.syncs, func(old *syncPair) bool { return !old.world.fault.unreadable }); i >= 0 {
+		return h.syncs[i]
+	}
+	return s
+}
+
+// windowWouldRaise: without a behavior, the window holds a count above both the current and the recommended one.
+func (h *session) windowWouldRaise(s *syncPair) bool {
+	level := max(s.current, *s.ours.recommended)
+	return s.world.spec.Behavior == nil && s.ours.replicas <= s.stock.replicas && slices.ContainsFunc(h.syncs, func(old *syncPair) bool {
+		higher := old.ours.recommended != nil && *old.ours.recommended > level || old == h.firstRead(s) && old.current > level
+		return higher && s.at.Sub(old.at) <= s.window(-1)
+	})
+}
+
+// hadOutage: failures that covered more than half of the window ended within it.
+func (h *session) hadOutage(s *syncPair) bool {
+	all := append(slices.Clone(h.syncs), s)
+	for end := 1; end < len(all); end++ {
+		recovery := all[end]
+		if !all[end-1].failed() || recovery.failed() || s.at.Sub(recovery.at) >= s.window(s.wish()) {
+			continue
+		}
+		window := recovery.window(s.wish())
+		var covered time.Duration
+		for i, old := range all[:end] {
+			if old.failed() {
+				covered += max(0, min(window, recovery.at.Sub(old.at))-recovery.at.Sub(all[i+1].at))
+			}
+		}
+		if 2*covered > window && s.oursIsCalmer() {
+			return true
+		}
+	}
+	return false
+}
+
+// inheritedScale: a scale-down policy's period reaches back to a change that the last controller made, or may have made.
+func (h *session) inheritedScale(s *syncPair) bool {
+	first, reach := h.firstRead(s), s.longestPolicy(-1)
+	recorded := h.inherited.LastScaleTime != nil && s.at.Sub(h.inherited.LastScaleTime.Time) < reach+time.Second
+	unrecorded := first.current < h.inherited.DesiredReplicas && s.at.Sub(first.at) < reach
+	return s.wish() < 0 && s.world.spec.Behavior != nil && (recorded || unrecorded) && s.oursIsCalmer()
+}
+
+// stockForgotAChange: a policy's period holds a change that stock never stored, having no behavior then,
+// or let go when a later one in the same direction found it older than that direction's policies.
+func (h *session) stockForgotAChange(s *syncPair) bool {
+	for i, old := range h.syncs {
+		if old.moved() == 0 || s.at.Sub(old.at) >= s.longestPolicy(s.wish()) {
+			continue
+		}
+		if old.world.spec.Behavior == nil || slices.ContainsFunc(h.syncs[i+1:], func(later *syncPair) bool {
+			return later.moved() == old.moved() && later.world.spec.Behavior != nil && later.at.Sub(old.at) > later.longestPolicy(old.moved())
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// percentPolicyRounds: a Percent policy's limit is a whole number, which float64 misses.
+func (h *session) percentPolicyRounds(s *syncPair) bool {
+	rules := s.rules(s.wish())
+	return rules != nil && slices.ContainsFunc(rules.Policies, func(policy autoscalingv2.HPAScalingPolicy) bool {
+		start := int64(s.current)
+		for _, old := range h.syncs {
+			if s.at.Sub(old.at) < time.Duration(policy.PeriodSeconds)*time.Second {
+				start -= int64(old.ours.replicas - old.current)
+			}
+		}
+		hundredths := start * (100 + s.wish()*int64(policy.Value))
+		limit := float64(start) * (1 + float64(s.wish())*float64(policy.Value)/100)
+		if s.wish() > 0 {
+			limit = math.Ceil(limit)
+		}
+		return policy.Type == autoscalingv2.PercentScalingPolicy && hundredths%100 == 0 && int64(limit) != hundredths/100
+	})
+}

@@ -1,0 +1,245 @@
+package differential
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/metrics"
+	"github.com/kube-hpa/kube-hpa/test/fixture"
+	"github.com/kube-hpa/kube-hpa/test/virtual"
+)
+
+// onBoth tells a story to each controller and asserts both outcomes, so that a Kubernetes release which mends one is noticed.
+func onBoth[T any](t *testing.T, r rule, name string, stock, ours T, story func(*side) T) {
+	t.Helper()
+	t.Run(string(r)+"/"+name, func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
+			for _, c := range []struct {
+				name string
+				side *side
+				want T
+			}{{"stock", newStock(), stock}, {"ours", newOurs(), ours}} {
+				got := story(c.side)
+				c.side.halt()
+				if diff := cmp.Diff(c.want, got); diff != "" {
+					t.Errorf("%s (-want +got):\n%s", c.name, diff)
+				}
+			}
+		})
+	})
+}
+
+// unhindered is a world in which the count follows the metric at once.
+func unhindered(statusReplicas int32, metric autoscalingv2.MetricSpec) world {
+	w := world{spec: fixture.Spec("web", metric), statusReplicas: statusReplicas}
+	w.spec.Behavior = fixture.Unhindered()
+	return w
+}
+
+// begin starts the controller, and returns the count after its first sync.
+func (s *side) begin(w world, replicas int32) int32 {
+	s.show(w, replicas)
+	s.start(defaultFlags)
+	return s.replicas()
+}
+
+// after shows a world for some time, and returns the count then.
+func (s *side) after(d time.Duration, w world) int32 {
+	s.show(w, s.replicas())
+	virtual.Advance(d)
+	return s.replicas()
+}
+
+func phase(p corev1.PodPhase) func(*corev1.Pod) {
+	return func(pod *corev1.Pod) { pod.Status.Phase = p }
+}
+
+func requesting(cpu string) func(*corev1.Pod) {
+	return func(pod *corev1.Pod) { pod.Spec.Containers[0].Resources.Requests = cpuList(cpu) }
+}
+
+func cpuList(cpu string) corev1.ResourceList {
+	return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu)}
+}
+
+func terminating(pod *corev1.Pod) { pod.DeletionTimestamp = new(metav1.Now()) }
+func noRequest(pod *corev1.Pod)   { pod.Spec.Containers[0].Resources.Requests = nil }
+
+func TestWhereStockMisreadsAMetric(t *testing.T) {
+	queue := func(target autoscalingv2.MetricTarget) autoscalingv2.MetricSpec {
+		return fixture.External("queue", target)
+	}
+	for _, c := range []struct {
+		rule                          rule
+		name                          string
+		metric                        autoscalingv2.MetricSpec
+		replicas, status, stock, ours int32
+		arrange                       func(*world)
+	}{
+		{finishedPods, "without a request", fixture.CPU(50), 2, 2, 2, 4, func(w *world) {
+			w.addPods(2, "100m")
+			w.addPods(1, "", phase(corev1.PodSucceeded), noRequest)
+		}},
+		{finishedPods, "taken for missing", fixture.CPU(50), 4, 4, 4, 8, func(w *world) {
+			w.addPods(4, "90m")
+			w.addPods(4, "", phase(corev1.PodSucceeded))
+		}},
+		{finishedPods, "taken for ready", queue(fixture.Value("60")), 1, 1, 5, 1, func(w *world) {
+			w.addPods(1, "")
+			w.addPods(9, "", terminating)
+			w.set("queue", "30")
+		}},
+		{direction, "above target", queue(fixture.Value("100")), 10, 10, 4, 10, func(w *world) {
+			w.addPods(2, "")
+			w.addPods(8, "", phase(corev1.PodPending))
+			w.set("queue", "200")
+		}},
+		{direction, "below target in a rollout", fixture.CPU(70), 10, 20, 13, 10, func(w *world) { w.addPods(20, "43m") }},
+		{surge, "tolerance", queue(fixture.Average("100")), 10, 11, 11, 10, func(w *world) { w.set("queue", "1000") }},
+		{arithmetic, "rounding", fixture.CPU(50), 25, 25, 15, 14, func(w *world) { w.addPods(25, "28m") }},
+		{arithmetic, "count beyond int32", fixture.Object("hits", fixture.Average("100m")), 4, 4, 1, 50, func(w *world) { w.set("hits", "300M") }},
+		{arithmetic, "value beyond int64", queue(fixture.Average("10")), 4, 4, 1, 50, func(w *world) { w.set("queue", "1e30") }},
+		{arithmetic, "negative value", queue(fixture.Average("10")), 4, 4, 50, 1, func(w *world) { w.set("queue", "-1") }},
+		{requestsInForce, "pending resize", fixture.CPU(50), 4, 4, 2, 7, func(w *world) {
+			w.addPods(4, "800m", requesting("4"), func(pod *corev1.Pod) {
+				pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "app", Resources: &corev1.ResourceRequirements{Requests: cpuList("1")}}}
+			})
+		}},
+		{requestsInForce, "overhead", fixture.CPU(50), 4, 4, 4, 7, func(w *world) {
+			w.addPods(4, "400m", func(pod *corev1.Pod) {
+				pod.Spec.Resources, pod.Spec.Overhead = &corev1.ResourceRequirements{Requests: cpuList("500m")}, cpuList("250m")
+			})
+		}},
+		{noPodsNeeded, "no selector", queue(fixture.Average("100")), 1, 1, 1, 4, func(w *world) {
+			w.spec.ScaleTargetRef, w.noSelector = widgetRef("widget"), true
+			w.set("queue", "400")
+		}},
+		{valueless, "taken for zero", queue(fixture.Average("100")), 4, 4, 1, 4, func(w *world) {
+			w.values = map[string][]metrics.Value{"queue": {{}}}
+		}},
+	} {
+		onBoth(t, c.rule, c.name, c.stock, c.ours, func(s *side) int32 {
+			w := unhindered(c.status, c.metric)
+			c.arrange(&w)
+			return s.begin(w, c.replicas)
+		})
+	}
+
+	onBoth(t, arithmetic, "value shown with no replica", "-9223372036854775808m", "50", func(s *side) string {
+		w := unhindered(0, queue(fixture.Average("100")))
+		w.set("queue", "50")
+		s.begin(w, 1)
+		return s.hpa().Status.CurrentMetrics[0].External.Current.AverageValue.String()
+	})
+}
+
+// asking is a world whose one metric asks for that many replicas, if that is outside the tolerance.
+func asking(w world, replicas string) world {
+	w.spec.Metrics, w.values, w.broken = []autoscalingv2.MetricSpec{fixture.External("queue", fixture.Average("1"))}, nil, nil
+	w.set("queue", replicas)
+	return w
+}
+
+func limited(down *autoscalingv2.HPAScalingRules) world {
+	w := unhindered(0, autoscalingv2.MetricSpec{})
+	w.spec.Behavior.ScaleDown = down
+	return w
+}
+
+func TestWhereStockMisremembers(t *testing.T) {
+	const period = 15 * time.Second
+	plain := world{spec: fixture.Spec("web")}
+	onePerTenMinutes := limited(fixture.Rules(0, fixture.PodsPer(1, 600)))
+
+	onBoth(t, stabilization, "one spike", []int32{4, 8, 16, 20}, []int32{4, 4, 4, 4}, func(s *side) []int32 {
+		calm := asking(plain, "1")
+		return []int32{s.begin(asking(plain, "20"), 2), s.after(period, calm), s.after(period, calm), s.after(period, calm)}
+	})
+	onBoth(t, outage, "six minutes", []int32{2, 2, 2}, []int32{20, 20, 2}, func(s *side) []int32 {
+		down, calm := asking(plain, "20"), asking(plain, "2")
+		s.begin(down, 20)
+		down.broken = map[string]bool{"queue": true}
+		s.after(6*time.Minute, down)
+		return []int32{s.after(period, calm), s.after(5*time.Minute-period, calm), s.after(period, calm)}
+	})
+	onBoth(t, policies, "two scale-ups in the period", 13, 9, func(s *side) int32 {
+		s.begin(asking(onePerTenMinutes, "14"), 10)
+		s.after(period, asking(onePerTenMinutes, "14"))
+		s.after(period, asking(onePerTenMinutes, "18"))
+		return s.after(period, asking(onePerTenMinutes, "1"))
+	})
+	onBoth(t, restart, "three in a minute", []int32{9, 8, 7, 6}, []int32{9, 9, 9, 9}, func(s *side) []int32 {
+		counts := []int32{s.begin(asking(onePerTenMinutes, "1"), 10)}
+		for range 3 {
+			virtual.Advance(20 * time.Second)
+			s.start(defaultFlags)
+			counts = append(counts, s.replicas())
+		}
+		return counts
+	})
+	onBoth(t, oneTarget, "another target", 20, 2, func(s *side) int32 {
+		s.begin(asking(plain, "20"), 20)
+		moved := asking(world{spec: fixture.Spec("other")}, "2")
+		s.show(moved, 2)
+		return s.after(4*period, moved)
+	})
+}
+
+func TestWhereStockMishandlesZeroOrAConflict(t *testing.T) {
+	const period = 15 * time.Second
+	sleepy := limited(fixture.Rules(0))
+	sleepy.spec.MinReplicas = new(int32(0))
+
+	onBoth(t, direction, "not at zero", []int32{0, 1}, []int32{0, 1}, func(s *side) []int32 {
+		w := sleepy
+		w.spec.Metrics = []autoscalingv2.MetricSpec{fixture.External("queue", fixture.Value("100"))}
+		w.addPods(1, "")
+		w.set("queue", "0")
+		asleep := s.begin(w, 1)
+		w.pods, w.values = nil, nil
+		w.set("queue", "50")
+		return []int32{asleep, s.after(period, w)}
+	})
+	onBoth(t, zero, "annotated during the sync", []int32{0, 0}, []int32{0, 3}, func(s *side) []int32 {
+		idle := asking(sleepy, "0")
+		idle.fault.annotated = true
+		return []int32{s.begin(idle, 2), s.after(4*period, asking(sleepy, "3"))}
+	})
+	onBoth(t, zero, "scaled up and paused by hand", 3, 0, func(s *side) int32 {
+		s.begin(asking(sleepy, "0"), 2)
+		s.show(asking(sleepy, "3"), 3)
+		virtual.Advance(period)
+		s.show(asking(sleepy, "3"), 0)
+		virtual.Advance(period)
+		return s.replicas()
+	})
+	onBoth(t, conflict, "paused during the sync", 8, 0, func(s *side) int32 {
+		busy := asking(sleepy, "8")
+		busy.fault.rescaled = new(int32(0))
+		s.begin(busy, 2)
+		return s.after(2*period, asking(sleepy, "8"))
+	})
+	onBoth(t, waking, "to a metric that needs pods", 0, 2, func(s *side) int32 {
+		s.begin(asking(sleepy, "0"), 2)
+		awake := unhindered(0, fixture.CPU(50))
+		awake.spec.MinReplicas = new(int32(2))
+		return s.after(period, awake)
+	})
+	onBoth(t, repeatedEvents, "a minute of failures", 5, 1, func(s *side) (sent int) {
+		down := asking(sleepy, "1")
+		down.broken = map[string]bool{"queue": true}
+		s.begin(down, 1)
+		for range 5 {
+			sent += oneIf(s.outcome().events.Has("FailedGetExternalMetric"))
+			virtual.Advance(period)
+		}
+		return sent
+	})
+}

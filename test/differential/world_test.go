@@ -1,0 +1,133 @@
+package differential
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/metrics"
+)
+
+const (
+	namespace = "shop"
+	hpaName   = "hpa"
+	// resourceAPI is the key in world.broken of the resource metrics API.
+	resourceAPI = "resource"
+)
+
+var (
+	errInjected = errors.New("injected failure")
+	podLabels   = map[string]string{"app": "web"}
+)
+
+// world is all that both controllers see at one sync, apart from the count that each has written.
+type world struct {
+	spec hpav2.HorizontalPodAutoscalerSpec
+	// statusReplicas and noSelector describe the target. Only a Widget can lack a selector.
+	statusReplicas int32
+	noSelector     bool
+
+	pods  []*corev1.Pod
+	usage []metricsv1beta1.PodMetrics
+	// values holds the adapters' answers, and broken the queries that fail, by metric name.
+	values map[string][]metrics.Value
+	broken map[string]bool
+
+	fault fault
+}
+
+// fault is what goes wrong in a sync's requests.
+type fault struct {
+	unreadable, refused bool
+	// rescaled is a count that someone else writes just before the controller's first write.
+	rescaled *int32
+	// annotated edits the HPA's metadata just before the controller's first write.
+	annotated bool
+}
+
+// answers gives our controller the metrics of a side's current world.
+type answers struct{ side *side }
+
+func (a answers) Usage(context.Context, string, string) ([]metricsv1beta1.PodMetrics, error) {
+	return a.side.world.listUsage()
+}
+
+func (a answers) Values(_ context.Context, _, _ string, m *decision.Metric) ([]metrics.Value, error) {
+	return a.side.world.listValues(m.Name)
+}
+
+func (w *world) listUsage() ([]metricsv1beta1.PodMetrics, error) {
+	if w.broken[resourceAPI] {
+		return nil, errInjected
+	}
+	return w.usage, nil
+}
+
+func (w *world) listValues(metric string) ([]metrics.Value, error) {
+	if w.broken[metric] {
+		return nil, errInjected
+	}
+	return w.values[metric], nil
+}
+
+func (w *world) set(metric string, quantities ...string) {
+	if w.values == nil {
+		w.values = map[string][]metrics.Value{}
+	}
+	w.values[metric] = nil
+	for _, q := range quantities {
+		w.values[metric] = append(w.values[metric], metrics.Value{Quantity: new(resource.MustParse(q))})
+	}
+}
+
+// addPods adds ready pods of one container that requests 100m of CPU and uses the given amount, if any.
+func (w *world) addPods(count int, used string, edits ...func(*corev1.Pod)) {
+	for range count {
+		pod := readyPod(fmt.Sprintf("web-%d", len(w.pods)), corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m")})
+		for _, edit := range edits {
+			edit(pod)
+		}
+		w.pods = append(w.pods, pod)
+		if used != "" {
+			w.usage = append(w.usage, sampleOf(pod.Name, metricsv1beta1.ContainerMetrics{
+				Name: "app", Usage: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(used)},
+			}))
+		}
+	}
+}
+
+func readyPod(name string, requests corev1.ResourceList) *corev1.Pod {
+	started := metav1.NewTime(time.Now().Add(-time.Hour))
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: podLabels},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Resources: corev1.ResourceRequirements{Requests: requests}}}},
+		Status: corev1.PodStatus{
+			Phase: corev1.PodRunning, StartTime: &started,
+			Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: started}},
+		},
+	}
+}
+
+func sampleOf(pod string, containers ...metricsv1beta1.ContainerMetrics) metricsv1beta1.PodMetrics {
+	return metricsv1beta1.PodMetrics{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: pod, Labels: podLabels},
+		Timestamp:  metav1.Now(), Window: metav1.Duration{Duration: 15 * time.Second}, Containers: containers,
+	}
+}
+
+func finished(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+func (w *world) hasFinished(name string) bool {
+	return slices.ContainsFunc(w.pods, func(pod *corev1.Pod) bool { return pod.Name == name && finished(pod) })
+}

@@ -1,0 +1,126 @@
+package virtual
+
+import (
+	"context"
+	"errors"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/scale"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
+)
+
+var errModified = errors.New("the object has been modified")
+
+// Scale returns the scale of the Deployment or Widget of that name, or nil.
+func (c *Cluster) Scale(namespace, name string) *autoscalingv1.Scale {
+	d := c.Deployments.Get(namespace, name)
+	if d == nil {
+		return c.Widgets.Get(namespace, name)
+	}
+	return &autoscalingv1.Scale{
+		ObjectMeta: d.ObjectMeta,
+		Spec:       autoscalingv1.ScaleSpec{Replicas: *d.Spec.Replicas},
+		Status:     autoscalingv1.ScaleStatus{Replicas: d.Status.Replicas, Selector: metav1.FormatLabelSelector(d.Spec.Selector)},
+	}
+}
+
+// Resize sets the spec.replicas of a Deployment or Widget.
+func (c *Cluster) Resize(namespace, name string, replicas int32) {
+	if d := c.Deployments.Get(namespace, name); d != nil {
+		d.Spec.Replicas = &replicas
+		c.Deployments.Put(d)
+		return
+	}
+	w := c.Widgets.Get(namespace, name)
+	w.Spec.Replicas = replicas
+	c.Widgets.Put(w)
+}
+
+// Scales implements scale.ScalesGetter.
+func (c *Cluster) Scales(namespace string) scale.ScaleInterface {
+	return scales{cluster: c, namespace: namespace}
+}
+
+type scales struct {
+	scale.ScaleInterface
+	cluster   *Cluster
+	namespace string
+}
+
+func (s scales) Get(_ context.Context, resource schema.GroupResource, name string, _ metav1.GetOptions) (*autoscalingv1.Scale, error) {
+	if err := s.cluster.Intercept(ReadScale, name); err != nil {
+		return nil, err
+	}
+	if stored := s.cluster.Scale(s.namespace, name); stored != nil {
+		return stored, nil
+	}
+	return nil, apierrors.NewNotFound(resource, name)
+}
+
+func (s scales) Update(_ context.Context, resource schema.GroupResource, sent *autoscalingv1.Scale, _ metav1.UpdateOptions) (*autoscalingv1.Scale, error) {
+	if err := s.cluster.Intercept(WriteScale, sent.Name); err != nil {
+		return nil, err
+	}
+	s.cluster.writes.Lock()
+	defer s.cluster.writes.Unlock()
+	stored := s.cluster.Scale(s.namespace, sent.Name)
+	if stored == nil {
+		return nil, apierrors.NewNotFound(resource, sent.Name)
+	}
+	if stored.ResourceVersion != sent.ResourceVersion {
+		return nil, apierrors.NewConflict(resource, sent.Name, errModified)
+	}
+	s.cluster.Resize(s.namespace, sent.Name, sent.Spec.Replicas)
+	return s.cluster.Scale(s.namespace, sent.Name), nil
+}
+
+// HorizontalPodAutoscalers implements the part of the typed client that writes statuses.
+func (c *Cluster) HorizontalPodAutoscalers(namespace string) hpaclient.HorizontalPodAutoscalerInterface {
+	return statuses{cluster: c, namespace: namespace}
+}
+
+type statuses struct {
+	hpaclient.HorizontalPodAutoscalerInterface
+	cluster   *Cluster
+	namespace string
+}
+
+var hpaResource = hpav2.SchemeGroupVersion.WithResource("horizontalpodautoscalers").GroupResource()
+
+func (s statuses) Get(_ context.Context, name string, _ metav1.GetOptions) (*hpav2.HorizontalPodAutoscaler, error) {
+	if stored := s.cluster.HPAs.Get(s.namespace, name); stored != nil {
+		return stored, nil
+	}
+	return nil, apierrors.NewNotFound(hpaResource, name)
+}
+
+func (s statuses) UpdateStatus(ctx context.Context, sent *hpav2.HorizontalPodAutoscaler, _ metav1.UpdateOptions) (*hpav2.HorizontalPodAutoscaler, error) {
+	if err := s.cluster.Intercept(WriteStatus, sent.Name); err != nil {
+		return nil, err
+	}
+	s.cluster.writes.Lock()
+	defer s.cluster.writes.Unlock()
+	stored, err := s.Get(ctx, sent.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if stored.ResourceVersion != sent.ResourceVersion {
+		return nil, apierrors.NewConflict(hpaResource, sent.Name, errModified)
+	}
+	// The encoding rounds times and quantities, as storage does.
+	encoded, err := sent.Status.Marshal()
+	stored.Status = hpav2.HorizontalPodAutoscalerStatus{}
+	if err = errors.Join(err, stored.Status.Unmarshal(encoded)); err != nil {
+		return nil, err
+	}
+	if s.cluster.DropDecision {
+		stored.Status.LastScaleDecision = nil
+	}
+	s.cluster.HPAs.Put(stored)
+	return stored, nil
+}
