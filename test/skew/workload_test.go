@@ -18,14 +18,14 @@ import (
 )
 
 // startManager runs the HPA controller alone, with a global period of 1 s and no hold on a scale-down.
-func startManager(t *testing.T, options cluster.ManagerOptions) *cluster.Manager {
+func startManager(t *testing.T, options cluster.ManagerOptions) {
 	t.Helper()
 	options.Flags = []string{
 		"--controllers=horizontalpodautoscaling",
 		"--horizontal-pod-autoscaler-sync-period=1s",
 		"--horizontal-pod-autoscaler-downscale-stabilization=0s",
 	}
-	return clustertest.StartManager(t, shared, options)
+	clustertest.StartManager(t, shared, options)
 }
 
 // workload is an HPA and its target, which has 1 replica at first. No controller makes pods for it.

@@ -73,7 +73,7 @@ webhooks: [{name: hpa.kube-hpa.test, admissionReviewVersions: [v1], sideEffects:
 	}
 	clustertest.Eventually(t, func() error {
 		if r := c.DryRunCreate(apitest.HPA()); len(r.Warnings) < 2 {
-			return fmt.Errorf("the webhooks are not both called: %q, %v", r.Warnings, r.Err)
+			return errors.Join(fmt.Errorf("the webhooks are not both called: %q", r.Warnings), r.Err)
 		}
 		return nil
 	})
