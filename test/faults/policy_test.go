@@ -26,7 +26,7 @@ func TestLongPolicyOutlivesACrash(t *testing.T) {
 	recorded.setDemand(minReplicas)
 	clustertest.Eventually(t, func() error { return recorded.checkAt(t, maxReplicas-policyPods) })
 
-	m.tamperWith(m.crashAtScaleWrite(1, &atomic.Bool{}))
+	m.tamperWith(m.crashAtScaleWrite(1, &atomic.Int32{}))
 	unrecorded.setDemand(minReplicas)
 	m.awaitExit(t)
 	control.setDemand(minReplicas)

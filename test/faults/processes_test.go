@@ -66,28 +66,21 @@ func (m manager) awaitExit(t *testing.T) {
 }
 
 func crashAfterScaleWrite(t *testing.T, w *world) {
-	var crashed atomic.Bool
-	fatal := int32(1 + w.random.IntN(len(w.workloads)))
+	var writes atomic.Int32
+	fatal := 1 + w.random.IntN(len(w.workloads))
 	for _, m := range w.managers {
-		defer m.tamperWith(m.crashAtScaleWrite(fatal, &crashed))()
+		defer m.tamperWith(m.crashAtScaleWrite(fatal, &writes))()
 	}
 	w.flip()
-	w.eventually(t, func() error {
-		if !crashed.Load() {
-			return errors.New("no manager has crashed")
-		}
-		return nil
-	})
+	w.awaitHits(t, &writes, fatal)
 }
 
-// crashAtScaleWrite kills the manager when its nth scale write is stored but not yet answered.
-func (m manager) crashAtScaleWrite(n int32, crashed *atomic.Bool) tamperer {
-	var writes atomic.Int32
+// crashAtScaleWrite kills the manager when the nth scale write is stored but not yet answered.
+func (m manager) crashAtScaleWrite(n int, writes *atomic.Int32) tamperer {
 	return func(c call) (*http.Response, error) {
 		response, err := c.forward()
-		if c.isScaleWrite() && err == nil && response.StatusCode == http.StatusOK && writes.Add(1) == n {
+		if c.isScaleWrite() && err == nil && response.StatusCode == http.StatusOK && int(writes.Add(1)) == n {
 			m.Kill()
-			crashed.Store(true)
 		}
 		return response, err
 	}

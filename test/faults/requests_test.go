@@ -65,7 +65,7 @@ func causeConflicts(t *testing.T, w *world) {
 	roll := w.dice()
 	var conflicts atomic.Int32
 	defer leader.tamperWith(func(c call) (*http.Response, error) {
-		if (c.isScaleWrite() || c.isStatusWrite()) && roll(3) > 0 {
+		if (c.isScaleWrite() || c.isStatusWrite()) && (conflicts.Load() == 0 || roll(3) > 0) {
 			if err := w.touch(c); err != nil {
 				return nil, err
 			}
