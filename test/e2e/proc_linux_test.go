@@ -34,10 +34,10 @@ func listenAddresses(t *testing.T, process procfs.Proc) (addresses []net.IP) {
 	const stateListen = 0x0A
 	fs, err := procfs.NewDefaultFS()
 	clustertest.Must(t, err)
-	sockets, err := fs.NetTCP()
+	sockets, err := fs.NetTCP() //nolint:staticcheck // Deprecated for its speed, which does not matter here.
 	clustertest.Must(t, err)
 	// A kernel without IPv6 has no such table.
-	sockets6, _ := fs.NetTCP6()
+	sockets6, _ := fs.NetTCP6() //nolint:staticcheck // Deprecated for its speed, which does not matter here.
 	open, err := process.FileDescriptorTargets()
 	clustertest.Must(t, err)
 	for _, socket := range append(sockets, sockets6...) {

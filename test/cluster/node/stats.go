@@ -70,13 +70,13 @@ func (s *Stats) scrape() []byte {
 	}
 	page.add("node", "", s.nodeCPUSeconds, nodeBytes)
 	s.scraped, s.podCPUSeconds = page.at, counters
-	return page.Bytes()
+	return page.text.Bytes()
 }
 
 // page is one scrape in the Prometheus text format.
 type page struct {
-	bytes.Buffer
-	at time.Time
+	text bytes.Buffer
+	at   time.Time
 }
 
 // addPod returns the bytes that it reported.
@@ -94,6 +94,6 @@ func (p *page) addPod(pod *corev1.Pod, cpuSeconds float64, workingSet int64) (to
 }
 
 func (p *page) add(scope, series string, cpuSeconds float64, workingSet int64) {
-	fmt.Fprintf(p, "%s_cpu_usage_seconds_total%s %.9f %d\n", scope, series, initialCPUSeconds+cpuSeconds, p.at.UnixMilli())
-	fmt.Fprintf(p, "%s_memory_working_set_bytes%s %d %d\n", scope, series, workingSet, p.at.UnixMilli())
+	fmt.Fprintf(&p.text, "%s_cpu_usage_seconds_total%s %.9f %d\n", scope, series, initialCPUSeconds+cpuSeconds, p.at.UnixMilli())
+	fmt.Fprintf(&p.text, "%s_memory_working_set_bytes%s %d %d\n", scope, series, workingSet, p.at.UnixMilli())
 }
