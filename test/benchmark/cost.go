@@ -1,0 +1,73 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/kube-hpa/kube-hpa/test/cluster"
+)
+
+// cost compares the CPU of a decision, with only the HPA controller running.
+func cost(b *testbed) {
+	const hpas = 2000
+	b.addAutoscaled(onResources, hpas, 40)
+	var still, moving [2]float64
+	for _, build := range []cluster.Build{cluster.Ours, cluster.Stock} {
+		b.metrics.with(func() { b.metrics.moving = false })
+		m := b.manager(build, 2*hpas, onlyHPA, lifted, burst)
+		still[build] = b.measure(build.String()+", still metrics", m).cost()
+		b.metrics.with(func() { b.metrics.moving = true })
+		b.sleep(period)
+		moving[build] = b.measure(build.String()+", moving metrics", m).cost()
+		m.Kill()
+	}
+	report("stock's CPU over ours", "%.1f times with still metrics, %.1f times with moving ones",
+		still[cluster.Stock]/still[cluster.Ours], moving[cluster.Stock]/moving[cluster.Ours])
+}
+
+// atEqualRate measures our manager at the decisions a second of 10,000 HPAs, by shortening the period.
+// The control plane's idle CPU then weighs the same at every size, and cannot hide a growing cost.
+func (b *testbed) atEqualRate(label string, hpas int) float64 {
+	scaled := period * time.Duration(hpas) / 10_000
+	// A window that keeps its length in periods keeps its number of recommendations.
+	m := b.manager(cluster.Ours, 2*hpas, onlyHPA, fmt.Sprintf("--horizontal-pod-autoscaler-sync-period=%s", scaled),
+		fmt.Sprintf("--horizontal-pod-autoscaler-downscale-stabilization=%s", 20*scaled))
+	defer m.Kill()
+	return b.measure(label, m).cost()
+}
+
+func growthInHPAs(b *testbed) {
+	b.addAutoscaled(onResources, 1000, 20)
+	small := b.atEqualRate("1,000 HPAs in 20 namespaces", 1000)
+	b.addAutoscaled(onResources, 9000, 180)
+	report("growth", "%.2f times", b.atEqualRate("10,000 HPAs in 200 namespaces", 10_000)/small)
+}
+
+func growthInOneNamespace(b *testbed) {
+	b.addAutoscaled(onResources, 100, 1)
+	small := b.atEqualRate("300 pods, 100 HPAs", 100)
+	others := b.addWorkloads(onResources, 9900, 0)
+	crowded := b.atEqualRate("30,000 pods, 100 HPAs", 100)
+	b.store(others, hpaResource)
+	report("growth", "%.2f times with the same HPAs, %.2f times with one for every workload",
+		crowded/small, b.atEqualRate("30,000 pods, 10,000 HPAs", 10_000)/small)
+}
+
+// churn replaces as many workloads and HPAs as one a second would in an hour, several times over.
+func churn(b *testbed) {
+	const perHour = 3600
+	var previous []workload
+	var m *cluster.Manager
+	for hour := range 5 {
+		b.remove(previous)
+		previous = b.addAutoscaled(onResources, perHour, 72)
+		if m == nil {
+			m = b.manager(cluster.Ours, perHour, onlyHPA, lifted, burst)
+		}
+		b.sleep(2 * period)
+		live, _ := b.memory(m)
+		after := b.scrape(m)
+		report(fmt.Sprintf("after %d HPAs were replaced", hour*perHour), "%.1f MiB live, %.0f goroutines, %.0f HPAs",
+			live, after.sum("go_goroutines"), after.sum(subsystem+"num_horizontal_pod_autoscalers"))
+	}
+}

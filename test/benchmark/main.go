@@ -1,0 +1,95 @@
+// Command benchmark measures our controller manager beside stock's, with real etcd, API server and manager processes.
+// It reads CPU and memory from /proc, so it needs Linux.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+)
+
+const period = 15 * time.Second
+
+var (
+	only     = flag.String("scenarios", "", "comma-separated scenarios to run; all if empty")
+	window   = flag.Duration("window", time.Minute, "how long each measurement lasts")
+	profiles = flag.String("profiles", "", "directory for CPU and heap profiles; none are taken if empty")
+)
+
+type scenario struct {
+	name string
+	run  func(*testbed)
+}
+
+var scenarios = []scenario{
+	{"cost", cost}, {"capacity", capacity}, {"growth", growthInHPAs}, {"namespace", growthInOneNamespace},
+	{"isolation", isolation}, {"churn", churn}, {"ownership", ownership},
+}
+
+func main() {
+	flag.Parse()
+	klog.SetLogger(logr.Discard())
+	chosen := scenarios
+	if *only != "" {
+		chosen = nil
+		for name := range strings.SplitSeq(*only, ",") {
+			i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })
+			if i < 0 {
+				log.Fatalf("there is no scenario %q; see docs/performance.md", name)
+			}
+			chosen = append(chosen, scenarios[i])
+		}
+	}
+	for _, s := range chosen {
+		fmt.Printf("\n== %s\n", s.name)
+		if err := s.execute(); err != nil {
+			log.Fatalf("%s: %v", s.name, err)
+		}
+	}
+}
+
+// failure unwinds a scenario, which has no use for any step after one that failed.
+type failure struct{ error }
+
+func check(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func (s scenario) execute() (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case failure:
+			err = cause.error
+		default:
+			panic(cause)
+		}
+	}()
+	b := &testbed{ctx: ctx}
+	defer b.close()
+	b.start()
+	s.run(b)
+	return nil
+}
+
+func report(label, format string, args ...any) {
+	fmt.Printf("%-44s %s\n", label, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"k8s.io/component-base/metrics/testutil"
+
+	"github.com/kube-hpa/kube-hpa/test/cluster"
+)
+
+const (
+	subsystem       = "horizontal_pod_autoscaler_controller_"
+	decisionsMetric = subsystem + "reconciliations_total"
+)
+
+type endpoint interface {
+	Get(ctx context.Context, path string) ([]byte, error)
+}
+
+type scraped testutil.Metrics
+
+func (b *testbed) scrape(e endpoint) scraped {
+	metrics := testutil.NewMetrics()
+	check(testutil.ParseMetrics(string(must(e.Get(b.ctx, "/metrics"))), &metrics))
+	return scraped(metrics)
+}
+
+// sum adds the series of a metric that have all the labels, each given as key=value.
+func (s scraped) sum(metric string, labels ...string) (total float64) {
+	for _, sample := range s[metric] {
+		if !slices.ContainsFunc(labels, func(label string) bool {
+			key, value, _ := strings.Cut(label, "=")
+			return string(sample.Metric[testutil.LabelName(key)]) != value
+		}) {
+			total += float64(sample.Value)
+		}
+	}
+	return total
+}
+
+// measurement is what happened in one window.
+type measurement struct {
+	seconds       float64
+	before, after scraped
+	// The CPU times are in seconds.
+	manager, apiServer, etcd float64
+}
+
+func (b *testbed) measure(label string, m *cluster.Manager) measurement {
+	cpu := func(p *cluster.Process) float64 { return must(must(procfs.NewProc(p.Pid())).Stat()).CPUTime() }
+	// A scrape costs as much as thousands of decisions, so both fall outside the CPU readings.
+	r := measurement{before: b.scrape(m)}
+	began := time.Now()
+	r.manager, r.apiServer, r.etcd = -cpu(m.Process), -cpu(b.APIServer.Process), -cpu(b.Etcd)
+	b.sleep(*window)
+	r.manager, r.apiServer, r.etcd = r.manager+cpu(m.Process), r.apiServer+cpu(b.APIServer.Process), r.etcd+cpu(b.Etcd)
+	r.seconds, r.after = time.Since(began).Seconds(), b.scrape(m)
+
+	report(label, "%.0f decisions/s; a decision takes %.3f requests and %.3f ms CPU (manager %.3f, API server %.3f, etcd %.3f)",
+		r.decisions()/r.seconds, r.delta("rest_client_requests_total")/r.decisions(), r.cost(),
+		r.each(r.manager), r.each(r.apiServer), r.each(r.etcd))
+	b.profile(label, m)
+	return r
+}
+
+func (r measurement) delta(metric string, labels ...string) float64 {
+	return r.after.sum(metric, labels...) - r.before.sum(metric, labels...)
+}
+
+func (r measurement) decisions() float64 { return r.delta(decisionsMetric) }
+
+// each turns seconds into milliseconds for each decision.
+func (r measurement) each(seconds float64) float64 { return 1000 * seconds / r.decisions() }
+
+func (r measurement) cost() float64 { return r.each(r.manager + r.apiServer + r.etcd) }
+
+// onTime is the percentage of our syncs that began within a second of when they were due.
+func (r measurement) onTime() float64 {
+	return 100 * r.delta(subsystem+"sync_lateness_seconds_bucket", "le=1") / r.delta(subsystem+"sync_lateness_seconds_count")
+}
+
+// memory returns the manager's live heap after a collection and its peak resident size, in MiB.
+func (b *testbed) memory(m *cluster.Manager) (live, peak float64) {
+	must(m.Get(b.ctx, "/debug/pprof/heap?gc=1"))
+	return b.scrape(m).sum("go_gc_heap_live_bytes") / (1 << 20), float64(must(must(procfs.NewProc(m.Pid())).NewStatus()).VmHWM) / (1 << 20)
+}
+
+func (b *testbed) profile(label string, m *cluster.Manager) {
+	if *profiles == "" {
+		return
+	}
+	cpu := fmt.Sprintf("/debug/pprof/profile?seconds=%.0f", period.Seconds())
+	for name, read := range map[string]func() ([]byte, error){
+		"manager-cpu":   func() ([]byte, error) { return m.Get(b.ctx, cpu) },
+		"manager-heap":  func() ([]byte, error) { return m.Get(b.ctx, "/debug/pprof/heap?gc=1") },
+		"apiserver-cpu": func() ([]byte, error) { return b.APIServer.Get(b.ctx, cpu) },
+	} {
+		file := strings.NewReplacer(",", "", " ", "-").Replace(label + " " + name + ".pprof")
+		check(os.WriteFile(filepath.Join(*profiles, file), must(read()), 0o644))
+	}
+}
