@@ -94,7 +94,7 @@ func (p Proposal) keep(in *Input, ratio exact.Ratio, reason hpav2.MetricReason) 
 // askInDirection keeps the count where too few pods would shrink an overloaded target,
 // or the surplus pods of a rollout would grow one that has room to spare.
 func (p Proposal) askInDirection(in *Input, ratio exact.Ratio, replicas int32) Proposal {
-	surge := in.StatusReplicas > in.Replicas
+	surge := in.Replicas > 0 && in.StatusReplicas > in.Replicas
 	if ratio.CmpOne() > 0 && replicas < in.Replicas || ratio.CmpOne() < 0 && replicas > in.Replicas && surge {
 		return p.keep(in, ratio, hpav2.MetricDamped)
 	}
