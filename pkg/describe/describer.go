@@ -3,6 +3,7 @@ package describe
 
 import (
 	"context"
+	"regexp"
 	"strings"
 	"time"
 
@@ -50,15 +51,26 @@ func (d *describer) Describe(namespace, name string, settings stock.DescriberSet
 	} else if err != nil {
 		return "", err
 	}
-	return insert(text, section(hpa, time.Now())), nil
+	before, after := split(text)
+	return before + section(hpa, valueColumn(before), time.Now()) + after, nil
 }
 
-// insert puts the section after the replica counts, which the conditions and events follow.
-func insert(text, section string) string {
+// split cuts the text after the replica counts, which the conditions and events follow.
+func split(text string) (before, after string) {
 	for _, heading := range []string{"\nConditions:\n", "\nEvents:"} {
-		if before, after, found := strings.Cut(text, heading); found {
-			return before + "\n" + section + heading[1:] + after
+		if i := strings.Index(text, heading); i >= 0 {
+			return text[:i+1], text[i+1:]
 		}
 	}
-	return text + section
+	return text, ""
+}
+
+var lastLabel = regexp.MustCompile(`([^\n:]*: +)[^\n]*\n$`)
+
+// valueColumn returns where the value of the text's last line starts, for the next lines to follow.
+func valueColumn(text string) int {
+	if match := lastLabel.FindStringSubmatch(text); match != nil {
+		return len(match[1])
+	}
+	return 0
 }

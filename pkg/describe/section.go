@@ -19,9 +19,9 @@ const grace = 2 * time.Minute
 // lines collects rows of cells, which it cleans: whoever may write a status chooses their text.
 type lines struct{ strings.Builder }
 
-// block writes rows whose cells are aligned with each other.
-func (l *lines) block(indent int, rows ...[]string) {
-	table := tabwriter.NewWriter(l, 0, 8, 2, ' ', 0)
+// block writes rows whose cells are aligned with each other, and at least width wide.
+func (l *lines) block(indent, width int, rows ...[]string) {
+	table := tabwriter.NewWriter(l, width, 8, 2, ' ', 0)
 	for _, cells := range rows {
 		for i := range cells {
 			cells[i] = plaintext.Clean(cells[i], hpav2.MaxDecisionTextLength)
@@ -33,7 +33,7 @@ func (l *lines) block(indent int, rows ...[]string) {
 
 func row(cells ...string) []string { return cells }
 
-func section(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) string {
+func section(hpa *hpav2.HorizontalPodAutoscaler, valueColumn int, now time.Time) string {
 	var top [][]string
 	if strategy := hpa.Spec.SelectionStrategy; strategy != nil {
 		top = append(top, row("Selection strategy:", string(*strategy)))
@@ -49,14 +49,15 @@ func section(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) string {
 	}
 
 	var l lines
-	l.block(0, top...)
+	l.block(0, valueColumn, top...)
 	if d != nil {
-		l.block(1, append(staleness(d, hpa.Generation, now.Add(-period-grace)), summary(d, now)...)...)
+		l.block(1, 0, append(staleness(d, hpa.Generation, now.Add(-period-grace)), summary(d, now)...)...)
 		if len(d.Metrics) > 0 {
-			l.block(1, metricRows(d)...)
+			l.block(1, 0, row("Proposals:"))
+			l.block(2, 0, metricRows(d)...)
 		}
 		if more := len(hpa.Spec.Metrics) - len(d.Metrics); len(d.Metrics) == hpav2.MaxDecisionMetrics && more > 0 {
-			l.block(1, row(fmt.Sprintf("(and %d more metrics)", more)))
+			l.block(2, 0, row(fmt.Sprintf("(and %d more metrics)", more)))
 		}
 	}
 	return l.String()
@@ -133,7 +134,7 @@ func metricName(name, container string) string {
 }
 
 func metricRows(d *hpav2.ScaleDecision) [][]string {
-	rows := [][]string{row("Metric", "Type", "Proposal", "Reason", "Detail"), row("------", "----", "--------", "------", "------")}
+	rows := [][]string{row("Metric", "Type", "Replicas", "Reason", "Detail"), row("------", "----", "--------", "------", "------")}
 	for _, m := range d.Metrics {
 		proposal := "none"
 		if m.ProposedReplicas != nil {

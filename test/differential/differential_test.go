@@ -2,10 +2,8 @@ package differential
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"maps"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -21,17 +19,16 @@ import (
 	"pgregory.net/rapid"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/test/fixture"
+	"github.com/kube-hpa/kube-hpa/test/seeded"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
 
 func TestMain(m *testing.M) {
-	fixture.Seed(2000)
-	flag.Parse()
+	seeded.Checks(2000)
 	klog.SetLogger(logr.Discard())
 	// Stock reports each failed sync through handlers that sleep by a clock which all bubbles share.
 	utilruntime.ErrorHandlers = nil
-	os.Exit(m.Run())
+	m.Run()
 }
 
 // run plays a history to two controllers in lockstep.
@@ -195,7 +192,7 @@ func oneIf(condition bool) int {
 }
 
 func TestDecisionTraceGateChangesNoCount(t *testing.T) {
-	fixture.Checks(t, 300)
+	seeded.ChecksFor(t, 300)
 	check(t, func(h *history) *run {
 		untraced := newOurs()
 		untraced.untraced = true

@@ -33,7 +33,7 @@ type memory struct {
 	// inherited is set if an earlier controller had synced the HPA, and retargeted once scaleTargetRef has changed.
 	inherited, retargeted bool
 
-	lastBegan time.Time
+	lastEnded time.Time
 	events    status.Events
 	// slow says which metrics were slow last time.
 	slow []bool
@@ -119,9 +119,8 @@ func (c *controller) begin(ctx context.Context, a *autoscaler, due time.Time) *s
 	// Syncs beyond those of the global period yield, so a short period costs only the HPAs that ask for one.
 	s.tenant = fair.Tenant{Namespace: a.record.Ref.Namespace}
 	if s.period < c.SyncPeriod {
-		s.tenant.YieldUntil = a.lastBegan.Add(c.SyncPeriod)
+		s.tenant.YieldUntil = a.lastEnded.Add(c.SyncPeriod)
 	}
-	a.lastBegan = s.began
 	s.observing, a.interrupt = context.WithCancel(fair.WithTenant(ctx, s.tenant))
 	return s
 }
@@ -131,15 +130,15 @@ func (c *controller) end(s *syncer, next time.Time, d *decision.Decision) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s.interrupt()
-	s.interrupt = nil
+	s.interrupt, s.lastEnded = nil, time.Now()
 	if s.latest == nil {
 		return
 	}
 	if d != nil {
 		telemetry.Decided(s.record.Ref.Namespace, s.record.Ref.Name, d, s.timing)
 	}
-	if now := time.Now(); s.latest != s.settings || next.Before(now) {
-		next = now
+	if s.latest != s.settings || next.Before(s.lastEnded) {
+		next = s.lastEnded
 	}
 	c.due.Set(s.autoscaler, next)
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -122,15 +123,16 @@ func (x *Index) Observe(key target.Key, t *target.Target) {
 	}
 }
 
-// Unreadable records a failed read of a custom target. What is known of it stands, unless it is gone.
+// Unreadable records a failed read. What is known of a custom target stands, unless it is gone.
 func (x *Index) Unreadable(key target.Key, err error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if _, watched := x.lookup(key); watched || errors.Is(err, context.Canceled) {
+	ns, c := x.find(key)
+	if c == nil || errors.Is(err, context.Canceled) {
 		return
 	}
-	if ns, c := x.find(key); c != nil && (ns.unread.Has(c) || apierrors.IsNotFound(err)) {
-		ns.describe(c, nil)
+	if cached, watched := x.lookup(key); watched || ns.unread.Has(c) || apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+		ns.describe(c, cached)
 	}
 }
 

@@ -72,7 +72,11 @@ func (w *Writer) Submit(r *Record, s *Status, due, next time.Time) {
 func (w *Writer) WriteNow(ctx context.Context, r *Record, s *Status, generation int64) error {
 	r.mu.Lock()
 	r.pending = s
+	gone := r.stored == nil
 	r.mu.Unlock()
+	if gone {
+		return ErrOutdated
+	}
 	return w.write(ctx, r, func(hpa *hpav2.HorizontalPodAutoscaler) bool { return hpa.Generation == generation })
 }
 

@@ -1,0 +1,186 @@
+package controller
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/test/cluster"
+	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/test/fixture"
+)
+
+var update = flag.Bool("update", false, "write the golden files")
+
+// changing matches what differs between runs.
+var changing = []struct {
+	pattern *regexp.Regexp
+	with    string
+}{
+	{regexp.MustCompile(`(?m)^(Namespace|CreationTimestamp):.*\n`), ""},
+	{regexp.MustCompile(`\(\w+ ago\)`), "(AGE ago)"},
+	{regexp.MustCompile(`another \w+ \(until [^)]*\)`), "another TIME (until CLOCK)"},
+}
+
+// golden waits until our kubectl describes the HPA "web" as the file has it.
+func (s space) golden(name string) {
+	s.Helper()
+	path := filepath.Join("testdata", name+".txt")
+	describe := func() string {
+		text := s.kubectl("describe", "hpa", "web", "--show-events=false")
+		for _, c := range changing {
+			text = c.pattern.ReplaceAllString(text, c.with)
+		}
+		return text
+	}
+	if *update {
+		time.Sleep(3 * time.Second)
+		clustertest.Must(s.T, os.WriteFile(path, []byte(describe()), 0o644))
+	}
+	want := string(must(os.ReadFile(path))(s))
+	clustertest.Eventually(s.T, func() error {
+		if diff := cmp.Diff(want, describe()); diff != "" {
+			return fmt.Errorf("%s (-want +got):\n%s", path, diff)
+		}
+		return nil
+	})
+}
+
+// web creates a Deployment whose ReplicaSet has that many ready pods.
+func (s space) web(replicas int, used string) (target, set owner) {
+	s.Helper()
+	target = s.deployment("web", int32(replicas), nil)
+	set = s.replicaSet("web", target)
+	s.pods("web", replicas, used, set)
+	s.reportReplicas(replicas)
+	return target, set
+}
+
+func (s space) reportReplicas(count int) {
+	s.Helper()
+	s.kubectl("patch", "deployment", "web", "--subresource=status", "--patch", fmt.Sprintf(`{"status":{"replicas":%d}}`, count))
+}
+
+func plain(spec *hpav2.HorizontalPodAutoscalerSpec) { spec.Behavior, spec.SelectionStrategy = nil, nil }
+
+func (s space) dropLoad(pods int) {
+	for i := range pods {
+		s.Adapter.SetUsage(s.name, fmt.Sprint("web-", i), "app", cpu("12m"))
+	}
+}
+
+func TestDescribeNamesTheCause(t *testing.T) {
+	for name, arrange := range map[string]func(space){
+		"load-dropped": func(s space) {
+			target, _ := s.web(8, "50m")
+			s.autoscaleWith(target, plain, fixture.CPU(50))
+			expect(s, "web", reason, hpav2.ReasonWithinTolerance)
+			s.dropLoad(8)
+			hold := expect(s, "web", reason, hpav2.ReasonStabilized).Constraints[0]
+			if left := time.Until(hold.Until.Time); left > 5*time.Minute+time.Second || left < 5*time.Minute-clustertest.Timeout {
+				s.Errorf("the hold ends in %s, want the rest of five minutes", left)
+			}
+		},
+		"broken-metric": func(s space) {
+			target, _ := s.web(8, "12m")
+			s.Adapter.SetExternal(s.name, "queue", resource.MustParse("300"))
+			s.autoscaleWith(target, plain, fixture.CPU(50), fixture.External("queue", fixture.Average("100")), fixture.Pods("rps", "10"))
+		},
+		"rollout": func(s space) {
+			target, _ := s.web(4, "80m")
+			s.pods("new", 3, "", s.replicaSet("new", target), func(pod *corev1.Pod) { pod.Status = corev1.PodStatus{Phase: corev1.PodPending} })
+			s.reportReplicas(7)
+			s.autoscaleWith(target, plain, fixture.CPU(50))
+		},
+		"stranger-without-request": func(s space) {
+			target, _ := s.web(2, "80m")
+			s.pod("debug", "10m", nil, func(pod *corev1.Pod) { pod.Spec.Containers[0].Resources.Requests = nil })
+			s.autoscaleWith(target, plain, fixture.CPU(50))
+		},
+		"target-deleted": func(s space) {
+			target, _ := s.web(2, "")
+			s.autoscaleWith(target, plain, fixture.CPU(50))
+			s.event("FailedGetResourceMetric")
+			s.kubectl("delete", "deployment", "web")
+			s.event("FailedGetScale")
+		},
+		"policy-limited": func(s space) {
+			target, _ := s.web(4, "25m")
+			s.pod("job", "900m", nil)
+			s.Adapter.SetExternal(s.name, "queue", resource.MustParse("1200"))
+			s.autoscaleWith(target, func(spec *hpav2.HorizontalPodAutoscalerSpec) {
+				spec.Behavior.ScaleUp, spec.Behavior.SyncPeriodSeconds = fixture.Rules(0, fixture.PodsPer(4, 600)), new(int32(3600))
+			}, fixture.CPU(50), fixture.External("queue", fixture.Average("100")))
+			want := "old size: 4; external metric queue asks for 12 replicas; the scale-up policy allows 8"
+			if message := s.event("SuccessfulRescale")[0].Message; !strings.HasPrefix(message, "New size: 8; reason: ") || !strings.HasSuffix(message, want) {
+				s.Errorf("the event says %q", message)
+			}
+			s.kubectl("patch", "hpa", "web", "--patch", `{"spec":{"maxReplicas":40}}`)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSpace(t, shared)
+			arrange(s)
+			s.golden(name)
+		})
+	}
+}
+
+func TestDescribeAfterARestart(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Start(t, cluster.Options{
+		APIServer: cluster.APIServerOptions{Gates: cluster.AllGates}, Metrics: cluster.AdapterMetrics,
+		Manager: &cluster.ManagerOptions{Gates: cluster.AllGates, Flags: managerFlags},
+	})
+	s := newSpace(t, c)
+	target, _ := s.web(8, "12m")
+	s.autoscaleWith(target, plain, fixture.CPU(50))
+	expect(s, "web", reason, hpav2.ReasonStabilized)
+	clustertest.Must(t, c.Manager.Restart(t.Context()))
+	s.golden("restarted")
+
+	c.Manager.Kill()
+	s.kubectl("patch", "hpa", "web", "--patch", `{"spec":{"maxReplicas":40}}`)
+	hpa := must(s.hpas.Get(t.Context(), "web", metav1.GetOptions{}))(s)
+	hpa.Status.LastScaleDecision.Constraints[0].Until = new(metav1.NewTime(time.Now().Add(-time.Hour)))
+	hpa.Status.LastScaleDecision.Message = "red\x1b[31m\nEvents:"
+	must(s.hpas.UpdateStatus(t.Context(), hpa, metav1.UpdateOptions{}))(s)
+	text := s.kubectl("describe", "hpa", "web")
+	for _, want := range []string{"made for generation 1; the spec is at generation 2", "its hold is long over", "red[31m Events:\n"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the description lacks %q:\n%s", want, text)
+		}
+	}
+}
+
+func TestOurKubectlPrintsWhatStockDoesAgainstAStockServer(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Start(t, cluster.Options{
+		APIServer: cluster.APIServerOptions{Build: cluster.Stock}, Metrics: cluster.AdapterMetrics,
+		Manager: &cluster.ManagerOptions{Build: cluster.Stock, Flags: managerFlags},
+	})
+	s := newSpace(t, c)
+	target, _ := s.web(2, "50m")
+	s.autoscale(target, fixture.CPU(50))
+	s.kubectl("wait", "hpa/web", "--for=condition=ScalingActive", fmt.Sprint("--timeout=", clustertest.Timeout))
+	c.Manager.Kill()
+	for _, command := range []string{"describe hpa", "describe hpa.v1.autoscaling/web", "describe deployment"} {
+		args := append(strings.Fields(command), "--show-events=false")
+		stock := must(c.APIServer.Kubectl(t.Context(), cluster.Stock, "", append(args, "--namespace="+s.name)...))(s).Stdout
+		if diff := cmp.Diff(stock, s.kubectl(args...)); diff != "" || stock == "" {
+			t.Errorf("kubectl %s (-stock +ours):\n%s", command, diff)
+		}
+	}
+}
