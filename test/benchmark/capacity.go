@@ -21,7 +21,7 @@ func capacity(b *testbed) {
 	r := b.measure("ours, default flags", m)
 	report("ours, syncs within 1 s of their time", "%.2f%%", r.onTime())
 	report("ours, longest time between samples", "%.1f s at 15 s, %.1f s at 1 s", b.longestGap(slow).Seconds(), b.longestGap(quick).Seconds())
-	ourLive, ourPeak := b.memory(m)
+	ours := b.memory(m)
 
 	b.metrics.with(func() { b.metrics.moving = true })
 	b.sleep(2 * period)
@@ -30,12 +30,19 @@ func capacity(b *testbed) {
 	m.Kill()
 
 	b.metrics.with(func() { b.metrics.moving = false })
-	m = b.manager(cluster.Stock, hpas)
-	r = b.measure("stock, default flags", m)
-	report("stock, real period", "%.0f s", (hpas+fastHPAs)*r.seconds/r.decisions())
-	stockLive, stockPeak := b.memory(m)
-	report("live heap", "%.0f MiB, stock %.0f MiB: %.2f times", ourLive, stockLive, ourLive/stockLive)
-	report("peak resident size", "%.0f MiB, stock %.0f MiB: %.2f times", ourPeak, stockPeak, ourPeak/stockPeak)
+	for _, run := range []struct {
+		label string
+		flags []string
+	}{{"stock, default flags", nil}, {"stock, limit lifted", []string{lifted, burst}}} {
+		m = b.manager(cluster.Stock, hpas, run.flags...)
+		r = b.measure(run.label, m)
+		report("  real period", "%.0f s", (hpas+fastHPAs)*r.seconds/r.decisions())
+		stock := b.memory(m)
+		report("  live heap", "%.0f MiB; ours %.0f MiB, %.2f times", stock.live, ours.live, ours.live/stock.live)
+		report("  resident", "%.0f MiB; ours %.0f MiB, %.2f times", stock.resident, ours.resident, ours.resident/stock.resident)
+		report("  peak resident", "%.0f MiB; ours %.0f MiB, %.2f times", stock.peak, ours.peak, ours.peak/stock.peak)
+		m.Kill()
+	}
 }
 
 func (b *testbed) forgetGaps(groups ...[]workload) {

@@ -65,9 +65,8 @@ func churn(b *testbed) {
 			m = b.manager(cluster.Ours, perHour, onlyHPA, lifted, burst)
 		}
 		b.sleep(2 * period)
-		live, _ := b.memory(m)
 		after := b.scrape(m)
 		report(fmt.Sprintf("after %d HPAs were replaced", hour*perHour), "%.1f MiB live, %.0f goroutines, %.0f HPAs",
-			live, after.sum("go_goroutines"), after.sum(subsystem+"num_horizontal_pod_autoscalers"))
+			b.memory(m).live, after.sum("go_goroutines"), after.sum(subsystem+"num_horizontal_pod_autoscalers"))
 	}
 }

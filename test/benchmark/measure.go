@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -86,10 +87,19 @@ func (r measurement) onTime() float64 {
 	return 100 * r.delta(subsystem+"sync_lateness_seconds_bucket", "le=1") / r.delta(subsystem+"sync_lateness_seconds_count")
 }
 
-// memory returns the manager's live heap after a collection and its peak resident size, in MiB.
-func (b *testbed) memory(m *cluster.Manager) (live, peak float64) {
-	must(m.Get(b.ctx, "/debug/pprof/heap?gc=1"))
-	return b.scrape(m).sum("go_gc_heap_live_bytes") / (1 << 20), float64(must(must(procfs.NewProc(m.Pid())).NewStatus()).VmHWM) / (1 << 20)
+// footprint is a manager's memory, in MiB.
+type footprint struct{ live, resident, peak float64 }
+
+// memory takes the least live heap of three collections, since each also counts what was allocated while it ran.
+func (b *testbed) memory(m *cluster.Manager) footprint {
+	const mebibyte = 1 << 20
+	status := must(must(procfs.NewProc(m.Pid())).NewStatus())
+	f := footprint{live: math.Inf(1), resident: float64(status.VmRSS) / mebibyte, peak: float64(status.VmHWM) / mebibyte}
+	for range 3 {
+		must(m.Get(b.ctx, "/debug/pprof/heap?gc=1"))
+		f.live = min(f.live, b.scrape(m).sum("go_gc_heap_live_bytes")/mebibyte)
+	}
+	return f
 }
 
 func (b *testbed) profile(label string, m *cluster.Manager) {

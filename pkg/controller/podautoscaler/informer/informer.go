@@ -4,6 +4,7 @@ package informer
 import (
 	"context"
 	"sync"
+	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -56,6 +57,9 @@ func (i *Informer[T]) Get(namespace, name string) T {
 	trimmed, _ := obj.(T)
 	return trimmed
 }
+
+// Intern returns text that equals s and is shared with the equal texts of recent objects.
+func Intern[S ~string](s S) S { return unique.Make(s).Value() }
 
 // Behind reports whether resource version a is older than b. An empty version is neither older nor newer than any.
 func Behind(a, b string) bool {

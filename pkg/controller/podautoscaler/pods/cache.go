@@ -56,6 +56,9 @@ func (c *Cache) replace(before, after *Pod) {
 }
 
 func (ns *namespace) add(pod *Pod) {
+	if sibling := ns.likelySibling(pod); sibling != nil {
+		pod.shareWith(sibling)
+	}
 	ns.byName[pod.Name] = pod
 	for _, label := range pod.Labels {
 		if ns.byLabel[label] == nil {
@@ -63,6 +66,20 @@ func (ns *namespace) add(pod *Pod) {
 		}
 		ns.byLabel[label].Insert(pod)
 	}
+}
+
+// likelySibling returns a pod that has the rarest of the labels that this one shares with any.
+func (ns *namespace) likelySibling(pod *Pod) *Pod {
+	var rarest sets.Set[*Pod]
+	for _, label := range pod.Labels {
+		if others := ns.byLabel[label]; len(others) > 0 && (rarest == nil || len(others) < len(rarest)) {
+			rarest = others
+		}
+	}
+	for sibling := range rarest {
+		return sibling
+	}
+	return nil
 }
 
 func (ns *namespace) remove(pod *Pod) {

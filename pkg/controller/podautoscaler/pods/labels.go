@@ -1,6 +1,8 @@
 package pods
 
 import (
+	"slices"
+	"strings"
 	"unique"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,6 +22,7 @@ func newLabels(set map[string]string) Labels {
 	for key, value := range set {
 		l = append(l, unique.Make(pair{key, value}))
 	}
+	slices.SortFunc(l, func(a, b Label) int { return strings.Compare(a.Value().key, b.Value().key) })
 	return l
 }
 

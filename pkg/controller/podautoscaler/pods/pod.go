@@ -2,7 +2,7 @@ package pods
 
 import (
 	"slices"
-	"unique"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,10 +10,11 @@ import (
 
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision/exact"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/informer"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/ownership"
 )
 
-// Pod is the part of a pod that autoscaling uses. It is immutable.
+// Pod is the part of a pod that autoscaling uses. It is immutable once it is indexed.
 type Pod struct {
 	decision.PodState
 	Namespace string
@@ -27,8 +28,8 @@ func (p *Pod) GetObjectMeta() metav1.Object {
 }
 
 func trim(pod *corev1.Pod, podLevelResources bool) *Pod {
-	p := &Pod{Namespace: intern(pod.Namespace), Labels: newLabels(pod.Labels), Owners: ownership.Refs(pod.OwnerReferences)}
-	p.Name, p.Phase = pod.Name, intern(pod.Status.Phase)
+	p := &Pod{Namespace: informer.Intern(pod.Namespace), Labels: newLabels(pod.Labels), Owners: ownership.Refs(pod.OwnerReferences)}
+	p.Name, p.Phase = pod.Name, informer.Intern(pod.Status.Phase)
 	p.Finished = pod.DeletionTimestamp != nil || p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed
 	if p.Finished {
 		return p
@@ -37,7 +38,7 @@ func trim(pod *corev1.Pod, podLevelResources bool) *Pod {
 		p.Started = pod.Status.StartTime.Time
 	}
 	if i := slices.IndexFunc(pod.Status.Conditions, isReadiness); i >= 0 {
-		p.Ready, p.ReadyChanged = intern(pod.Status.Conditions[i].Status), pod.Status.Conditions[i].LastTransitionTime.Time
+		p.Ready, p.ReadyChanged = informer.Intern(pod.Status.Conditions[i].Status), pod.Status.Conditions[i].LastTransitionTime.Time
 	}
 
 	inForce := corev1.PodSpec{
@@ -47,7 +48,7 @@ func trim(pod *corev1.Pod, podLevelResources bool) *Pod {
 	lifelong := slices.Concat(inForce.Containers, slices.DeleteFunc(slices.Clone(inForce.InitContainers), runsOnce))
 	p.Containers = make([]decision.Container, len(lifelong))
 	for i := range lifelong {
-		p.Containers[i] = decision.Container{Name: intern(lifelong[i].Name), Requests: requests(lifelong[i].Resources.Requests)}
+		p.Containers[i] = decision.Container{Name: informer.Intern(lifelong[i].Name), Requests: requests(lifelong[i].Resources.Requests)}
 	}
 	if podLevelResources && resourcehelper.IsPodLevelRequestsSet(pod) {
 		inForce.Resources = &corev1.ResourceRequirements{Requests: clamped(pod.Spec.Resources.Requests)}
@@ -92,9 +93,23 @@ func clamped(lists ...corev1.ResourceList) corev1.ResourceList {
 func requests(list corev1.ResourceList) decision.Requests {
 	out := make(decision.Requests, 0, len(list))
 	for name, amount := range list {
-		out = append(out, decision.Request{Resource: intern(string(name)), Amount: exact.Milli(amount)})
+		out = append(out, decision.Request{Resource: informer.Intern(string(name)), Amount: exact.Milli(amount)})
 	}
+	slices.SortFunc(out, func(a, b decision.Request) int { return strings.Compare(a.Resource, b.Resource) })
 	return out
 }
 
-func intern[S ~string](s S) S { return unique.Make(s).Value() }
+// shareWith makes p use the sibling's memory for what replicas have in common. Nobody may be reading p yet.
+func (p *Pod) shareWith(sibling *Pod) {
+	if slices.Equal(p.Labels, sibling.Labels) {
+		p.Labels = sibling.Labels
+	}
+	if slices.Equal(p.Owners, sibling.Owners) {
+		p.Owners = sibling.Owners
+	}
+	if slices.EqualFunc(p.Containers, sibling.Containers, func(a, b decision.Container) bool {
+		return a.Name == b.Name && slices.Equal(a.Requests, b.Requests)
+	}) {
+		p.Containers = sibling.Containers
+	}
+}

@@ -15,7 +15,6 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fair"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
 )
@@ -145,29 +144,3 @@ func (w *Writer) write(ctx context.Context, r *Record, valid func(*hpav2.Horizon
 	}
 }
 
-// Trim drops the managed fields, which an update keeps when it has none. An update replaces all other metadata.
-func Trim(hpa *hpav2.HorizontalPodAutoscaler) *hpav2.HorizontalPodAutoscaler {
-	hpa.ManagedFields = nil
-	return hpa
-}
-
-// backlog orders the work queue: significant changes first, and namespaces in turn.
-type backlog struct{ queue fair.Queue[*Record] }
-
-func (b *backlog) Touch(r *Record) { b.Push(r) }
-
-func (b *backlog) Push(r *Record) {
-	tenant := fair.Tenant{Namespace: r.Ref.Namespace}
-	if !r.urgent.Load() {
-		tenant.YieldUntil = time.Now().Add(time.Hour)
-	}
-	b.queue.Push(r, tenant)
-	telemetry.StatusBacklog.Set(float64(b.Len()))
-}
-
-func (b *backlog) Len() int { return b.queue.Len() }
-
-func (b *backlog) Pop() *Record {
-	telemetry.StatusBacklog.Set(float64(b.Len() - 1))
-	return b.queue.Pop()
-}

@@ -70,7 +70,7 @@ func watch[T runtime.Object](b *Builtins, source cache.ListerWatcher, resource s
 
 func (w workload) target(k *kind) *Target {
 	t := &Target{
-		Namespace: w.meta.Namespace, Name: w.meta.Name, UID: w.meta.UID, ResourceVersion: w.meta.ResourceVersion,
+		Namespace: informer.Intern(w.meta.Namespace), Name: w.meta.Name, UID: w.meta.UID, ResourceVersion: w.meta.ResourceVersion,
 		Replicas: ptr.Deref(w.replicas, 1), StatusReplicas: w.statusReplicas,
 		kind: k, owners: ownership.Refs(w.meta.OwnerReferences),
 	}
