@@ -4,7 +4,6 @@ package virtual
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"testing/synctest"
 	"time"
@@ -18,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/tools/record"
 	"k8s.io/klog/v2"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -149,7 +147,6 @@ func (c *Cluster) TakeEvents() []Event {
 }
 
 type eventLog struct {
-	record.EventRecorder
 	mu   sync.Mutex
 	list []Event
 }
@@ -158,8 +155,4 @@ func (l *eventLog) Event(object runtime.Object, _, reason, message string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.list = append(l.list, Event{object.(*corev1.ObjectReference).Name, reason, message})
-}
-
-func (l *eventLog) Eventf(object runtime.Object, eventType, reason, format string, args ...any) {
-	l.Event(object, eventType, reason, fmt.Sprintf(format, args...))
 }

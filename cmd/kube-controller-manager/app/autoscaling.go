@@ -25,6 +25,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision/exact"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fair"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/schedule"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/status"
 	"github.com/kube-hpa/kube-hpa/pkg/features"
@@ -116,11 +117,12 @@ func (a *autoscaling) connectAndRun(ctx context.Context) error {
 	events.StartStructuredLogging(3)
 	events.StartRecordingToSink(&coreclient.EventSinkImpl{Interface: core.Events(metav1.NamespaceAll)})
 
-	recorder := events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: identity})
-	clients, err := podautoscaler.NewClients(a.manager, controller, recorder, a.options.Workers)
+	outbox := status.NewOutbox()
+	clients, err := podautoscaler.NewClients(a.manager, controller, outbox, a.options.Workers)
 	if err != nil {
 		return err
 	}
+	go outbox.Run(ctx, events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: identity}), fair.NewLimiter(controller.QPS, controller.Burst))
 	controllersmetrics.Register()
 	gauge := controllersmetrics.NewControllerManagerMetrics("kube-controller-manager")
 	gauge.ControllerStarted(controllerName)

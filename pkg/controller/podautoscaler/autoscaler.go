@@ -2,6 +2,7 @@ package podautoscaler
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fair"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/metrics"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/status"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/target"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
@@ -34,9 +36,11 @@ type memory struct {
 	inherited, retargeted bool
 
 	lastEnded time.Time
-	events    status.Events
-	// slow says which metrics were slow last time.
-	slow []bool
+	// overrun is how long the last sync went on after the next was due.
+	overrun time.Duration
+	events  status.Events
+	// paces has an entry for each metric.
+	paces []metrics.Pace
 
 	// The rest belongs to one target.
 	targetKey target.Key
@@ -77,7 +81,7 @@ func (c *controller) hpaChanged(before, after *hpav2.HorizontalPodAutoscaler) {
 
 func (c *controller) edit(a *autoscaler, edited *settings) {
 	if from, to := a.latest.claim.Strategy, edited.claim.Strategy; from != to {
-		c.clients.Events.Eventf(&a.record.Ref, corev1.EventTypeNormal, "StrategyChanged", "Pod selection strategy changed from %s to %s", from, to)
+		c.clients.Events.Event(&a.record.Ref, corev1.EventTypeNormal, "StrategyChanged", fmt.Sprintf("Pod selection strategy changed from %s to %s", from, to))
 	}
 	c.claims.Replace(&a.latest.claim, &edited.claim)
 	a.latest = edited
@@ -117,11 +121,11 @@ func (c *controller) begin(ctx context.Context, a *autoscaler, due time.Time) *s
 	}
 	s := &syncer{c: c, autoscaler: a, settings: a.latest, due: due, began: time.Now()}
 	// Syncs beyond those of the global period yield, so a short period costs only the HPAs that ask for one.
-	s.tenant = fair.Tenant{Namespace: a.record.Ref.Namespace}
+	tenant := fair.Tenant{Namespace: a.record.Ref.Namespace}
 	if s.period < c.SyncPeriod {
-		s.tenant.YieldUntil = a.lastEnded.Add(c.SyncPeriod)
+		tenant.YieldUntil = a.lastEnded.Add(c.SyncPeriod)
 	}
-	s.observing, a.interrupt = context.WithCancel(fair.WithTenant(ctx, s.tenant))
+	s.observing, a.interrupt = context.WithCancel(fair.WithTenant(ctx, tenant))
 	return s
 }
 
@@ -137,7 +141,7 @@ func (c *controller) end(s *syncer, next time.Time, d *decision.Decision) {
 	if d != nil {
 		telemetry.Decided(s.record.Ref.Namespace, s.record.Ref.Name, d, s.timing)
 	}
-	if s.latest != s.settings || next.Before(s.lastEnded) {
+	if s.overrun = max(0, s.lastEnded.Sub(next)); s.overrun > 0 || s.latest != s.settings {
 		next = s.lastEnded
 	}
 	c.due.Set(s.autoscaler, next)

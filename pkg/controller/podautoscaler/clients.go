@@ -13,31 +13,31 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/scale"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/tools/record"
 
 	hpaclientset "github.com/kube-hpa/api/client/clientset"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/catalog"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fair"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/metrics"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/status"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/target"
 )
 
 const (
 	// requestTimeout ends a read or write that hangs, as one does behind a dead webhook. Metric queries have their own.
 	requestTimeout = 35 * time.Second
-	// minInFlight is how many requests each limited client may have open, unless there are more workers.
-	minInFlight = 8
+	// minInFlight is how many requests each limited client may have open, unless there are many workers.
+	minInFlight = 12
 )
 
 // NewClients connects to a cluster. Lists and watches use the manager's identity, which may list everything.
 // Scales, statuses and metrics use the controller's.
-func NewClients(manager, controller *rest.Config, events record.EventRecorder, workers int) (Clients, error) {
+func NewClients(manager, controller *rest.Config, events status.Recorder, workers int) (Clients, error) {
 	var firstErr error
 	kube := build(&firstErr, kubernetes.NewForConfig, manager)
 	hpas := build(&firstErr, hpaclientset.NewForConfig, manager)
 	discoverer := build(&firstErr, discovery.NewDiscoveryClientForConfig, unlimited(manager))
 	owners := build(&firstErr, dynamic.NewForConfig, limited(manager, workers))
-	statuses := build(&firstErr, hpaclientset.NewForConfig, limited(controller, 2*workers))
+	statuses := build(&firstErr, hpaclientset.NewForConfig, limited(controller, workers))
 
 	kinds := catalog.New(discoverer)
 	scaleKinds := scale.NewDiscoveryScaleKindResolver(discoverer)
@@ -88,24 +88,21 @@ func unlimited(config *rest.Config) *rest.Config {
 func limited(config *rest.Config, workers int) *rest.Config {
 	config = rest.CopyConfig(config)
 	config.RateLimiter, config.Timeout = fair.NewLimiter(config.QPS, config.Burst), requestTimeout
-	places := make(chan struct{}, max(minInFlight, workers))
+	places := fair.NewPlaces(max(minInFlight, 2*workers))
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return bounded{next, places} })
 	return config
 }
 
 type bounded struct {
 	next   http.RoundTripper
-	places chan struct{}
+	places *fair.Places
 }
 
-func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
-	select {
-	case b.places <- struct{}{}:
-		defer func() { <-b.places }()
-		return b.next.RoundTrip(request)
-	case <-request.Context().Done():
-		return nil, request.Context().Err()
+func (b bounded) RoundTrip(request *http.Request) (response *http.Response, err error) {
+	if refused := b.places.Do(request.Context(), func() { response, err = b.next.RoundTrip(request) }); refused != nil {
+		return nil, refused
 	}
+	return response, err
 }
 
 func (b bounded) WrappedRoundTripper() http.RoundTripper { return b.next }

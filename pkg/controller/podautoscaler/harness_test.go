@@ -45,6 +45,7 @@ type harness struct {
 	requests       map[string][]time.Duration
 	pods           []*corev1.Pod
 	inFlight, most int
+	usageHangs     bool
 }
 
 func inBubble(t *testing.T, test func(*harness)) {
@@ -120,8 +121,11 @@ func (h *harness) Values(ctx context.Context, _, _ string, m *decision.Metric) (
 }
 
 // Usage has every pod use half of its request.
-func (h *harness) Usage(_ context.Context, namespace, podSelector string) (items []metricsv1beta1.PodMetrics, _ error) {
+func (h *harness) Usage(ctx context.Context, namespace, podSelector string) (items []metricsv1beta1.PodMetrics, _ error) {
 	h.note("usage " + podSelector)
+	if locked(h, &h.usageHangs) {
+		return nil, wait(ctx, time.Hour)
+	}
 	selector, err := labels.Parse(podSelector)
 	for _, pod := range locked(h, &h.pods) {
 		if err == nil && pod.Namespace == namespace && selector.Matches(labels.Set(pod.Labels)) {

@@ -118,11 +118,11 @@ func (s *syncer) observePods(ctx context.Context, in *decision.Input, t *target.
 }
 
 func (s *syncer) fetch(ctx context.Context, in *decision.Input, selector *pods.Selector) {
-	if len(s.slow) != len(s.spec.Metrics) {
-		s.slow = make([]bool, len(s.spec.Metrics))
+	if len(s.paces) != len(s.spec.Metrics) {
+		s.paces = make([]metrics.Pace, len(s.spec.Metrics))
 	}
 	result := s.c.fetcher.Fetch(ctx, &metrics.Request{
-		Namespace: s.record.Ref.Namespace, Metrics: s.spec.Metrics, Selector: selector, Pods: in.Pods, Seat: s.seat, Slow: s.slow,
+		Namespace: s.record.Ref.Namespace, Metrics: s.spec.Metrics, Selector: selector, Pods: in.Pods, Seat: s.seat, Paces: s.paces,
 	})
 	in.Readings, s.timing.Queries, s.timing.Late = result.Readings, result.Took, result.Held
 }

@@ -7,7 +7,6 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/scale"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/tools/record"
 
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision"
@@ -48,5 +47,5 @@ type Clients struct {
 	ScaleReads, ScaleWrites scale.ScalesGetter
 	Metrics                 metrics.API
 	Status                  hpaclient.HorizontalPodAutoscalersGetter
-	Events                  record.EventRecorder
+	Events                  status.Recorder
 }

@@ -116,17 +116,22 @@ func TestHungQueriesAreConfined(t *testing.T) {
 		h.addPods(shop, "resource", 2)
 		h.add(shop, "resource", onMemory)
 		h.add(shop, "healthy")
-		h.start()
-		h.until(30)
+		h.add(shop, "unhurried")
 		h.answerWith(func(ctx context.Context, metric string) (int64, error) {
-			if metric == "healthy" {
+			switch {
+			case metric == "unhurried":
+				return 2000, wait(ctx, 3*time.Second)
+			case metric == "healthy", time.Since(h.began) < 30*time.Second:
 				return 2000, nil
+			default:
+				return 0, wait(ctx, time.Hour)
 			}
-			return 0, wait(ctx, time.Hour)
 		})
+		h.start()
 		h.until(400)
 		expect(h, "resource HPA", h.longestGap("usage app=resource", 30, 400), 15*time.Second)
 		expect(h, "healthy HPA, after two minutes", h.longestGap("healthy", 150, 400), 15*time.Second)
+		expect(h, "slow HPA, after two minutes", h.longestGap("unhurried", 150, 400), 15*time.Second)
 		expect(h, "most in flight", locked(h, &h.most), 24)
 		expect(h, "a hung HPA", h.decision("hung-7").Metrics[0].Reason, hpav2.MetricFetchFailed)
 
@@ -204,5 +209,34 @@ func TestShortPeriodsAreSlowedFirstAndFairly(t *testing.T) {
 		if total > 20*121 {
 			h.Errorf("%d queries in 120 s", total)
 		}
+	})
+}
+
+func TestHungResourceAPIIsReportedToAllAndDelaysNoAdapter(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		for i := range 100 {
+			h.addPods(fmt.Sprint("team-", i), "web", 2)
+			h.add(fmt.Sprint("team-", i), "web", onMemory)
+		}
+		h.add(shop, "external")
+		h.usageHangs = true
+		h.start()
+		h.until(121)
+		for i := range 100 {
+			expect(h, "reason", h.HPAs.Get(fmt.Sprint("team-", i), "web").Status.LastScaleDecision.Metrics[0].Reason, hpav2.MetricFetchFailed)
+		}
+		expect(h, "external HPA", h.longestGap("external", 0, 120), 15*time.Second)
+	})
+}
+
+func TestUnreadTargetHoldsUpItsNeighborsOnlyBriefly(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		h.addPods(shop, "web", 2)
+		h.add(shop, "web", onMemory)
+		h.addWidget("stuck", "app=stuck")
+		h.slowScaleRead("stuck", 35*time.Second)
+		h.start()
+		h.until(36)
+		expect(h, "first write", h.times("write status web")[0], 5250*time.Millisecond)
 	})
 }

@@ -27,8 +27,7 @@ type syncer struct {
 	*settings
 
 	due, began time.Time
-	tenant     fair.Tenant
-	// observing ends early if the HPA is edited or deleted. A write that has begun is not called off.
+	// observing ends early if the HPA is edited or deleted. So does a write that still waits for its turn.
 	observing context.Context
 	seat      *metrics.Seat
 	timing    telemetry.Timing
@@ -38,18 +37,18 @@ func (s *syncer) run(ctx context.Context) {
 	var d *decision.Decision
 	// A panic is logged and counted there, and leaves no decision, so the sync is retried like any failed one.
 	_ = telemetry.Contain(ctx, func() error {
-		d = s.sync(fair.WithTenant(ctx, s.tenant))
+		d = s.sync(fair.WithTenant(ctx, fair.Tenant{Namespace: s.record.Ref.Namespace, Withdrawn: s.observing.Done()}))
 		return nil
 	})
 	s.seat.Release()
-	s.timing.Late += s.began.Sub(s.due)
+	s.timing.Late += s.overrun + s.began.Sub(s.due)
 	s.timing.Total = time.Since(s.began)
 	s.c.end(s, s.next(d), d)
 }
 
 func (s *syncer) next(d *decision.Decision) time.Time {
 	period := s.period
-	if d == nil || d.Failed() {
+	if d == nil || d.Failed() || d.Pods != nil && d.Pods.InDoubt > 0 {
 		period = min(period, s.c.SyncPeriod)
 	}
 	return s.c.grid.Next(s.began, period, s.phase)
@@ -75,7 +74,7 @@ func (s *syncer) sync(ctx context.Context) *decision.Decision {
 		})
 
 		var err error
-		if previous, err = s.act(ctx, t, d, previous); errors.Is(err, status.ErrOutdated) {
+		if previous, err = s.act(ctx, t, d, previous); errors.Is(err, status.ErrOutdated) || errors.Is(err, fair.ErrWithdrawn) {
 			return nil
 		}
 		if !errors.Is(err, target.ErrChanged) || attempt == decisionAttempts {
@@ -108,10 +107,12 @@ func (s *syncer) act(ctx context.Context, t *target.Target, d *decision.Decision
 	} else {
 		d.UpdateError = plaintext.Error(err)
 	}
-	if errors.Is(err, target.ErrChanged) {
-		// If the target is at zero now, that is someone else's doing.
-		previous = status.MarkScaledToZero(previous, false, time.Now())
-		s.c.writer.Submit(s.record, previous, s.due, s.due)
+	if target.NotApplied(err) {
+		if d.Desired == 0 {
+			// If the target is at zero now or later, that is someone else's doing.
+			previous = status.MarkScaledToZero(previous, false, time.Now())
+			s.c.writer.Submit(s.record, previous, s.due, s.due)
+		}
 		return previous, err
 	}
 	s.history.Wrote(d, s.clock())

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
@@ -77,7 +79,7 @@ func TestBacklogDelaysNoScaleAndLetsSignificantChangesPass(t *testing.T) {
 
 func TestStaleCachesCauseNoSecondStep(t *testing.T) {
 	inBubble(t, func(h *harness) {
-		h.add(shop, "web", every(1), func(spec *hpav2.HorizontalPodAutoscalerSpec) { spec.MinReplicas = new(int32(0)) })
+		h.add(shop, "web", every(1), mayRest)
 		h.start()
 		h.Deployments.Stall(true)
 		h.HPAs.Stall(true)
@@ -98,7 +100,7 @@ func TestStaleCachesCauseNoSecondStep(t *testing.T) {
 
 func TestNothingGoesToZeroUnlessThatIsStored(t *testing.T) {
 	inBubble(t, func(h *harness) {
-		h.add(shop, "web", func(spec *hpav2.HorizontalPodAutoscalerSpec) { spec.MinReplicas = new(int32(0)) })
+		h.add(shop, "web", mayRest)
 		h.start()
 		h.ask(0)
 		h.on(func(verb virtual.Verb, _ string) error {
@@ -204,5 +206,49 @@ func TestPanicStaysWithItsHPA(t *testing.T) {
 		for _, name := range names {
 			expect(h, name, h.decision(name).CurrentReplicas, 7)
 		}
+	})
+}
+
+func mayRest(spec *hpav2.HorizontalPodAutoscalerSpec) { spec.MinReplicas = new(int32(0)) }
+
+func TestLostAnswerToAWriteOfZeroStrandsNothing(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		h.add(shop, "web", mayRest)
+		h.start()
+		h.Deployments.Stall(true)
+		h.ask(0)
+		h.on(func(verb virtual.Verb, _ string) error {
+			if verb == virtual.WriteScale && h.replicas("web") > 0 {
+				h.Resize(shop, "web", 0)
+				return errors.New("connection reset")
+			}
+			return nil
+		})
+		h.until(15)
+		h.answerWith(func(context.Context, string) (int64, error) { return 0, errors.New("down") })
+		h.until(30)
+		h.Deployments.Stall(false)
+		h.ask(3)
+		h.until(45)
+		expect(h, "replicas", h.replicas("web"), 3)
+	})
+}
+
+func TestPauseAfterARefusedWriteOfZeroIsRespected(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		h.ask(0)
+		h.on(func(verb virtual.Verb, _ string) error {
+			if verb == virtual.WriteScale && h.replicas("web") > 0 {
+				return apierrors.NewBadRequest("denied by a webhook")
+			}
+			return nil
+		})
+		h.add(shop, "web", mayRest)
+		h.start()
+		expect(h, "reason", h.decision("web").Reason, hpav2.ReasonUpdateFailed)
+		h.Resize(shop, "web", 0)
+		h.ask(3)
+		h.until(30)
+		expect(h, "reason", h.decision("web").Reason, hpav2.ReasonScalingDisabled)
 	})
 }

@@ -65,6 +65,13 @@ func (c *Catalog) CustomMetricsVersion() (schema.GroupVersion, error) {
 	return lookUp(c, c.custom.PreferredVersion)
 }
 
+// ResourceFor completes a resource with its version, as the scale client asks.
+func (c *Catalog) ResourceFor(resource schema.GroupVersionResource) (schema.GroupVersionResource, error) {
+	return lookUp(c, func() (schema.GroupVersionResource, error) {
+		return c.DeferredDiscoveryRESTMapper.ResourceFor(resource)
+	})
+}
+
 // RESTMappings returns the resources of a kind.
 func (c *Catalog) RESTMappings(kind schema.GroupKind, versions ...string) ([]*meta.RESTMapping, error) {
 	return lookUp(c, func() ([]*meta.RESTMapping, error) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -48,6 +49,8 @@ type namespace struct {
 	// unread targets are custom ones that nobody has tried to read yet. settled is closed when there is none.
 	unread  sets.Set[*claimed]
 	settled chan struct{}
+	// lastUnread is when the latest of them appeared.
+	lastUnread time.Time
 }
 
 // claimed is a target with the claims on it.
@@ -89,11 +92,18 @@ func (x *Index) add(claim *Claim) {
 		ns.targets[claim.Target] = c
 		if t, watched := x.lookup(claim.Target); watched {
 			ns.describe(c, t)
-		} else if ns.unread.Insert(c); ns.settled == nil {
-			ns.settled = make(chan struct{})
+		} else {
+			ns.addUnread(c)
 		}
 	}
 	c.claims = append(c.claims, claim)
+}
+
+func (ns *namespace) addUnread(c *claimed) {
+	ns.unread.Insert(c)
+	if ns.lastUnread = time.Now(); ns.settled == nil {
+		ns.settled = make(chan struct{})
+	}
 }
 
 func (x *Index) remove(claim *Claim) {

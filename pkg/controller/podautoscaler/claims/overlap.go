@@ -2,12 +2,16 @@ package claims
 
 import (
 	"context"
+	"time"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/ownership"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/pods"
 )
+
+// unreadPatience is how long a custom target that has not been read keeps the HPAs of its namespace waiting.
+const unreadPatience = 5 * time.Second
 
 // SameTarget returns the first by name of the other HPAs that have the claim's target, or "".
 func (x *Index) SameTarget(claim *Claim) string {
@@ -25,11 +29,12 @@ func (x *Index) SameTarget(claim *Claim) string {
 }
 
 // SamePods returns the first by name of the other HPAs that count one of the pods, or "".
-// It waits until every custom target in the namespace has been tried once, since only its scale tells its selector.
+// It waits for the first read of each custom target in the namespace, since only its scale tells its selector.
 func (x *Index) SamePods(ctx context.Context, claim *Claim, counted []*pods.Pod, walker ownership.Walker) string {
-	if settled := x.settled(claim.Target.Namespace); settled != nil {
+	if settled, since := x.settled(claim.Target.Namespace); settled != nil {
 		select {
 		case <-settled:
+		case <-time.After(time.Until(since.Add(unreadPatience))):
 		case <-ctx.Done():
 		}
 	}
@@ -42,13 +47,13 @@ func (x *Index) SamePods(ctx context.Context, claim *Claim, counted []*pods.Pod,
 	return rival
 }
 
-func (x *Index) settled(namespace string) <-chan struct{} {
+func (x *Index) settled(namespace string) (<-chan struct{}, time.Time) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	if ns := x.namespaces[namespace]; ns != nil {
-		return ns.settled
+		return ns.settled, ns.lastUnread
 	}
-	return nil
+	return nil, time.Time{}
 }
 
 // overlap is a pod that another claim selects.

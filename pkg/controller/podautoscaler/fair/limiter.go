@@ -37,14 +37,20 @@ func (l *Limiter) TryAccept() bool {
 	return !l.serving && l.bucket.Allow()
 }
 
-// Wait takes a token, or returns the context's error.
-func (l *Limiter) Wait(ctx context.Context) error {
+// Wait takes a token, or returns why it stopped waiting for one.
+func (l *Limiter) Wait(ctx context.Context) (err error) {
+	tenant := TenantOf(ctx)
+	select {
+	case <-tenant.Withdrawn:
+		return ErrWithdrawn
+	default:
+	}
 	if l.TryAccept() {
 		return nil
 	}
 	turn := make(chan struct{})
 	l.mu.Lock()
-	l.waiting.Push(turn, TenantOf(ctx))
+	l.waiting.Push(turn, tenant)
 	if !l.serving {
 		l.reserve()
 	}
@@ -53,12 +59,15 @@ func (l *Limiter) Wait(ctx context.Context) error {
 	select {
 	case <-turn:
 		return nil
+	case <-tenant.Withdrawn:
+		err = ErrWithdrawn
 	case <-ctx.Done():
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.waiting.Remove(turn)
-		return ctx.Err()
+		err = ctx.Err()
 	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.waiting.Remove(turn)
+	return err
 }
 
 func (l *Limiter) reserve() {

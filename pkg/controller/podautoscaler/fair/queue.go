@@ -1,32 +1,9 @@
-// Package fair shares scarce requests among namespaces. Namespaces take turns, and work that may yield
-// goes only when no other work waits.
 package fair
 
 import (
 	"container/list"
-	"context"
 	"time"
 )
-
-// Tenant says on whose behalf work is done.
-type Tenant struct {
-	Namespace string
-	// YieldUntil is the time until which the work gives way to all work that does not.
-	YieldUntil time.Time
-}
-
-type tenantKey struct{}
-
-// WithTenant attributes the requests that are made with the returned context.
-func WithTenant(ctx context.Context, tenant Tenant) context.Context {
-	return context.WithValue(ctx, tenantKey{}, tenant)
-}
-
-// TenantOf returns the tenant of ctx, or the zero Tenant, which never yields.
-func TenantOf(ctx context.Context) Tenant {
-	tenant, _ := ctx.Value(tenantKey{}).(Tenant)
-	return tenant
-}
 
 // promotionInterval is how long an item may go on yielding after its time is up.
 const promotionInterval = time.Second

@@ -14,10 +14,7 @@ import (
 func isExternal(m *decision.Metric) bool { return m.Type == autoscalingv2.ExternalMetricSourceType }
 
 func (f *Fetcher) askAdapter(ctx context.Context, r *Request, index int) (decision.Reading, outcome) {
-	m, l, api, podSelector := &r.Metrics[index], adapterLane, "custom", ""
-	if r.Slow[index] {
-		l = probeLane
-	}
+	m, api, podSelector := &r.Metrics[index], "custom", ""
 	if isExternal(m) {
 		api = "external"
 	}
@@ -25,7 +22,7 @@ func (f *Fetcher) askAdapter(ctx context.Context, r *Request, index int) (decisi
 		podSelector = r.Selector.String()
 	}
 	var values []Value
-	o := f.query(ctx, l, func(ctx context.Context) (err error) {
+	o := f.query(ctx, firstLane[r.Paces[index]], func(ctx context.Context) (err error) {
 		values, err = f.api.Values(ctx, r.Namespace, podSelector, m)
 		return err
 	})

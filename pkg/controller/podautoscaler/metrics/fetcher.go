@@ -3,6 +3,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -49,8 +50,8 @@ type Request struct {
 	Pods     []decision.Pod
 	// Seat is the sync's place in a shared query for resource metrics. It is needed if there is such a metric.
 	Seat *Seat
-	// Slow says for each metric whether it was slow last time. Fetch updates it.
-	Slow []bool
+	// Paces says how each metric's query went last time. Fetch updates it.
+	Paces []Pace
 }
 
 // Result has an entry for each metric of a Request.
@@ -64,16 +65,14 @@ type Result struct {
 // Fetch reads every metric that can be evaluated. It returns early, with errors, if ctx ends.
 func (f *Fetcher) Fetch(ctx context.Context, r *Request) Result {
 	result := Result{Readings: make([]decision.Reading, len(r.Metrics)), Took: make([]time.Duration, len(r.Metrics))}
-	var resources, quick, slow []int
+	var resources, adapters []int
 	for i := range r.Metrics {
 		switch m := &r.Metrics[i]; {
 		case m.Problem != "", m.NeedsPods() && r.Selector == nil, m.PerPod() && len(r.Pods) == 0:
 		case m.IsResource():
 			resources = append(resources, i)
-		case r.Slow[i]:
-			slow = append(slow, i)
 		default:
-			quick = append(quick, i)
+			adapters = append(adapters, i)
 		}
 	}
 
@@ -82,8 +81,9 @@ func (f *Fetcher) Fetch(ctx context.Context, r *Request) Result {
 		usage = r.Seat.join(ctx, r)
 	}
 	r.Seat.Release()
-	if len(quick)+len(slow) > 0 {
-		f.askAdapters(ctx, r, slices.Concat(quick, slow), &result)
+	if len(adapters) > 0 {
+		slices.SortStableFunc(adapters, func(a, b int) int { return cmp.Compare(r.Paces[a], r.Paces[b]) })
+		f.askAdapters(ctx, r, adapters, &result)
 	}
 	if usage != nil {
 		answer := usage.wait(ctx)
@@ -99,11 +99,11 @@ func (f *Fetcher) Fetch(ctx context.Context, r *Request) Result {
 // so that a sync with many hung metrics takes about as long as one with a few.
 func (f *Fetcher) askAdapters(ctx context.Context, r *Request, order []int, result *Result) {
 	var mu sync.Mutex
-	hung := false
+	stuck := false
 	next := func() (int, bool) {
 		mu.Lock()
 		defer mu.Unlock()
-		if len(order) == 0 || hung {
+		if len(order) == 0 || stuck {
 			return 0, false
 		}
 		i := order[0]
@@ -113,9 +113,9 @@ func (f *Fetcher) askAdapters(ctx context.Context, r *Request, order []int, resu
 	work := func() {
 		for i, ok := next(); ok; i, ok = next() {
 			reading, o := f.askAdapter(ctx, r, i)
-			result.Readings[i], result.Took[i], r.Slow[i] = reading, o.took, o.slow
+			result.Readings[i], result.Took[i], r.Paces[i] = reading, o.took, o.pace
 			mu.Lock()
-			result.Held, hung = max(result.Held, o.held), hung || o.err != nil && o.slow && o.took >= timeout
+			result.Held, stuck = max(result.Held, o.held), stuck || o.pace == hung && o.took >= timeout
 			mu.Unlock()
 		}
 	}

@@ -25,14 +25,17 @@ const (
 	resourceLane lane = iota
 	// adapterLane is for custom and external queries that were quick last time.
 	adapterLane
-	// slowLane is for queries that have proved slow. Only here may they keep others waiting.
+	// slowLane is for queries that were slow last time, but answered.
 	slowLane
-	// probeLane gives a query that was slow last time a short chance to show that it has recovered.
+	// hungLane is for queries that have become slow, or failed slowly last time.
+	hungLane
+	// probeLane gives the latter a short chance to show that they have recovered.
+	// Only here and in adapterLane can a query be evicted.
 	probeLane
 	lanes
 )
 
-var laneNames = [lanes]string{"resource", "adapter", "slow", "probe"}
+var laneNames = [lanes]string{"resource", "adapter", "slow", "hung", "probe"}
 
 // gate bounds the queries in flight.
 type gate struct {
@@ -41,7 +44,7 @@ type gate struct {
 	mu      sync.Mutex
 	running [lanes]int
 	waiting [lanes]fair.Queue[*ticket]
-	// overdue queries are slow and have found no place in the slow lane, oldest first.
+	// overdue queries are slow and have found no place in the hung lane, oldest first.
 	overdue []*ticket
 	// evicting counts the evicted queries of each lane that have yet to leave.
 	evicting [lanes]int
@@ -55,18 +58,20 @@ type ticket struct {
 	evicted, left bool
 }
 
-// enter waits for a place until waiting ends. The returned context ends with errEvicted if the place is taken back.
-func (g *gate) enter(ctx, waiting context.Context, l lane) (context.Context, *ticket, error) {
+// enter waits for a place. The returned context ends with errEvicted if the place is taken back.
+func (g *gate) enter(ctx context.Context, l lane) (context.Context, *ticket, error) {
 	t := &ticket{lane: l, admitted: make(chan struct{})}
 	ctx, t.cancel = context.WithCancelCause(ctx)
 	g.update(func() { g.waiting[l].Push(t, fair.TenantOf(ctx)) })
 	select {
 	case <-t.admitted:
 		return ctx, t, nil
-	case <-waiting.Done():
-		g.leave(t)
-		return nil, nil, context.Cause(waiting)
+	case <-time.After(timeout):
+		t.cancel(errCrowded)
+	case <-ctx.Done():
 	}
+	g.leave(t)
+	return nil, nil, context.Cause(ctx)
 }
 
 func (g *gate) leave(t *ticket) {
@@ -92,28 +97,30 @@ func (g *gate) update(change func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	change()
-	for len(g.overdue) > 0 && g.running[slowLane] < g.share(slowLane) {
+	for len(g.overdue) > 0 && g.running[hungLane] < g.share(hungLane) {
 		t := g.overdue[0]
 		g.overdue = g.overdue[1:]
 		g.count(t.lane, -1)
-		t.lane = slowLane
-		g.count(slowLane, +1)
+		t.lane = hungLane
+		g.count(hungLane, +1)
 	}
 	g.admit(resourceLane, resourceLane)
 	g.admit(adapterLane, adapterLane)
 	g.admit(slowLane, slowLane)
-	g.admit(probeLane, slowLane)
+	g.admit(hungLane, hungLane)
+	g.admit(slowLane, hungLane)
+	g.admit(probeLane, hungLane)
 	g.admit(probeLane, probeLane)
 	g.overdue = slices.DeleteFunc(g.overdue, g.evictIfNeeded)
 }
 
 // share is the most places that a lane may hold. All adapter lanes together hold no more than adapterLane may.
 func (g *gate) share(l lane) int {
-	return g.places * [lanes]int{resourceLane: 4, adapterLane: 6, slowLane: 2, probeLane: 1}[l] / 8
+	return g.places * [lanes]int{resourceLane: 8, adapterLane: 12, slowLane: 3, hungLane: 3, probeLane: 2}[l] / 16
 }
 
 func (g *gate) hasRoom(l lane) bool {
-	adapters := g.running[adapterLane] + g.running[slowLane] + g.running[probeLane]
+	adapters := g.running[adapterLane] + g.running[slowLane] + g.running[hungLane] + g.running[probeLane]
 	return adapters+g.running[resourceLane] < g.places && g.running[l] < g.share(l) &&
 		(l == resourceLane || adapters < g.share(adapterLane))
 }
@@ -138,9 +145,10 @@ func (g *gate) markOverdue(t *ticket) {
 
 // evictIfNeeded calls off an overdue query if a waiting one could have its place.
 func (g *gate) evictIfNeeded(t *ticket) bool {
-	quickWaits := g.waiting[adapterLane].Len() > g.evicting[adapterLane]+g.evicting[probeLane]
+	wanted := g.waiting[adapterLane].Len() + min(g.waiting[slowLane].Len(), g.share(slowLane)-g.running[slowLane])
+	othersWait := wanted > g.evicting[adapterLane]+g.evicting[probeLane]
 	probeWaits := g.waiting[probeLane].Len() > g.evicting[t.lane] && (t.lane == probeLane || g.running[probeLane] == 0)
-	if !quickWaits && !probeWaits {
+	if !othersWait && !probeWaits {
 		return false
 	}
 	t.evicted = true

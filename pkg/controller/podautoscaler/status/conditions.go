@@ -52,8 +52,8 @@ func (l *conditionList) set(kind autoscalingv2.HorizontalPodAutoscalerConditionT
 func (f Features) conditions(previous []condition, r Report) []condition {
 	l := conditionList{items: slices.Clone(previous), now: r.Time}
 	l.set(autoscalingv2.AbleToScale, ableToScale(r.Decision))
-	// A count that is only brought back into range says nothing about the metrics.
-	if r.Obstacle != "" || r.FromMetrics() {
+	// A count that is only brought back into range says nothing about the metrics, but does end a pause at zero.
+	if r.Obstacle != "" || r.FromMetrics() || slices.ContainsFunc(previous, isPause) {
 		l.set(autoscalingv2.ScalingActive, scalingActive(r))
 		l.set(autoscalingv2.ScalingLimited, scalingLimited(r.Decision))
 	}
@@ -67,6 +67,8 @@ func (f Features) conditions(previous []condition, r Report) []condition {
 	}
 	return l.items
 }
+
+func isPause(c condition) bool { return c.Reason == string(hpav2.ReasonScalingDisabled) }
 
 var (
 	scaledToZero    = yes("ScaledToZero", "the HPA controller scaled the workload to zero")
@@ -118,9 +120,10 @@ func ableToScale(d *decision.Decision) verdict {
 }
 
 func scalingActive(r Report) verdict {
-	switch r.Obstacle {
-	case "":
+	if r.FromMetrics() {
 		return yes("ValidMetricFound", "the HPA was able to successfully calculate a replica count from "+selectedSource(r))
+	}
+	switch r.Obstacle {
 	case hpav2.ReasonScalingDisabled:
 		return no("ScalingDisabled", "scaling is disabled since the replica count of the target is zero")
 	case hpav2.ReasonInvalidSelector, hpav2.ReasonAmbiguousSelector:

@@ -44,7 +44,7 @@ type warning struct {
 }
 
 // Send tells what is new in the report, and reminds of failures that last.
-func (e *Events) Send(recorder record.EventRecorder, hpa *corev1.ObjectReference, r Report) {
+func (e *Events) Send(recorder Recorder, hpa *corev1.ObjectReference, r Report) {
 	current := warnings(r)
 	for i := range current {
 		w := &current[i]
@@ -78,7 +78,7 @@ func (w *warning) dueAfter(old warning, now time.Time) bool {
 }
 
 // SendStrangers warns once when the HPA starts to count running pods that the target does not own.
-func (e *Events) SendStrangers(recorder record.EventRecorder, hpa *corev1.ObjectReference, d *decision.Decision) {
+func (e *Events) SendStrangers(recorder Recorder, hpa *corev1.ObjectReference, d *decision.Decision) {
 	pods := d.Pods
 	if pods == nil || pods.Stranger == "" && pods.UnknownOwner > 0 {
 		return

@@ -9,12 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fair"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
 )
@@ -27,14 +27,14 @@ var ErrOutdated = errors.New("the HPA was edited or deleted during the sync")
 // Writer stores statuses in the background. Each HPA has at most one write queued, of its latest status.
 type Writer struct {
 	client   hpaclient.HorizontalPodAutoscalersGetter
-	recorder record.EventRecorder
+	recorder Recorder
 	// interval is the least time between two writes of changes that can wait.
 	interval time.Duration
 	queue    workqueue.TypedRateLimitingInterface[*Record]
 }
 
 // NewWriter returns a writer that must be run, since that also releases it.
-func NewWriter(client hpaclient.HorizontalPodAutoscalersGetter, recorder record.EventRecorder, interval time.Duration) *Writer {
+func NewWriter(client hpaclient.HorizontalPodAutoscalersGetter, recorder Recorder, interval time.Duration) *Writer {
 	queue := workqueue.NewTypedRateLimitingQueueWithConfig(
 		workqueue.NewTypedItemExponentialFailureRateLimiter[*Record](250*time.Millisecond, interval),
 		workqueue.TypedRateLimitingQueueConfig[*Record]{
@@ -101,7 +101,7 @@ func (w *Writer) writeNext(ctx context.Context) bool {
 	defer w.queue.Done(r)
 	urgent := r.urgent.Swap(false)
 	err := telemetry.Contain(ctx, func() error {
-		return w.write(ctx, r, func(*hpav2.HorizontalPodAutoscaler) bool { return true })
+		return w.write(fair.WithTenant(ctx, fair.Tenant{Namespace: r.Ref.Namespace}), r, func(*hpav2.HorizontalPodAutoscaler) bool { return true })
 	})
 	if err == nil || errors.Is(err, ErrOutdated) || ctx.Err() != nil {
 		w.queue.Forget(r)
@@ -143,4 +143,3 @@ func (w *Writer) write(ctx context.Context, r *Record, valid func(*hpav2.Horizon
 		r.Observe(Trim(result))
 	}
 }
-

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/scale"
 
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fair"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/informer"
 )
 
@@ -31,11 +32,22 @@ type Client struct {
 }
 
 // Cursor is the newest version of a target that one HPA has read live or written. The zero value is none.
-type Cursor struct{ resourceVersion string }
+type Cursor struct {
+	resourceVersion string
+	// lost is set from a write whose answer did not arrive until the target has been read live.
+	lost bool
+}
+
+// NotApplied reports whether an error of Write means for certain that the count was not written.
+func NotApplied(err error) bool {
+	var status apierrors.APIStatus
+	refused := errors.As(err, &status) && status.Status().Code/100 == 4
+	return refused || errors.Is(err, ErrChanged) || errors.Is(err, fair.ErrWithdrawn)
+}
 
 // Read returns the target from the cache, or from the API server if the cache lacks it or is behind the cursor.
 func (c *Client) Read(ctx context.Context, key Key, ref autoscalingv2.CrossVersionObjectReference, cursor *Cursor) (*Target, error) {
-	if t, _ := c.Builtins.Get(key); t != nil && !informer.Behind(t.ResourceVersion, cursor.resourceVersion) {
+	if t, _ := c.Builtins.Get(key); t != nil && !cursor.lost && !informer.Behind(t.ResourceVersion, cursor.resourceVersion) {
 		return t, nil
 	}
 	kinds, err := c.kindsOf(key, ref)
@@ -72,7 +84,7 @@ func read(ctx context.Context, scales scale.ScalesGetter, k *kind, namespace, na
 	if err != nil {
 		return nil, err
 	}
-	cursor.resourceVersion = s.ResourceVersion
+	*cursor = Cursor{resourceVersion: s.ResourceVersion}
 	return &Target{
 		Namespace: namespace, Name: name, UID: s.UID, ResourceVersion: s.ResourceVersion,
 		Replicas: s.Spec.Replicas, StatusReplicas: s.Status.Replicas, Selector: s.Status.Selector, kind: k,
@@ -92,6 +104,7 @@ func (c *Client) Write(ctx context.Context, t *Target, replicas int32, cursor *C
 			return nil
 		}
 		if !apierrors.IsConflict(err) || attempt == writeAttempts {
+			cursor.lost = !NotApplied(err)
 			return err
 		}
 		latest, err := read(ctx, c.Writes, t.kind, t.Namespace, t.Name, cursor)

@@ -30,7 +30,7 @@ var (
 	// QueriesInFlight has one series for each lane of the gate in front of the metrics APIs.
 	QueriesInFlight = metrics.NewGaugeVec(&metrics.GaugeOpts{
 		Subsystem: subsystem, Name: "metric_queries_in_flight", StabilityLevel: metrics.ALPHA,
-		Help: "Metric queries that await an answer, by lane: resource, adapter, probe or slow.",
+		Help: "Metric queries that await an answer, by lane: resource, adapter, slow, hung or probe.",
 	}, []string{"lane"})
 
 	// StatusBacklog is the length of the status queue.
