@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	etcd "go.etcd.io/etcd/client/v3"
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -17,11 +18,7 @@ import (
 // Creating 60,000 objects through the API would take longer than all the measurements. So real controllers
 // settle one workload of each kind, and copies of what they stored go straight into etcd.
 
-const (
-	hpaResource = "horizontalpodautoscalers"
-	// etcdBatch is below etcd's limit on the operations in a transaction.
-	etcdBatch = 100
-)
+const hpaResource = "horizontalpodautoscalers"
 
 var (
 	workloadResources = []string{"deployments", "replicasets", "pods"}
@@ -135,15 +132,22 @@ func (b *testbed) store(workloads []workload, resources ...string) {
 func (b *testbed) remove(workloads []workload) {
 	var deletes []etcd.Op
 	for _, w := range workloads {
-		for _, r := range slices.Backward(b.prototypes[w.kind]) {
+		for _, r := range b.prototypes[w.kind] {
 			deletes = append(deletes, etcd.OpDelete(w.renamer().Replace(r.key)))
 		}
 	}
 	b.commit(deletes)
 }
 
+// commit uses no transactions, since a watch can lose events that share a revision.
 func (b *testbed) commit(operations []etcd.Op) {
-	for batch := range slices.Chunk(operations, etcdBatch) {
-		must(b.etcd.Txn(b.ctx).Then(batch...).Commit())
+	var group errgroup.Group
+	group.SetLimit(32)
+	for _, operation := range operations {
+		group.Go(func() error {
+			_, err := b.etcd.Do(b.ctx, operation)
+			return err
+		})
 	}
+	check(group.Wait())
 }

@@ -167,10 +167,10 @@ func (h *harness) add(namespace, name string, edits ...edit) {
 	synctest.Wait()
 }
 
-func (h *harness) addPods(namespace, app string, count int, owners ...metav1.OwnerReference) {
+func (h *harness) addPods(namespace, app string, count int) {
 	for i := range count {
 		pod := &corev1.Pod{ObjectMeta: meta(namespace, fmt.Sprint(app, "-", i)), Status: corev1.PodStatus{Phase: corev1.PodRunning}}
-		pod.Labels, pod.OwnerReferences = map[string]string{"app": app}, owners
+		pod.Labels = map[string]string{"app": app}
 		pod.Spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{
 			Requests: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("100Mi")},
 		}}}
@@ -179,8 +179,8 @@ func (h *harness) addPods(namespace, app string, count int, owners ...metav1.Own
 	}
 }
 
-func (h *harness) edit(name string, e edit) {
-	hpa := h.HPAs.Get(shop, name)
+func (h *harness) editWeb(e edit) {
+	hpa := h.HPAs.Get(shop, "web")
 	e(&hpa.Spec)
 	hpa.Generation++
 	h.HPAs.Put(hpa)

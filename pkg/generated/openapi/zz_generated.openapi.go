@@ -376,7 +376,7 @@ func schema_kube_hpa_api_autoscaling_v2_MetricDecision(ref common.ReferenceCallb
 					},
 					"unreadyPods": {
 						SchemaProps: spec.SchemaProps{
-							Description: "unreadyPods is the number of pods that are pending or, for CPU, still starting. They count as idle in a scale-up and are left out otherwise.",
+							Description: "unreadyPods is the number of pods that are pending, that are still starting (for CPU) or that are not ready (for a Value target). They are left out, except that a metric of pods counts them as idle in a scale-up.",
 							Type:        []string{"integer"},
 							Format:      "int32",
 						},

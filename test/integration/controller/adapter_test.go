@@ -115,7 +115,7 @@ func TestAThousandFailingMetrics(t *testing.T) {
 func TestQueriesCarryTheirSelectorsAndStayInTheNamespace(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t, shared)
-	target, _ := s.web(1, "")
+	target := s.web(1, "")
 	var asked sync.Map
 	intercept()
 	handlers.Store(s.name, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -140,7 +140,7 @@ func TestStrangersHaveNoInfluenceOnAnyMetric(t *testing.T) {
 	s.Adapter.SetExternal(s.name, "queue", resource.MustParse("200"), resource.MustParse("300"))
 	s.autoscale(target, fixture.CPU(50), fixture.Container("app", corev1.ResourceCPU, fixture.Average("40m")), fixture.Pods("rps", "10"),
 		fixture.Object("hits", fixture.Value("100")), fixture.External("queue", fixture.Value("100")))
-	// Once the count is 10, the first four are held there, so the proposals are read from the rescale.
+	// At 10 replicas the direction rule holds the first four there, so the count is brought back to 2.
 	expect(s, "web", settled, 10)
 	s.kubectl("patch", "hpa", "web", "--patch", `{"spec":{"maxReplicas":2}}`)
 	expect(s, "web", proposals, "4 5 6 8 10")

@@ -58,13 +58,12 @@ func (s space) golden(name string) {
 }
 
 // web creates a Deployment whose ReplicaSet has that many ready pods.
-func (s space) web(replicas int, used string) (target, set owner) {
+func (s space) web(replicas int, used string) owner {
 	s.Helper()
-	target = s.deployment("web", int32(replicas), nil)
-	set = s.replicaSet("web", target)
-	s.pods("web", replicas, used, set)
+	target := s.deployment("web", int32(replicas), nil)
+	s.pods("web", replicas, used, s.replicaSet("web", target))
 	s.reportReplicas(replicas)
-	return target, set
+	return target
 }
 
 func (s space) reportReplicas(count int) {
@@ -83,7 +82,7 @@ func (s space) dropLoad(pods int) {
 func TestDescribeNamesTheCause(t *testing.T) {
 	for name, arrange := range map[string]func(space){
 		"load-dropped": func(s space) {
-			target, _ := s.web(8, "50m")
+			target := s.web(8, "50m")
 			s.autoscaleWith(target, plain, fixture.CPU(50))
 			expect(s, "web", reason, hpav2.ReasonWithinTolerance)
 			s.dropLoad(8)
@@ -93,30 +92,30 @@ func TestDescribeNamesTheCause(t *testing.T) {
 			}
 		},
 		"broken-metric": func(s space) {
-			target, _ := s.web(8, "12m")
+			target := s.web(8, "12m")
 			s.Adapter.SetExternal(s.name, "queue", resource.MustParse("300"))
 			s.autoscaleWith(target, plain, fixture.CPU(50), fixture.External("queue", fixture.Average("100")), fixture.Pods("rps", "10"))
 		},
 		"rollout": func(s space) {
-			target, _ := s.web(4, "80m")
+			target := s.web(4, "80m")
 			s.pods("new", 3, "", s.replicaSet("new", target), func(pod *corev1.Pod) { pod.Status = corev1.PodStatus{Phase: corev1.PodPending} })
 			s.reportReplicas(7)
 			s.autoscaleWith(target, plain, fixture.CPU(50))
 		},
 		"stranger-without-request": func(s space) {
-			target, _ := s.web(2, "80m")
+			target := s.web(2, "80m")
 			s.pod("debug", "10m", nil, func(pod *corev1.Pod) { pod.Spec.Containers[0].Resources.Requests = nil })
 			s.autoscaleWith(target, plain, fixture.CPU(50))
 		},
 		"target-deleted": func(s space) {
-			target, _ := s.web(2, "")
+			target := s.web(2, "")
 			s.autoscaleWith(target, plain, fixture.CPU(50))
 			s.event("FailedGetResourceMetric")
 			s.kubectl("delete", "deployment", "web")
 			s.event("FailedGetScale")
 		},
 		"policy-limited": func(s space) {
-			target, _ := s.web(4, "25m")
+			target := s.web(4, "25m")
 			s.pod("job", "900m", nil)
 			s.Adapter.SetExternal(s.name, "queue", resource.MustParse("1200"))
 			s.autoscaleWith(target, func(spec *hpav2.HorizontalPodAutoscalerSpec) {
@@ -145,7 +144,7 @@ func TestDescribeAfterARestart(t *testing.T) {
 		Manager: &cluster.ManagerOptions{Gates: cluster.AllGates, Flags: managerFlags},
 	})
 	s := newSpace(t, c)
-	target, _ := s.web(8, "12m")
+	target := s.web(8, "12m")
 	s.autoscaleWith(target, plain, fixture.CPU(50))
 	expect(s, "web", reason, hpav2.ReasonStabilized)
 	clustertest.Must(t, c.Manager.Restart(t.Context()))
@@ -172,7 +171,7 @@ func TestOurKubectlPrintsWhatStockDoesAgainstAStockServer(t *testing.T) {
 		Manager: &cluster.ManagerOptions{Build: cluster.Stock, Flags: managerFlags},
 	})
 	s := newSpace(t, c)
-	target, _ := s.web(2, "50m")
+	target := s.web(2, "50m")
 	s.autoscale(target, fixture.CPU(50))
 	s.kubectl("wait", "hpa/web", "--for=condition=ScalingActive", fmt.Sprint("--timeout=", clustertest.Timeout))
 	c.Manager.Kill()

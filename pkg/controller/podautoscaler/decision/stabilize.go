@@ -1,6 +1,7 @@
 package decision
 
 import (
+	"slices"
 	"time"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -30,14 +31,13 @@ type recommendation struct {
 type recommendations []recommendation
 
 func (r *recommendations) add(latest recommendation, horizon time.Duration) {
-	slots := *r
-	for i := len(slots) - 1; i >= 0; i-- {
-		if slots[i].at < horizon {
-			slots[i] = latest
+	for i, slot := range slices.Backward(*r) {
+		if slot.at < horizon {
+			(*r)[i] = latest
 			return
 		}
 	}
-	*r = append(slots, latest)
+	*r = append(*r, latest)
 }
 
 // stabilize holds the count at the most cautious recommendation of the window, but never moves it away from the metrics.

@@ -69,11 +69,12 @@ func traceMetrics(d *decision.Decision) []hpav2.MetricDecision {
 		p, m, t := &d.Proposals[i], &d.Spec.Metrics[i], &traced[i]
 		t.Type, t.Reason = m.Type, p.Reason
 		t.Name, t.Container = plaintext.Fit(m.Name, budget/4), plaintext.Fit(m.Container, budget/4)
-		if p.Valid() {
+		switch {
+		case p.Valid():
 			t.ProposedReplicas = new(p.Replicas)
-		} else if t.Container == "" {
+		case t.Container == "":
 			t.Message = plaintext.Fit(p.Problem, budget*3/4)
-		} else {
+		default:
 			t.Message = plaintext.Fit(p.Problem, budget/2)
 		}
 		if p.Unready > 0 {
