@@ -16,7 +16,7 @@ spec:
     spec:
       containers:
       - name: frontend
-        image: registry.k8s.io/pause:3.10
+        image: nginx:1.29
         resources:
           requests: {cpu: 200m}
 ---
@@ -35,7 +35,7 @@ spec:
     spec:
       containers:
       - name: backend
-        image: registry.k8s.io/pause:3.10
+        image: nginx:1.29
         resources:
           requests: {cpu: 600m}
 ---

@@ -13,7 +13,7 @@ spec:
     spec:
       containers:
       - name: server
-        image: registry.k8s.io/pause:3.10
+        image: nginx:1.29
         resources:
           requests: {cpu: 100m}
 ---
@@ -31,7 +31,7 @@ spec:
       restartPolicy: Never
       containers:
       - name: export
-        image: registry.k8s.io/pause:3.10
+        image: nginx:1.29
         resources:
           requests: {cpu: 100m}
 ---

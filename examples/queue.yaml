@@ -14,7 +14,7 @@ spec:
     spec:
       containers:
       - name: worker
-        image: registry.k8s.io/pause:3.10
+        image: nginx:1.29
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler

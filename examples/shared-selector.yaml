@@ -15,7 +15,7 @@ spec:
     spec:
       containers:
       - name: workload
-        image: registry.k8s.io/pause:3.10
+        image: nginx:1.29
         resources:
           requests: {cpu: 10m}
 ---
@@ -32,7 +32,7 @@ spec:
     spec:
       containers:
       - name: other
-        image: registry.k8s.io/pause:3.10
+        image: nginx:1.29
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
