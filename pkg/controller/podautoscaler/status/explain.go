@@ -101,7 +101,7 @@ func explainConstraint(d *decision.Decision, c decision.Constraint) string {
 	}
 	switch c.Type {
 	case hpav2.ConstraintStabilization:
-		return fmt.Sprintf("the %s stabilization window holds %d%s", side, c.Replicas, holdOrigins[c.Origin])
+		return fmt.Sprintf("the %s stabilization window holds %d%s%s", side, c.Replicas, holdOrigins[c.Origin], boundAhead(d, c))
 	case hpav2.ConstraintMinReplicas:
 		return fmt.Sprintf("minReplicas is %d", c.Replicas)
 	case hpav2.ConstraintMaxReplicas:
@@ -116,6 +116,18 @@ func explainConstraint(d *decision.Decision, c decision.Constraint) string {
 		return fmt.Sprintf("the default scale-up limit allows %d", c.Replicas)
 	default:
 		return fmt.Sprintf("the %s policy allows %d", side, c.Replicas)
+	}
+}
+
+// boundAhead names the bound that will stop the count short of the recommendation once the hold ends.
+func boundAhead(d *decision.Decision, hold decision.Constraint) string {
+	switch asked := d.Selected.Replicas; {
+	case asked < d.Spec.Min && d.Spec.Min <= hold.Replicas:
+		return fmt.Sprintf("; after it, minReplicas is %d", d.Spec.Min)
+	case asked > d.Spec.Max && d.Spec.Max >= hold.Replicas:
+		return fmt.Sprintf("; after it, maxReplicas is %d", d.Spec.Max)
+	default:
+		return ""
 	}
 }
 
