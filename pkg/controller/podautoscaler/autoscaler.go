@@ -32,9 +32,6 @@ type autoscaler struct {
 
 // memory is what one sync leaves for the next.
 type memory struct {
-	// inherited is set if an earlier controller had synced the HPA, and retargeted once scaleTargetRef has changed.
-	inherited, retargeted bool
-
 	lastEnded time.Time
 	// overrun is how long the last sync went on after the next was due.
 	overrun time.Duration
@@ -47,6 +44,8 @@ type memory struct {
 	targetUID types.UID
 	cursor    target.Cursor
 	history   *decision.History
+	// origin is why the next history will start.
+	origin decision.Origin
 	// replicas is the target's last known count.
 	replicas int32
 }
@@ -64,7 +63,7 @@ func (c *controller) hpaChanged(before, after *hpav2.HorizontalPodAutoscaler) {
 	switch {
 	case a == nil:
 		a = &autoscaler{record: status.NewRecord(after), latest: c.settingsOf(after)}
-		a.inherited, a.replicas = len(after.Status.Conditions) > 0 || after.Status.LastScaleTime != nil, after.Status.CurrentReplicas
+		a.origin, a.replicas = firstOrigin(&after.Status), after.Status.CurrentReplicas
 		c.autoscalers[after.UID] = a
 		c.claims.Replace(nil, &a.latest.claim)
 		c.due.Set(a, time.Now())
@@ -77,6 +76,14 @@ func (c *controller) hpaChanged(before, after *hpav2.HorizontalPodAutoscaler) {
 		a.record.Observe(after)
 		c.edit(a, c.settingsOf(after))
 	}
+}
+
+// firstOrigin tells a new HPA from one that an earlier controller has synced.
+func firstOrigin(s *status.Status) decision.Origin {
+	if len(s.Conditions) > 0 || s.LastScaleTime != nil {
+		return decision.FromRestart
+	}
+	return decision.FromCreation
 }
 
 func (c *controller) edit(a *autoscaler, edited *settings) {

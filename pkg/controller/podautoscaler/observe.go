@@ -56,25 +56,29 @@ func (s *syncer) readTarget(ctx context.Context, previous *status.Status) (*targ
 	key := s.claim.Target
 	moved := s.targetKey != key && s.targetKey != target.Key{}
 	if s.targetKey = key; moved {
-		s.cursor, s.history, s.targetUID, s.retargeted = target.Cursor{}, nil, "", true
+		s.cursor, s.history, s.targetUID, s.origin = target.Cursor{}, nil, "", decision.FromNewTarget
 	}
 	t, err := s.c.targets.Read(ctx, key, s.hpaSpec.ScaleTargetRef, &s.cursor)
 	if err != nil {
 		s.c.claims.Unreadable(key, err)
 		return nil, err
 	}
-	switch {
-	case s.history != nil && s.targetUID == t.UID:
+	if s.history != nil && s.targetUID == t.UID {
 		s.history.Saw(t.Replicas)
-	case s.history != nil || s.retargeted:
-		s.history = decision.NewHistory(s.clock(), t.Replicas, decision.FromNewTarget, time.Time{})
-	case s.inherited:
-		s.history = decision.NewHistory(s.clock(), t.Replicas, decision.FromRestart, lastScale(previous, t.Replicas, s.clock()))
-	default:
-		s.history = decision.NewHistory(s.clock(), t.Replicas, decision.FromCreation, time.Time{})
+	} else {
+		s.startHistory(previous, t.Replicas)
 	}
 	s.targetUID, s.replicas = t.UID, t.Replicas
 	return t, nil
+}
+
+// startHistory leaves FromNewTarget as the origin, since nothing else can end a history.
+func (s *syncer) startHistory(previous *status.Status, replicas int32) {
+	now, inherited := s.clock(), time.Time{}
+	if s.origin == decision.FromRestart {
+		inherited = lastScale(previous, replicas, now)
+	}
+	s.history, s.origin = decision.NewHistory(now, replicas, s.origin, inherited), decision.FromNewTarget
 }
 
 // lastScale returns the latest time at which the controller that left this status can have scaled the target.
