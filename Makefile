@@ -27,12 +27,15 @@ ldflags = -s -w $(foreach package,k8s.io/component-base/version k8s.io/client-go
 	-X $(package).gitMajor=$(call version_part,1) -X $(package).gitMinor=$(call version_part,2))
 
 # Every target is phony: go knows what is out of date, and leaves the rest alone.
-.PHONY: help build $(KUBE_BINARIES) local-up-binary stock etcd metrics-server local-binaries test-binaries
+.PHONY: help version build $(KUBE_BINARIES) local-up-binary stock etcd metrics-server local-binaries test-binaries
 .PHONY: local-up test test-race test-faults test-release bench verify vet lint update release clean
 .DEFAULT_GOAL := help
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z].*:.*## / { printf "  %-24s %s\n", $$1, $$2 }' Makefile
+
+version: ## Print the version that a build gets
+	@echo '$(VERSION)'
 
 build: ## Build kube-apiserver, kube-controller-manager, kubectl and local-up into _output/bin
 	@echo "Building $(VERSION). A first build compiles Kubernetes, which takes minutes."
@@ -92,8 +95,8 @@ lint: ## Run golangci-lint on all hand-written code
 	@for module in $(MODULES); do echo "golangci-lint $$module"; \
 		(cd $$module && '$(TOOLS)/golangci-lint' run --config '$(CURDIR)/.golangci.yaml') || exit; done
 
-update: ## Regenerate files and tidy modules, with every hack/update-*.sh
-	@for script in hack/update-*.sh; do echo $$script; bash $$script || exit; done
+update: ## Regenerate files and tidy modules, with the update twin of each hack/verify-*.sh
+	@for script in $(subst verify-,update-,$(wildcard hack/verify-*.sh)); do echo $$script; bash $$script || exit; done
 
 release: ## Write archives, images and checksums to _output/release, for each of ARCHES
 	@VERSION='$(VERSION)' IMAGE_REPOSITORY='$(IMAGE_REPOSITORY)' BASE_IMAGE='$(BASE_IMAGE)' hack/release.sh $(ARCHES)

@@ -21,7 +21,7 @@ import (
 )
 
 func TestImageHasTheTagAndLayoutThatKubeadmExpects(t *testing.T) {
-	image := written(t, newOptions(t, "kube-apiserver"), "example.test/hpa/kube-apiserver:v1.37.2_hpa.1")
+	image := written(t, newOptions(t, "kube-apiserver"), "example.test/hpa/kube-apiserver:v1.2.3_hpa.1")
 	must(t, validate.Image(image))
 	config, err := image.ConfigFile()
 	must(t, err)
@@ -40,9 +40,9 @@ func TestBaseImageIsPulledAndMustMatchTheArchitecture(t *testing.T) {
 	o.base = server.Listener.Addr().String() + "/base:latest"
 	base, err := name.ParseReference(o.base)
 	must(t, err)
-	must(t, remote.Write(base, written(t, newOptions(t, "go-runner"), "example.test/hpa/go-runner:v1.37.2_hpa.1")))
+	must(t, remote.Write(base, written(t, newOptions(t, "go-runner"), "example.test/hpa/go-runner:v1.2.3_hpa.1")))
 
-	image := written(t, o, "example.test/hpa/kube-controller-manager:v1.37.2_hpa.1")
+	image := written(t, o, "example.test/hpa/kube-controller-manager:v1.2.3_hpa.1")
 	for _, binary := range []string{"go-runner", "kube-controller-manager"} {
 		if got := executable(t, image, "usr/local/bin/"+binary); got != binary {
 			t.Errorf("%s holds %q", binary, got)
@@ -60,7 +60,7 @@ func newOptions(t *testing.T, binary string) options {
 	must(t, os.WriteFile(filepath.Join(dir, binary), []byte(binary), 0o600))
 	return options{
 		binary: filepath.Join(dir, binary), output: filepath.Join(dir, "image.tar"),
-		arch: "arm64", version: "v1.37.2+hpa.1", repository: "example.test/hpa",
+		arch: "arm64", version: "v1.2.3+hpa.1", repository: "example.test/hpa",
 	}
 }
 

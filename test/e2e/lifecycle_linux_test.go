@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -46,6 +47,7 @@ func TestServersDieWithAKilledLocalUp(t *testing.T) {
 // build metadata.
 func TestVersionNamesBothReleases(t *testing.T) {
 	root := install(t)
+	release := strings.TrimSpace(run(t, "go", "list", "-m", "-f", "{{.Version}}", "k8s.io/kubernetes"))
 	for binary, args := range map[string][]string{
 		"kube-apiserver":          {"--version"},
 		"kube-controller-manager": {"--version"},
@@ -54,8 +56,8 @@ func TestVersionNamesBothReleases(t *testing.T) {
 	} {
 		output := run(t, filepath.Join(root, "bin", binary), args...)
 		got, err := version.ParseSemantic(regexp.MustCompile(`v\d\S+`).FindString(output))
-		if err != nil || !got.EqualTo(version.MustParseSemantic("v1.37.2")) || !regexp.MustCompile(`^hpa\.\d+$`).MatchString(got.BuildMetadata()) {
-			t.Errorf("%s printed %q, want v1.37.2+hpa.N (%v)", binary, output, err)
+		if err != nil || !got.EqualTo(version.MustParseSemantic(release)) || !regexp.MustCompile(`^hpa\.\d+$`).MatchString(got.BuildMetadata()) {
+			t.Errorf("%s printed %q, want %s+hpa.N (%v)", binary, output, release, err)
 		}
 	}
 }

@@ -46,7 +46,7 @@ type outcome int
 const (
 	notTried outcome = iota
 	startsScaling
-	// Stock v1.37.2 exits when it gains the migration lease, because it registers its informers'
+	// Stock v1.37 exits when it gains the migration lease, because it registers its informers'
 	// name a second time. Ours runs the same code. A release that mends this fails the test.
 	exits
 )
