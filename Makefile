@@ -53,7 +53,7 @@ stock: ## Build the three unmodified binaries into _output/stock, for comparison
 
 etcd:
 	@echo "Building etcd."
-	@go build -ldflags '-s -w' -o '$(TOOLS)/' ./test/cluster/etcd
+	@go build -ldflags '-s -w' -o '$(TOOLS)/' ./internal/localcluster/etcd
 
 metrics-server:
 	@echo "Building metrics-server. A first build takes minutes."

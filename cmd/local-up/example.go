@@ -9,35 +9,35 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/kube-hpa/kube-hpa/examples"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/load"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/load"
 )
 
 const firstSampleTimeout = 3 * time.Minute
 
 // applyExample holds the HPA back until its pods have samples, or it would begin with warnings.
-func applyExample(ctx context.Context, c *cluster.Cluster) error {
+func applyExample(ctx context.Context, c *localcluster.Cluster) error {
 	fmt.Println("Applying examples/shared-selector.yaml. metrics-server needs about 25 s for its first samples.")
 	split := strings.LastIndex(examples.SharedSelector, "\n---\n")
 	deployments, hpa := examples.SharedSelector[:split], examples.SharedSelector[split:]
-	if _, err := c.APIServer.Kubectl(ctx, cluster.Ours, deployments, "apply", "-f", "-"); err != nil {
+	if _, err := c.APIServer.Kubectl(ctx, localcluster.Ours, deployments, "apply", "-f", "-"); err != nil {
 		return err
 	}
 	if err := awaitSamples(ctx, c); err != nil {
 		return fmt.Errorf("metrics-server has no sample of the example: %w\nThe end of its log:\n%s", err, c.MetricsServer.LogTail())
 	}
-	_, err := c.APIServer.Kubectl(ctx, cluster.Ours, hpa, "apply", "-f", "-")
+	_, err := c.APIServer.Kubectl(ctx, localcluster.Ours, hpa, "apply", "-f", "-")
 	return err
 }
 
-func awaitSamples(ctx context.Context, c *cluster.Cluster) error {
+func awaitSamples(ctx context.Context, c *localcluster.Cluster) error {
 	return wait.PollUntilContextTimeout(ctx, time.Second, firstSampleTimeout, true, func(ctx context.Context) (bool, error) {
 		samples, err := c.APIServer.Get(ctx, "/apis/metrics.k8s.io/v1beta1/namespaces/default/pods")
 		return err == nil && strings.Contains(string(samples), `"workload"`), nil
 	})
 }
 
-func printWelcome(c *cluster.Cluster, bin string) {
+func printWelcome(c *localcluster.Cluster, bin string) {
 	fmt.Printf(`
 The cluster is ready. Its node is simulated: no container runs, and load is an annotation.
 In another terminal:

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/component-base/version/verflag"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 )
 
 func main() {
@@ -42,10 +42,10 @@ func run(serverFlags, managerFlags []string) error {
 		return err
 	}
 	bin := filepath.Dir(self)
-	c, err := cluster.Start(ctx, cluster.Options{
-		APIServer: cluster.APIServerOptions{Gates: cluster.AllGates, Flags: serverFlags},
-		Manager:   &cluster.ManagerOptions{Gates: cluster.AllGates, Flags: managerFlags},
-		Metrics:   cluster.RealMetrics,
+	c, err := localcluster.Start(ctx, localcluster.Options{
+		APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates, Flags: serverFlags},
+		Manager:   &localcluster.ManagerOptions{Gates: localcluster.AllGates, Flags: managerFlags},
+		Metrics:   localcluster.RealMetrics,
 		Output:    filepath.Dir(bin),
 		Progress:  func(part string) { fmt.Printf("Starting %s.\n", part) },
 	})
@@ -58,7 +58,7 @@ func run(serverFlags, managerFlags []string) error {
 }
 
 // serve returns when the context ends or a part of the cluster does.
-func serve(ctx context.Context, c *cluster.Cluster, bin string) error {
+func serve(ctx context.Context, c *localcluster.Cluster, bin string) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {

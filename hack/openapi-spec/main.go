@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 )
 
 func main() {
@@ -19,7 +19,7 @@ func main() {
 		log.Fatal("usage: openapi-spec DIRECTORY")
 	}
 	ctx := context.Background()
-	c, err := cluster.Start(ctx, cluster.Options{})
+	c, err := localcluster.Start(ctx, localcluster.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -29,7 +29,7 @@ func main() {
 	}
 }
 
-func write(ctx context.Context, server *cluster.APIServer, dir, version string) error {
+func write(ctx context.Context, server *localcluster.APIServer, dir, version string) error {
 	served, err := server.Get(ctx, "/openapi/v3/apis/autoscaling/"+version)
 	if err != nil {
 		return err

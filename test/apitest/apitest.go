@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
 // Client addresses the HPA called Name in a namespace of its own, through v2 unless changed.
@@ -25,13 +25,13 @@ type Client struct {
 	Namespace string
 
 	t           *testing.T
-	server      *cluster.APIServer
+	server      *localcluster.APIServer
 	version     string
 	subresource []string
 }
 
 // New creates a namespace and returns a client for it.
-func New(t *testing.T, server *cluster.APIServer) Client {
+func New(t *testing.T, server *localcluster.APIServer) Client {
 	t.Helper()
 	namespace, err := server.Client.CoreV1().Namespaces().Create(t.Context(),
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "api-"}}, metav1.CreateOptions{})
@@ -46,7 +46,7 @@ func (c Client) For(t *testing.T) Client {
 }
 
 // Via addresses the same HPA through another server.
-func (c Client) Via(server *cluster.APIServer) Client {
+func (c Client) Via(server *localcluster.APIServer) Client {
 	c.server = server
 	return c
 }
@@ -132,9 +132,9 @@ func (c Client) Holds(want Fields) {
 }
 
 // Kubectl runs stock's kubectl in the client's namespace, and ends the test if it fails.
-func (c Client) Kubectl(stdin string, args ...string) cluster.Output {
+func (c Client) Kubectl(stdin string, args ...string) localcluster.Output {
 	c.t.Helper()
-	out, err := c.server.Kubectl(c.t.Context(), cluster.Stock, stdin, append(args, "--namespace="+c.Namespace)...)
+	out, err := c.server.Kubectl(c.t.Context(), localcluster.Stock, stdin, append(args, "--namespace="+c.Namespace)...)
 	clustertest.Must(c.t, err)
 	return out
 }

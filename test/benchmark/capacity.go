@@ -7,7 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 )
 
 // capacity runs each manager with default flags and all default controllers.
@@ -16,7 +16,7 @@ func capacity(b *testbed) {
 	slow, quick := b.addAutoscaled(onResources, hpas, 200), b.addAutoscaled(fast, fastHPAs, 20)
 	report("size of a stored pod", "%d bytes", len(b.prototypes[onResources][2].value))
 
-	m := b.manager(cluster.Ours, 3*hpas)
+	m := b.manager(localcluster.Ours, 3*hpas)
 	b.forgetGaps(slow, quick)
 	r := b.measure("ours, default flags", m)
 	report("ours, syncs within 1 s of their time", "%.2f%%", r.onTime())
@@ -34,7 +34,7 @@ func capacity(b *testbed) {
 		label string
 		flags []string
 	}{{"stock, default flags", nil}, {"stock, limit lifted", []string{lifted, burst}}} {
-		m = b.manager(cluster.Stock, hpas, run.flags...)
+		m = b.manager(localcluster.Stock, hpas, run.flags...)
 		r = b.measure(run.label, m)
 		report("  real period", "%.0f s", (hpas+fastHPAs)*r.seconds/r.decisions())
 		stock := b.memory(m)

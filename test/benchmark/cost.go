@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 )
 
 // cost compares the CPU of a decision, with only the HPA controller running.
@@ -12,7 +12,7 @@ func cost(b *testbed) {
 	const hpas = 2000
 	b.addAutoscaled(onResources, hpas, 40)
 	var still, moving [2]float64
-	for _, build := range []cluster.Build{cluster.Ours, cluster.Stock} {
+	for _, build := range []localcluster.Build{localcluster.Ours, localcluster.Stock} {
 		b.metrics.with(func() { b.metrics.moving = false })
 		m := b.manager(build, 2*hpas, onlyHPA, lifted, burst)
 		still[build] = b.measure(build.String()+", still metrics", m).cost()
@@ -22,7 +22,7 @@ func cost(b *testbed) {
 		m.Kill()
 	}
 	report("stock's CPU over ours", "%.1f times with still metrics, %.1f times with moving ones",
-		still[cluster.Stock]/still[cluster.Ours], moving[cluster.Stock]/moving[cluster.Ours])
+		still[localcluster.Stock]/still[localcluster.Ours], moving[localcluster.Stock]/moving[localcluster.Ours])
 }
 
 // atEqualRate measures our manager at the decisions a second of 10,000 HPAs, by shortening the period.
@@ -30,7 +30,7 @@ func cost(b *testbed) {
 func (b *testbed) atEqualRate(label string, hpas int) float64 {
 	scaled := period * time.Duration(hpas) / 10_000
 	// A window that keeps its length in periods keeps its number of recommendations.
-	m := b.manager(cluster.Ours, 2*hpas, onlyHPA, fmt.Sprintf("--horizontal-pod-autoscaler-sync-period=%s", scaled),
+	m := b.manager(localcluster.Ours, 2*hpas, onlyHPA, fmt.Sprintf("--horizontal-pod-autoscaler-sync-period=%s", scaled),
 		fmt.Sprintf("--horizontal-pod-autoscaler-downscale-stabilization=%s", 20*scaled))
 	defer m.Kill()
 	return b.measure(label, m).cost()
@@ -57,12 +57,12 @@ func growthInOneNamespace(b *testbed) {
 func churn(b *testbed) {
 	const perHour = 3600
 	var previous []workload
-	var m *cluster.Manager
+	var m *localcluster.Manager
 	for hour := range 5 {
 		b.remove(previous)
 		previous = b.addAutoscaled(onResources, perHour, 72)
 		if m == nil {
-			m = b.manager(cluster.Ours, perHour, onlyHPA, lifted, burst)
+			m = b.manager(localcluster.Ours, perHour, onlyHPA, lifted, burst)
 		}
 		b.sleep(2 * period)
 		after := b.scrape(m)

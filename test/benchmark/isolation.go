@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 )
 
 // isolation hangs the queries of 200 HPAs, and watches the others and the Deployment controller.
@@ -16,9 +16,9 @@ func isolation(b *testbed) {
 	const duration = 150 * time.Second
 	resources, healthy, hung := b.addAutoscaled(onResources, 1000, 20), b.addAutoscaled(onExternal, 100, 20), b.addAutoscaled(onExternal, 200, 20)
 	bystander := b.addWorkloads(onResources, 1, 0)[0]
-	for _, build := range []cluster.Build{cluster.Ours, cluster.Stock} {
-		flags := []string{cluster.WorkloadControllers}
-		if build == cluster.Stock {
+	for _, build := range []localcluster.Build{localcluster.Ours, localcluster.Stock} {
+		flags := []string{localcluster.WorkloadControllers}
+		if build == localcluster.Stock {
 			// With its default limit stock could not keep the period in the first place.
 			flags = append(flags, lifted, burst)
 		}

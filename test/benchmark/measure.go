@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/procfs"
 	"k8s.io/component-base/metrics/testutil"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 )
 
 const (
@@ -54,8 +54,8 @@ type measurement struct {
 	manager, apiServer, etcd float64
 }
 
-func (b *testbed) measure(label string, m *cluster.Manager) measurement {
-	cpu := func(p *cluster.Process) float64 { return must(must(procfs.NewProc(p.Pid())).Stat()).CPUTime() }
+func (b *testbed) measure(label string, m *localcluster.Manager) measurement {
+	cpu := func(p *localcluster.Process) float64 { return must(must(procfs.NewProc(p.Pid())).Stat()).CPUTime() }
 	// A scrape costs as much as thousands of decisions, so both fall outside the CPU readings.
 	r := measurement{before: b.scrape(m)}
 	began := time.Now()
@@ -91,7 +91,7 @@ func (r measurement) onTime() float64 {
 type footprint struct{ live, resident, peak float64 }
 
 // memory takes the least live heap of three collections, since each also counts what was allocated while it ran.
-func (b *testbed) memory(m *cluster.Manager) footprint {
+func (b *testbed) memory(m *localcluster.Manager) footprint {
 	const mebibyte = 1 << 20
 	status := must(must(procfs.NewProc(m.Pid())).NewStatus())
 	f := footprint{live: math.Inf(1), resident: float64(status.VmRSS) / mebibyte, peak: float64(status.VmHWM) / mebibyte}
@@ -102,7 +102,7 @@ func (b *testbed) memory(m *cluster.Manager) footprint {
 	return f
 }
 
-func (b *testbed) profile(label string, m *cluster.Manager) {
+func (b *testbed) profile(label string, m *localcluster.Manager) {
 	if *profiles == "" {
 		return
 	}

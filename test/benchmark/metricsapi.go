@@ -12,7 +12,7 @@ import (
 	externalv1beta1 "k8s.io/metrics/pkg/apis/external_metrics/v1beta1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster/adapter"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
 )
 
 // metricsAPI answers from memory, with every workload on target, and notes when each was asked about.

@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
 
@@ -24,7 +24,7 @@ func ownership(b *testbed) {
 	namespace := namespaceName(1)
 	b.ensureNamespace(namespace)
 	b.Adapter.SetExternal(namespace, "load", resource.MustParse("100"))
-	m := b.manager(cluster.Ours, 0, cluster.WorkloadControllers, lifted, burst)
+	m := b.manager(localcluster.Ours, 0, localcluster.WorkloadControllers, lifted, burst)
 	b.createSettled(namespace, "web", ownedPods)
 	b.countRequests("Deployment", m, namespace, fixture.Spec("web").ScaleTargetRef)
 	b.countRequests(fmt.Sprintf("custom target with %d owners between", podSets), m, namespace, b.createCustomTarget(namespace))
@@ -48,7 +48,7 @@ func (b *testbed) createCustomTarget(namespace string) autoscalingv2.CrossVersio
 	return autoscalingv2.CrossVersionObjectReference{APIVersion: top.APIVersion, Kind: top.Kind, Name: top.Name}
 }
 
-func (b *testbed) countRequests(label string, m *cluster.Manager, namespace string, target autoscalingv2.CrossVersionObjectReference) {
+func (b *testbed) countRequests(label string, m *localcluster.Manager, namespace string, target autoscalingv2.CrossVersionObjectReference) {
 	hpa := fast.hpa(target.Name)
 	hpa.Spec.ScaleTargetRef, hpa.Spec.MaxReplicas, hpa.Spec.SelectionStrategy = target, ownedPods, new(hpav2.OwnerReferences)
 	hpa.Spec.Metrics = []autoscalingv2.MetricSpec{fixture.External("load", fixture.Value("100"))}

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 )
 
 // Creating 60,000 objects through the API would take longer than all the measurements. So real controllers
@@ -48,7 +48,7 @@ func (w workload) renamer() *strings.Replacer {
 func (b *testbed) makePrototypes() {
 	namespace := namespaceName(0)
 	b.ensureNamespace(namespace)
-	m := b.manager(cluster.Ours, 0, cluster.WorkloadControllers, "--horizontal-pod-autoscaler-sync-period=1s", "--horizontal-pod-autoscaler-cpu-initialization-period=0s")
+	m := b.manager(localcluster.Ours, 0, localcluster.WorkloadControllers, "--horizontal-pod-autoscaler-sync-period=1s", "--horizontal-pod-autoscaler-cpu-initialization-period=0s")
 	deployments, hpas := b.Client.AppsV1().Deployments(namespace), b.hpas.AutoscalingV2().HorizontalPodAutoscalers(namespace)
 	kinds := []kind{onResources, onExternal, fast}
 	for _, k := range kinds {

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/kube-hpa/api/client/clientset"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/adapter"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
 )
 
 // Manager flags.
@@ -26,7 +26,7 @@ const (
 // testbed is one cluster, on which managers of either build take turns.
 type testbed struct {
 	ctx context.Context
-	*cluster.Cluster
+	*localcluster.Cluster
 	hpas    clientset.Interface
 	etcd    *etcd.Client
 	metrics *metricsAPI
@@ -38,8 +38,8 @@ type testbed struct {
 }
 
 func (b *testbed) start() {
-	b.Cluster = must(cluster.Start(b.ctx, cluster.Options{
-		APIServer: cluster.APIServerOptions{Gates: cluster.AllGates}, Node: true, Metrics: cluster.AdapterMetrics,
+	b.Cluster = must(localcluster.Start(b.ctx, localcluster.Options{
+		APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates}, Node: true, Metrics: localcluster.AdapterMetrics,
 	}))
 	b.hpas = clientset.NewForConfigOrDie(b.Config)
 	b.etcd = must(etcd.New(etcd.Config{Endpoints: []string{b.EtcdEndpoint}, Context: b.ctx}))
@@ -61,10 +61,10 @@ func (b *testbed) close() {
 }
 
 // manager starts a manager, and returns when it has made that many decisions, or has had a minute since its first.
-func (b *testbed) manager(build cluster.Build, decisions int, flags ...string) *cluster.Manager {
-	options := cluster.ManagerOptions{Build: build, Flags: flags}
-	if build == cluster.Ours {
-		options.Gates = cluster.AllGates
+func (b *testbed) manager(build localcluster.Build, decisions int, flags ...string) *localcluster.Manager {
+	options := localcluster.ManagerOptions{Build: build, Flags: flags}
+	if build == localcluster.Ours {
+		options.Gates = localcluster.AllGates
 	}
 	m := must(b.StartManager(b.ctx, options))
 	b.await(func() bool { return b.scrape(m).sum(decisionsMetric) >= float64(min(decisions, 1)) })

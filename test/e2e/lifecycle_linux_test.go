@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
 func TestFailedPartIsNamedWithTheEndOfItsLog(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
 var archive = flag.String("archive", "", "a release archive to test in place of the checkout's binaries")
@@ -66,7 +66,7 @@ func install(t *testing.T) string {
 		run(t, "tar", "-xzf", *archive, "-C", root, "--strip-components=1")
 		return root
 	}
-	binary, err := cluster.Binary(cluster.Ours, "local-up")
+	binary, err := localcluster.Binary(localcluster.Ours, "local-up")
 	clustertest.Must(t, err)
 	bin := filepath.Dir(binary)
 	tools := filepath.Join(bin, "..", "tools")

@@ -11,7 +11,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
 // processes returns the live processes that run a binary of this installation, by its name.

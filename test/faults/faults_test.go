@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 )
 
 var (
@@ -26,39 +26,39 @@ type fault struct {
 // A suite is a cluster and the faults that strike it, one after another.
 type suite struct {
 	name     string
-	managers []cluster.ManagerOptions
+	managers []localcluster.ManagerOptions
 	faults   []fault
 }
 
 var (
-	ours      = cluster.ManagerOptions{}
-	stock     = cluster.ManagerOptions{Build: cluster.Stock}
-	releasing = cluster.ManagerOptions{Flags: []string{"--feature-gates=ControllerManagerReleaseLeaderElectionLockOnExit=true"}}
+	ours      = localcluster.ManagerOptions{}
+	stock     = localcluster.ManagerOptions{Build: localcluster.Stock}
+	releasing = localcluster.ManagerOptions{Flags: []string{"--feature-gates=ControllerManagerReleaseLeaderElectionLockOnExit=true"}}
 )
 
 var suites = []suite{
 	// Each fault here hands the lease over, so stock and ours both lead and both stand by.
-	{"beside stock", []cluster.ManagerOptions{stock, ours}, []fault{
+	{"beside stock", []localcluster.ManagerOptions{stock, ours}, []fault{
 		{"leader killed", killLeader},
 		{"leader stopped", stopLeader},
 	}},
-	{"leadership", []cluster.ManagerOptions{ours, ours}, []fault{
+	{"leadership", []localcluster.ManagerOptions{ours, ours}, []fault{
 		{"leader killed", killLeader},
 		{"leader paused past its lease", pauseLeader},
 		{"crash between scale and status", crashAfterScaleWrite},
 	}},
-	{"control plane", []cluster.ManagerOptions{releasing, releasing}, []fault{
+	{"control plane", []localcluster.ManagerOptions{releasing, releasing}, []fault{
 		{"leader releases its lease", stopLeader},
 		{"API server restarted", restartAPIServer},
 		{"etcd restarted", restartEtcd},
 	}},
-	{"requests", []cluster.ManagerOptions{ours}, []fault{
+	{"requests", []localcluster.ManagerOptions{ours}, []fault{
 		{"stale watches", freezeWatches},
 		{"broken watches", cutWatches},
 		{"too many requests", throttle},
 		{"conflicts", causeConflicts},
 	}},
-	{"metrics", []cluster.ManagerOptions{ours}, []fault{
+	{"metrics", []localcluster.ManagerOptions{ours}, []fault{
 		{"down", dropMetrics},
 		{"slow", delayMetrics},
 		{"garbled", garbleMetrics},

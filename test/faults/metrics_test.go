@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster/adapter"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
 )
 
 var garbage = []struct{ contentType, body string }{

@@ -7,8 +7,8 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
 // A policy's period can outlast the window that a new manager waits, so the new manager has to
@@ -18,7 +18,7 @@ func TestLongPolicyOutlivesACrash(t *testing.T) {
 	const tenMinutes = 600
 	c := clustertest.Start(t, clusterOptions)
 	recorded, unrecorded, control := newWorkload(t, c, maxReplicas), newWorkload(t, c, maxReplicas), newWorkload(t, c, maxReplicas)
-	m := startManager(t, newProxy(t, c, &journal{}, "ours"), cluster.ManagerOptions{Flags: []string{"--controllers=horizontalpodautoscaling"}})
+	m := startManager(t, newProxy(t, c, &journal{}, "ours"), localcluster.ManagerOptions{Flags: []string{"--controllers=horizontalpodautoscaling"}})
 	for _, w := range []*workload{recorded, unrecorded, control} {
 		w.autoscale(t, autoscalingv2.ExternalMetricSourceType, tenMinutes)
 		clustertest.Eventually(t, func() error { return w.checkAt(t, maxReplicas) })

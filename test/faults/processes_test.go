@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
 func killLeader(t *testing.T, w *world) {
@@ -91,7 +91,7 @@ func restartAPIServer(t *testing.T, w *world) { restart(t, w, w.APIServer.Proces
 func restartEtcd(t *testing.T, w *world) { restart(t, w, w.Etcd) }
 
 // restart flips the demand while the part is down, for a time that may or may not cost the lease.
-func restart(t *testing.T, w *world, part *cluster.Process) {
+func restart(t *testing.T, w *world, part *localcluster.Process) {
 	part.Kill()
 	w.flip()
 	w.dawdle()

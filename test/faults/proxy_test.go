@@ -21,8 +21,8 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
 // demandHeader carries the count that a sound sample asks for, from the adapter to the proxy.
@@ -62,7 +62,7 @@ type tamperer func(call) (*http.Response, error)
 type proxy struct {
 	name    string
 	url     string
-	cluster *cluster.Cluster
+	cluster *localcluster.Cluster
 	journal *journal
 	watches watches
 	tamper  atomic.Pointer[tamperer]
@@ -70,7 +70,7 @@ type proxy struct {
 	asManager, asBearer http.RoundTripper
 }
 
-func newProxy(t *testing.T, c *cluster.Cluster, j *journal, name string) *proxy {
+func newProxy(t *testing.T, c *localcluster.Cluster, j *journal, name string) *proxy {
 	t.Helper()
 	p := &proxy{name: name, cluster: c, journal: j}
 	identity, err := c.ConfigFor(c.Config.Host, user.KubeControllerManager)

@@ -19,8 +19,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
 const (
@@ -78,7 +78,7 @@ func TestControllerRunsWhenStocksWould(t *testing.T) {
 	for name, s := range selections {
 		t.Run(name, func(t *testing.T) {
 			var running sync.WaitGroup
-			for _, build := range []cluster.Build{cluster.Stock, cluster.Ours} {
+			for _, build := range []localcluster.Build{localcluster.Stock, localcluster.Ours} {
 				running.Go(func() { t.Run(build.String(), func(t *testing.T) { s.check(t, c, build) }) })
 			}
 			running.Wait()
@@ -92,7 +92,7 @@ type sightings struct {
 	settled, scaleRead, scaleWrite, decision atomic.Bool
 }
 
-func (s selection) check(t *testing.T, c *cluster.Cluster, build cluster.Build) {
+func (s selection) check(t *testing.T, c *localcluster.Cluster, build localcluster.Build) {
 	leases := clustertest.Namespace(t, c)
 	if s.taken != "" {
 		takeLease(t, c, leases, s.taken)
@@ -100,7 +100,7 @@ func (s selection) check(t *testing.T, c *cluster.Cluster, build cluster.Build) 
 	var seen sightings
 	p := newProxy(t, c, &journal{}, build.String())
 	p.tamperWith(func(c call) (*http.Response, error) { return s.watch(c, &seen) })
-	m := startManager(t, p, cluster.ManagerOptions{Build: build, LeaderElect: true, Flags: s.flags(t, leases)})
+	m := startManager(t, p, localcluster.ManagerOptions{Build: build, LeaderElect: true, Flags: s.flags(t, leases)})
 
 	if !s.scales {
 		awaitFlag(t, &seen.settled, "the manager has not settled")
@@ -121,7 +121,7 @@ func (s selection) check(t *testing.T, c *cluster.Cluster, build cluster.Build) 
 		return
 	}
 	awaitFlag(t, &seen.scaleWrite, "the manager has not tried to scale")
-	if build == cluster.Ours {
+	if build == localcluster.Ours {
 		awaitFlag(t, &seen.decision, "our controller has not written a decision")
 		if seen.scaleRead.Load() {
 			t.Error("stock's controller runs too: only it reads a Deployment's /scale")
@@ -164,17 +164,17 @@ controllerLeaders: [{name: %q, component: %q}]`, s.migrate[0], s.migrate[1]), 0o
 }
 
 // allowAnyLease lets each manager have leases of its own. Its stock role names just one.
-func allowAnyLease(t *testing.T, c *cluster.Cluster) {
+func allowAnyLease(t *testing.T, c *localcluster.Cluster) {
 	for _, command := range []string{
 		"create clusterrole leases --verb=get,create,update --resource=leases",
 		"create clusterrolebinding leases --clusterrole=leases --user=system:kube-controller-manager",
 	} {
-		_, err := c.APIServer.Kubectl(t.Context(), cluster.Stock, "", strings.Fields(command)...)
+		_, err := c.APIServer.Kubectl(t.Context(), localcluster.Stock, "", strings.Fields(command)...)
 		clustertest.Must(t, err)
 	}
 }
 
-func takeLease(t *testing.T, c *cluster.Cluster, namespace, name string) {
+func takeLease(t *testing.T, c *localcluster.Cluster, namespace, name string) {
 	_, err := c.Client.CoordinationV1().Leases(namespace).Create(t.Context(), &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec:       coordinationv1.LeaseSpec{HolderIdentity: ptr.To("someone-else"), LeaseDurationSeconds: ptr.To[int32](3600), RenewTime: ptr.To(metav1.NowMicro())},

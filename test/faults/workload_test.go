@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
 const (
@@ -27,12 +27,12 @@ const (
 
 // workload is a Deployment and its HPA, alone in a namespace.
 type workload struct {
-	cluster   *cluster.Cluster
+	cluster   *localcluster.Cluster
 	namespace string
 	demand    int32
 }
 
-func newWorkload(t *testing.T, c *cluster.Cluster, replicas int32) *workload {
+func newWorkload(t *testing.T, c *localcluster.Cluster, replicas int32) *workload {
 	t.Helper()
 	w := &workload{cluster: c, namespace: clustertest.Namespace(t, c)}
 	template := corev1.PodTemplateSpec{

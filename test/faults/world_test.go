@@ -13,15 +13,15 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/adapter"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
 const renewDeadline = 3 * time.Second
 
 var (
-	clusterOptions = cluster.Options{APIServer: cluster.APIServerOptions{Gates: cluster.AllGates}, Node: true, Metrics: cluster.AdapterMetrics}
+	clusterOptions = localcluster.Options{APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates}, Node: true, Metrics: localcluster.AdapterMetrics}
 	quickFlags     = []string{
 		"--horizontal-pod-autoscaler-sync-period=" + period.String(),
 		"--kube-api-qps=200",
@@ -35,15 +35,15 @@ var (
 
 // manager is a controller manager behind a proxy of its own.
 type manager struct {
-	*cluster.Manager
+	*localcluster.Manager
 	*proxy
 }
 
-func startManager(t *testing.T, p *proxy, options cluster.ManagerOptions) manager {
+func startManager(t *testing.T, p *proxy, options localcluster.ManagerOptions) manager {
 	t.Helper()
 	options.Server, options.Flags = p.url, slices.Concat(quickFlags, options.Flags)
-	if options.Build == cluster.Ours {
-		options.Gates = cluster.AllGates
+	if options.Build == localcluster.Ours {
+		options.Gates = localcluster.AllGates
 	}
 	return manager{Manager: clustertest.StartManager(t, p.cluster, options), proxy: p}
 }
@@ -68,7 +68,7 @@ func (m manager) revive(t *testing.T) error {
 
 // world is a cluster with two HPAs for each metric source, one under high demand and one under low.
 type world struct {
-	*cluster.Cluster
+	*localcluster.Cluster
 	journal  journal
 	managers []manager
 
@@ -77,7 +77,7 @@ type world struct {
 	workloads []*workload
 }
 
-func newWorld(t *testing.T, random *rand.Rand, managers []cluster.ManagerOptions) *world {
+func newWorld(t *testing.T, random *rand.Rand, managers []localcluster.ManagerOptions) *world {
 	w := &world{Cluster: clustertest.Start(t, clusterOptions), random: random}
 	for _, source := range []autoscalingv2.MetricSourceType{
 		autoscalingv2.ResourceMetricSourceType, autoscalingv2.PodsMetricSourceType,

@@ -7,15 +7,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
 )
 
 // helpLines has a line for each flag, with its type, description and default, and for each feature gate.
-func helpLines(t *testing.T, build cluster.Build, name string) []string {
+func helpLines(t *testing.T, build localcluster.Build, name string) []string {
 	t.Helper()
-	binary, err := cluster.Binary(build, name)
+	binary, err := localcluster.Binary(build, name)
 	clustertest.Must(t, err)
 	help, err := exec.CommandContext(t.Context(), binary, "--help").Output()
 	clustertest.Must(t, err)
@@ -38,7 +38,7 @@ func TestFlags(t *testing.T) {
 		"kube-controller-manager": append(gates, "--horizontal-pod-autoscaler-metrics-qps "),
 	} {
 		t.Run(binary, func(t *testing.T) {
-			ours := helpLines(t, cluster.Ours, binary)
+			ours := helpLines(t, localcluster.Ours, binary)
 			for _, addition := range additions {
 				i := slices.IndexFunc(ours, func(line string) bool { return strings.HasPrefix(line, addition) })
 				if i < 0 {
@@ -46,7 +46,7 @@ func TestFlags(t *testing.T) {
 				}
 				ours = slices.Delete(ours, i, i+1)
 			}
-			apitest.Equal(t, "--help without our additions", helpLines(t, cluster.Stock, binary), ours)
+			apitest.Equal(t, "--help without our additions", helpLines(t, localcluster.Stock, binary), ours)
 		})
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/kube-openapi/pkg/handler3"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 )
 
 const modelPrefix = "io.k8s.api.autoscaling.v2."
@@ -31,7 +31,7 @@ type object = map[string]any
 func compareOpenAPI(t *testing.T, p pair) {
 	compareDocument(t, p, "/openapi/v2", func(doc object) any { return doc["definitions"] })
 
-	index := func(server *cluster.APIServer) []string {
+	index := func(server *localcluster.APIServer) []string {
 		return slices.Sorted(maps.Keys(get[handler3.OpenAPIV3Discovery](t, server, "/openapi/v3", runtime.ContentTypeJSON).Paths))
 	}
 	same(t, p, "OpenAPI v3 documents", index)
@@ -45,7 +45,7 @@ func compareOpenAPI(t *testing.T, p pair) {
 }
 
 func compareDocument(t *testing.T, p pair, path string, modelsOf func(object) any) {
-	same(t, p, path, func(server *cluster.APIServer) object {
+	same(t, p, path, func(server *localcluster.APIServer) object {
 		doc := get[object](t, server, path, runtime.ContentTypeJSON)
 		models, _ := modelsOf(doc).(object)
 		if _, servesV2 := models[modelPrefix+"HorizontalPodAutoscaler"]; servesV2 {

@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
 )
 
 type request struct {
@@ -86,7 +86,7 @@ func compareRequests(t *testing.T, p pair) {
 	}
 }
 
-func send(t *testing.T, server *cluster.APIServer, version string, r request) string {
+func send(t *testing.T, server *localcluster.APIServer, version string, r request) string {
 	namespace := map[string]string{"v1": "default", "v2": "kube-public"}[version]
 	header := "Content-Type"
 	if r.method == http.MethodGet {

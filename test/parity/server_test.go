@@ -13,25 +13,25 @@ import (
 	"k8s.io/client-go/discovery"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
 )
 
 // pair is stock's server and ours with the same flags. Each has its own etcd, or one would register the other's APIServices.
 type pair struct {
-	stock, ours *cluster.APIServer
+	stock, ours *localcluster.APIServer
 }
 
 func startPair(t *testing.T, flags []string) pair {
-	start := func(build cluster.Build) *cluster.APIServer {
-		return clustertest.Start(t, cluster.Options{APIServer: cluster.APIServerOptions{Build: build, Flags: flags}}).APIServer
+	start := func(build localcluster.Build) *localcluster.APIServer {
+		return clustertest.Start(t, localcluster.Options{APIServer: localcluster.APIServerOptions{Build: build, Flags: flags}}).APIServer
 	}
-	return pair{start(cluster.Stock), start(cluster.Ours)}
+	return pair{start(localcluster.Stock), start(localcluster.Ours)}
 }
 
 // same waits for the servers to agree, since each publishes some documents a moment after it is ready.
-func same[T any](t *testing.T, p pair, what string, read func(*cluster.APIServer) T) {
+func same[T any](t *testing.T, p pair, what string, read func(*localcluster.APIServer) T) {
 	t.Helper()
 	clustertest.Eventually(t, func() error {
 		if want, got := read(p.stock), read(p.ours); !reflect.DeepEqual(want, got) {
@@ -41,7 +41,7 @@ func same[T any](t *testing.T, p pair, what string, read func(*cluster.APIServer
 	})
 }
 
-func get[T any](t *testing.T, server *cluster.APIServer, path, accept string) T {
+func get[T any](t *testing.T, server *localcluster.APIServer, path, accept string) T {
 	t.Helper()
 	body, err := server.Client.Discovery().RESTClient().Get().RequestURI(path).SetHeader("Accept", accept).DoRaw(t.Context())
 	clustertest.Must(t, err)
@@ -76,7 +76,7 @@ func TestAPIServer(t *testing.T) {
 	}
 }
 
-func autoscalingVersions(t *testing.T, server *cluster.APIServer) []string {
+func autoscalingVersions(t *testing.T, server *localcluster.APIServer) []string {
 	var versions []string
 	for _, groupVersion := range groupVersions(t, server) {
 		if version, found := strings.CutPrefix(groupVersion, "autoscaling/"); found {
@@ -86,13 +86,13 @@ func autoscalingVersions(t *testing.T, server *cluster.APIServer) []string {
 	return versions
 }
 
-func groupVersions(t *testing.T, server *cluster.APIServer) []string {
+func groupVersions(t *testing.T, server *localcluster.APIServer) []string {
 	groups := get[metav1.APIGroupList](t, server, "/apis", discovery.AcceptV1)
 	return metav1.ExtractGroupVersions(&groups)
 }
 
 func compareAPIServices(t *testing.T, p pair) {
-	same(t, p, "APIServices", func(server *cluster.APIServer) []apiregistrationv1.APIServiceSpec {
+	same(t, p, "APIServices", func(server *localcluster.APIServer) []apiregistrationv1.APIServiceSpec {
 		var specs []apiregistrationv1.APIServiceSpec
 		for _, service := range get[apiregistrationv1.APIServiceList](t, server, "/apis/apiregistration.k8s.io/v1/apiservices", discovery.AcceptV1).Items {
 			specs = append(specs, service.Spec)
@@ -103,7 +103,7 @@ func compareAPIServices(t *testing.T, p pair) {
 
 func compareDiscovery(t *testing.T, p pair) {
 	compare := func(path, accept string) {
-		same(t, p, path+" as "+accept, func(server *cluster.APIServer) any { return get[any](t, server, path, accept) })
+		same(t, p, path+" as "+accept, func(server *localcluster.APIServer) any { return get[any](t, server, path, accept) })
 	}
 	compare("/api", discovery.AcceptV2)
 	compare("/apis", discovery.AcceptV2)

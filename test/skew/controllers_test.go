@@ -9,13 +9,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
 )
 
 func TestOurManagerRunsStockControllersOnHPAs(t *testing.T) {
-	clustertest.StartManager(t, shared, cluster.ManagerOptions{Gates: cluster.AllGates, Flags: []string{
+	clustertest.StartManager(t, shared, localcluster.ManagerOptions{Gates: localcluster.AllGates, Flags: []string{
 		"--controllers=resourcequota,garbagecollector,namespace,validatingadmissionpolicy-status-controller",
 	}})
 	for name, test := range map[string]func(*testing.T, apitest.Client){

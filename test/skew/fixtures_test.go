@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
 )
 
 // A fixture is two files: NAME.etcd, the bytes that a release stored, and NAME.json, what it served for them.
@@ -65,9 +65,9 @@ func readFile(t *testing.T, path string) []byte {
 }
 
 func recordFixtures(t *testing.T) {
-	for _, build := range []cluster.Build{cluster.Stock, cluster.Ours} {
+	for _, build := range []localcluster.Build{localcluster.Stock, localcluster.Ours} {
 		for format, mediaType := range map[string]string{"protobuf": runtime.ContentTypeProtobuf, "json": runtime.ContentTypeJSON} {
-			server := clustertest.StartAPIServer(t, shared, cluster.APIServerOptions{
+			server := clustertest.StartAPIServer(t, shared, localcluster.APIServerOptions{
 				Build: build, Gates: gatesOf(build), Flags: []string{"--storage-media-type=" + mediaType},
 			})
 			version, err := server.Client.Discovery().ServerVersion()
@@ -81,14 +81,14 @@ func recordFixtures(t *testing.T) {
 	}
 }
 
-func gatesOf(build cluster.Build) string {
-	if build == cluster.Stock {
+func gatesOf(build localcluster.Build) string {
+	if build == localcluster.Stock {
 		return ""
 	}
-	return cluster.AllGates
+	return localcluster.AllGates
 }
 
-func recordFixture(t *testing.T, server *cluster.APIServer, name string) {
+func recordFixture(t *testing.T, server *localcluster.APIServer, name string) {
 	c := apitest.New(t, server)
 	c.Namespace = metav1.NamespaceDefault
 	c.CreateFull()

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 var gateTour = []string{"none", strategyGate, periodGate, decisionGate, "none"}
 
 func allGatesBut(off string) string {
-	return strings.Replace(cluster.AllGates, off+"=true", off+"=false", 1)
+	return strings.Replace(localcluster.AllGates, off+"=true", off+"=false", 1)
 }
 
 func TestGatesOnTheServerAlone(t *testing.T) {
@@ -35,7 +35,7 @@ func TestGatesOnTheServerAlone(t *testing.T) {
 	existing.CreateFull()
 	for _, off := range gateTour {
 		t.Run(off+" off", func(t *testing.T) {
-			server := clustertest.StartAPIServer(t, shared, cluster.APIServerOptions{Gates: allGatesBut(off)})
+			server := clustertest.StartAPIServer(t, shared, localcluster.APIServerOptions{Gates: allGatesBut(off)})
 			checkNewObject(apitest.New(t, server), off)
 
 			c := existing.For(t).Via(server)
@@ -75,14 +75,14 @@ func checkNewObject(c apitest.Client, off string) {
 }
 
 func TestOurManagerOnOurServerWithDefaultGates(t *testing.T) {
-	server := clustertest.StartAPIServer(t, shared, cluster.APIServerOptions{})
+	server := clustertest.StartAPIServer(t, shared, localcluster.APIServerOptions{})
 	c := apitest.New(t, server)
 	c.Create(apitest.HPA()).Accepted(strategyGate, periodGate)
 	c.Delete().Accepted()
 
 	w := newWorkload(t, apitest.PlainHPA())
 	proxy := startCountingProxy(t, server, w.Namespace)
-	startManager(t, cluster.ManagerOptions{Gates: cluster.AllGates, Server: proxy.url})
+	startManager(t, localcluster.ManagerOptions{Gates: localcluster.AllGates, Server: proxy.url})
 	w.follows(3)
 	w.Holds(apitest.Fields{})
 	proxy.expectQuietStatus(t)
@@ -95,7 +95,7 @@ func TestGatesOnTheManagerAlone(t *testing.T) {
 			plain, hourly, owning := plain.restarted(t), hourly.restarted(t), owning.restarted(t)
 			hourly.demand(2)
 			owning.demand(2)
-			startManager(t, cluster.ManagerOptions{Gates: allGatesBut(off)})
+			startManager(t, localcluster.ManagerOptions{Gates: allGatesBut(off)})
 
 			// Twice the target, for one pod of its own and one stranger.
 			owning.settlesAt(when(off == strategyGate, 4, 2))

@@ -9,28 +9,28 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
 )
 
 // shared has our API server, with every gate on, and no manager.
-var shared *cluster.Cluster
+var shared *localcluster.Cluster
 
 func TestMain(m *testing.M) {
-	clustertest.Main(m, cluster.Options{
-		APIServer: cluster.APIServerOptions{Gates: cluster.AllGates},
+	clustertest.Main(m, localcluster.Options{
+		APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates},
 		Node:      true,
-		Metrics:   cluster.AdapterMetrics,
+		Metrics:   localcluster.AdapterMetrics,
 	}, &shared)
 }
 
-var startStock = sync.OnceValues(func() (*cluster.APIServer, error) {
-	return shared.StartAPIServer(context.Background(), cluster.APIServerOptions{Build: cluster.Stock})
+var startStock = sync.OnceValues(func() (*localcluster.APIServer, error) {
+	return shared.StartAPIServer(context.Background(), localcluster.APIServerOptions{Build: localcluster.Stock})
 })
 
 // stockServer returns stock's API server on the shared etcd.
-func stockServer(t *testing.T) *cluster.APIServer {
+func stockServer(t *testing.T) *localcluster.APIServer {
 	t.Helper()
 	server, err := startStock()
 	clustertest.Must(t, err)

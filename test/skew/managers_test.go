@@ -12,15 +12,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
 )
 
 func TestStockManagerOnOurServer(t *testing.T) {
 	w := newWorkload(t, apitest.HPA())
 	w.Status().Patch(types.MergePatchType, `{"status":{"lastScaleDecision":{"direction":"None","reason":"WithinTolerance"}}}`).Accepted()
-	startManager(t, cluster.ManagerOptions{Build: cluster.Stock})
+	startManager(t, localcluster.ManagerOptions{Build: localcluster.Stock})
 	w.follows(3)
 	// The spec fields outlive its status writes. A decision that nobody maintains does not.
 	w.Holds(apitest.SpecFields())
@@ -30,7 +30,7 @@ func TestStockManagerOnOurServer(t *testing.T) {
 func TestOurManagerOnStockServer(t *testing.T) {
 	w := newWorkload(t, apitest.PlainHPA())
 	proxy := startCountingProxy(t, stockServer(t), w.Namespace)
-	startManager(t, cluster.ManagerOptions{Gates: cluster.AllGates, Server: proxy.url})
+	startManager(t, localcluster.ManagerOptions{Gates: localcluster.AllGates, Server: proxy.url})
 	w.follows(3)
 	w.Holds(apitest.Fields{})
 	proxy.expectQuietStatus(t)
@@ -42,7 +42,7 @@ type traffic struct {
 	syncs, statusWrites atomic.Int32
 }
 
-func startCountingProxy(t *testing.T, server *cluster.APIServer, namespace string) *traffic {
+func startCountingProxy(t *testing.T, server *localcluster.APIServer, namespace string) *traffic {
 	t.Helper()
 	backend, err := url.Parse(server.Config.Host)
 	clustertest.Must(t, err)

@@ -14,9 +14,9 @@ import (
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
 )
 
 func tempFile(t *testing.T, content string) string {
@@ -37,20 +37,20 @@ resources:
 - resources: [horizontalpodautoscalers.autoscaling]
   providers: [{secretbox: {keys: [{name: test, secret: "`+base64.StdEncoding.EncodeToString(key)+`"}]}}]`)}
 
-	ours := apitest.New(t, clustertest.StartAPIServer(t, shared, cluster.APIServerOptions{Gates: cluster.AllGates, Flags: flags}))
+	ours := apitest.New(t, clustertest.StartAPIServer(t, shared, localcluster.APIServerOptions{Gates: localcluster.AllGates, Flags: flags}))
 	ours.CreateFull()
 	ours.Holds(apitest.AllFields())
 	stored := storedBytes(t, etcdKey(prefix, ours))
 	if !bytes.HasPrefix(stored, []byte("k8s:enc:secretbox:v1:test:")) || bytes.Contains(stored, []byte(hpav2.OwnerReferences)) {
 		t.Errorf("etcd holds %q, want it encrypted", stored)
 	}
-	stock := ours.Via(clustertest.StartAPIServer(t, shared, cluster.APIServerOptions{Build: cluster.Stock, Flags: flags}))
+	stock := ours.Via(clustertest.StartAPIServer(t, shared, localcluster.APIServerOptions{Build: localcluster.Stock, Flags: flags}))
 	apitest.Equal(t, "the metadata that stock decrypts", ours.Get().ObjectMeta, stock.Get().ObjectMeta)
 }
 
 func TestJSONStorageAndAudit(t *testing.T) {
 	auditLog := filepath.Join(t.TempDir(), "audit.log")
-	c := apitest.New(t, clustertest.StartAPIServer(t, shared, cluster.APIServerOptions{Gates: cluster.AllGates, Flags: []string{
+	c := apitest.New(t, clustertest.StartAPIServer(t, shared, localcluster.APIServerOptions{Gates: localcluster.AllGates, Flags: []string{
 		"--storage-media-type=application/json",
 		"--audit-log-path=" + auditLog,
 		"--audit-policy-file=" + tempFile(t, `

@@ -12,13 +12,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
 )
 
 // startManager runs the HPA controller alone, with a global period of 1 s and no hold on a scale-down.
-func startManager(t *testing.T, options cluster.ManagerOptions) {
+func startManager(t *testing.T, options localcluster.ManagerOptions) {
 	t.Helper()
 	options.Flags = []string{
 		"--controllers=horizontalpodautoscaling",

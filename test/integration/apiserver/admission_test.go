@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
 )
 
 // matchNamespace selects writes of the HPAs in a namespace, converted to one version.

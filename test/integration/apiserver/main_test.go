@@ -5,15 +5,15 @@ package apiserver_test
 import (
 	"testing"
 
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
 )
 
-var shared *cluster.Cluster
+var shared *localcluster.Cluster
 
 func TestMain(m *testing.M) {
-	clustertest.Main(m, cluster.Options{APIServer: cluster.APIServerOptions{Gates: cluster.AllGates}}, &shared)
+	clustertest.Main(m, localcluster.Options{APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates}}, &shared)
 }
 
 func newClient(t *testing.T) apitest.Client {

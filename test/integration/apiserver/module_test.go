@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
 )
 
 // The example is built in a new module, by the steps in the README of the API module.

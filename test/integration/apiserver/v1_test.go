@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
 )
 
 func v1With(annotation, value string) *autoscalingv1.HorizontalPodAutoscaler {

@@ -16,7 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/test/cluster/adapter"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
 

@@ -16,8 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
 
@@ -139,9 +139,9 @@ func TestDescribeNamesTheCause(t *testing.T) {
 
 func TestDescribeAfterARestart(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Start(t, cluster.Options{
-		APIServer: cluster.APIServerOptions{Gates: cluster.AllGates}, Metrics: cluster.AdapterMetrics,
-		Manager: &cluster.ManagerOptions{Gates: cluster.AllGates, Flags: managerFlags},
+	c := clustertest.Start(t, localcluster.Options{
+		APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates}, Metrics: localcluster.AdapterMetrics,
+		Manager: &localcluster.ManagerOptions{Gates: localcluster.AllGates, Flags: managerFlags},
 	})
 	s := newSpace(t, c)
 	target := s.web(8, "12m")
@@ -166,9 +166,9 @@ func TestDescribeAfterARestart(t *testing.T) {
 
 func TestOurKubectlPrintsWhatStockDoesAgainstAStockServer(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Start(t, cluster.Options{
-		APIServer: cluster.APIServerOptions{Build: cluster.Stock}, Metrics: cluster.AdapterMetrics,
-		Manager: &cluster.ManagerOptions{Build: cluster.Stock, Flags: managerFlags},
+	c := clustertest.Start(t, localcluster.Options{
+		APIServer: localcluster.APIServerOptions{Build: localcluster.Stock}, Metrics: localcluster.AdapterMetrics,
+		Manager: &localcluster.ManagerOptions{Build: localcluster.Stock, Flags: managerFlags},
 	})
 	s := newSpace(t, c)
 	target := s.web(2, "50m")
@@ -177,7 +177,7 @@ func TestOurKubectlPrintsWhatStockDoesAgainstAStockServer(t *testing.T) {
 	c.Manager.Kill()
 	for _, command := range []string{"describe hpa", "describe hpa.v1.autoscaling/web", "describe deployment"} {
 		args := append(strings.Fields(command), "--show-events=false")
-		stock := must(c.APIServer.Kubectl(t.Context(), cluster.Stock, "", append(args, "--namespace="+s.name)...))(s).Stdout
+		stock := must(c.APIServer.Kubectl(t.Context(), localcluster.Stock, "", append(args, "--namespace="+s.name)...))(s).Stdout
 		if diff := cmp.Diff(stock, s.kubectl(args...)); diff != "" || stock == "" {
 			t.Errorf("kubectl %s (-stock +ours):\n%s", command, diff)
 		}

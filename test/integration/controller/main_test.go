@@ -19,35 +19,35 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/api/client/clientset"
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
 
 var (
-	shared *cluster.Cluster
+	shared *localcluster.Cluster
 	// The short global period lets changes that can wait be written soon.
 	managerFlags = []string{"--controllers=horizontalpodautoscaling", "--horizontal-pod-autoscaler-sync-period=1s", "--kube-api-qps=200", "--kube-api-burst=200"}
 	webLabels    = map[string]string{"app": "web"}
 )
 
 func TestMain(m *testing.M) {
-	clustertest.Main(m, cluster.Options{
-		APIServer: cluster.APIServerOptions{Gates: cluster.AllGates},
-		Manager:   &cluster.ManagerOptions{Gates: cluster.AllGates, Flags: managerFlags},
-		Metrics:   cluster.AdapterMetrics,
+	clustertest.Main(m, localcluster.Options{
+		APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates},
+		Manager:   &localcluster.ManagerOptions{Gates: localcluster.AllGates, Flags: managerFlags},
+		Metrics:   localcluster.AdapterMetrics,
 	}, &shared)
 }
 
 // space is a test's namespace.
 type space struct {
 	*testing.T
-	*cluster.Cluster
+	*localcluster.Cluster
 	name string
 	hpas hpaclient.HorizontalPodAutoscalerInterface
 }
 
-func newSpace(t *testing.T, c *cluster.Cluster) space {
+func newSpace(t *testing.T, c *localcluster.Cluster) space {
 	name := clustertest.Namespace(t, c)
 	return space{t, c, name, clientset.NewForConfigOrDie(c.Config).AutoscalingV2().HorizontalPodAutoscalers(name)}
 }
@@ -63,7 +63,7 @@ func must[T any](value T, err error) func(space) T {
 
 func (s space) kubectl(args ...string) string {
 	s.Helper()
-	return must(s.APIServer.Kubectl(s.Context(), cluster.Ours, "", append(args, "--namespace="+s.name)...))(s).Stdout
+	return must(s.APIServer.Kubectl(s.Context(), localcluster.Ours, "", append(args, "--namespace="+s.name)...))(s).Stdout
 }
 
 func cpu(amount string) corev1.ResourceList {

@@ -5,18 +5,18 @@ import (
 	"testing"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
-	"github.com/kube-hpa/kube-hpa/test/cluster/load"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/load"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
 
 func TestWithRealWorkloadControllers(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Start(t, cluster.Options{
-		APIServer: cluster.APIServerOptions{Gates: cluster.AllGates}, Node: true, Metrics: cluster.AdapterMetrics,
-		Manager: &cluster.ManagerOptions{Gates: cluster.AllGates, Flags: []string{
-			cluster.WorkloadControllers + ",resourcequota", "--horizontal-pod-autoscaler-sync-period=1s",
+	c := clustertest.Start(t, localcluster.Options{
+		APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates}, Node: true, Metrics: localcluster.AdapterMetrics,
+		Manager: &localcluster.ManagerOptions{Gates: localcluster.AllGates, Flags: []string{
+			localcluster.WorkloadControllers + ",resourcequota", "--horizontal-pod-autoscaler-sync-period=1s",
 			"--horizontal-pod-autoscaler-cpu-initialization-period=0s",
 		}},
 	})

@@ -11,8 +11,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
 
@@ -32,7 +32,7 @@ func (m muted) Read(p []byte) (int, error) {
 
 func TestReplicaSetNewerThanTheCache(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Start(t, cluster.Options{APIServer: cluster.APIServerOptions{Gates: cluster.AllGates}, Metrics: cluster.AdapterMetrics})
+	c := clustertest.Start(t, localcluster.Options{APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates}, Metrics: localcluster.AdapterMetrics})
 	s := newSpace(t, c)
 	var silent atomic.Bool
 	var liveReads atomic.Int32
@@ -49,7 +49,7 @@ func TestReplicaSetNewerThanTheCache(t *testing.T) {
 		return nil
 	}
 	target := s.web(2, "50m")
-	clustertest.StartManager(t, c, cluster.ManagerOptions{Gates: cluster.AllGates, Flags: managerFlags, Server: must(c.Serve(proxy))(s)})
+	clustertest.StartManager(t, c, localcluster.ManagerOptions{Gates: localcluster.AllGates, Flags: managerFlags, Server: must(c.Serve(proxy))(s)})
 	s.autoscale(target, fixture.CPU(50))
 	expect(s, "web", owned, census{Owned: 2})
 	if liveReads.Load() > 0 {

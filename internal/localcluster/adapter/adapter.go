@@ -19,7 +19,7 @@ import (
 	externalv1beta1 "k8s.io/metrics/pkg/apis/external_metrics/v1beta1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster/load"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/load"
 )
 
 // API is one of the three metrics APIs.

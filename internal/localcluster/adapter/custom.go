@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	customv1beta2 "k8s.io/metrics/pkg/apis/custom_metrics/v1beta2"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster/load"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/load"
 )
 
 type customKey struct {

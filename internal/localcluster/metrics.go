@@ -1,4 +1,4 @@
-package cluster
+package localcluster
 
 import (
 	"context"
@@ -11,8 +11,8 @@ import (
 	aggregator "k8s.io/kube-aggregator/pkg/client/clientset_generated/clientset/typed/apiregistration/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster/adapter"
-	"github.com/kube-hpa/kube-hpa/test/cluster/node"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/node"
 )
 
 // Metrics says what serves the three metrics APIs.

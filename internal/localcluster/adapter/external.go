@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	externalv1beta1 "k8s.io/metrics/pkg/apis/external_metrics/v1beta1"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster/load"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/load"
 )
 
 type externalKey struct{ namespace, metric string }

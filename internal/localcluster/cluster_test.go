@@ -1,4 +1,4 @@
-package cluster_test
+package localcluster_test
 
 import (
 	"fmt"
@@ -7,23 +7,23 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
-	"github.com/kube-hpa/kube-hpa/test/cluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
 // Stock's binaries are the reference for what the simulated parts must provide.
 func TestStockScalesOnEveryMetricsAPI(t *testing.T) {
-	c := clustertest.Start(t, cluster.Options{
-		APIServer: cluster.APIServerOptions{Build: cluster.Stock},
-		Manager: &cluster.ManagerOptions{Build: cluster.Stock, Flags: []string{
-			cluster.WorkloadControllers, "--horizontal-pod-autoscaler-sync-period=1s",
+	c := clustertest.Start(t, localcluster.Options{
+		APIServer: localcluster.APIServerOptions{Build: localcluster.Stock},
+		Manager: &localcluster.ManagerOptions{Build: localcluster.Stock, Flags: []string{
+			localcluster.WorkloadControllers, "--horizontal-pod-autoscaler-sync-period=1s",
 		}},
 		Node:    true,
-		Metrics: cluster.AdapterMetrics,
+		Metrics: localcluster.AdapterMetrics,
 	})
 	c.Adapter.SetExternal("default", "set-in-go", resource.MustParse("10"), resource.MustParse("20"))
 	kubectl := func(stdin string, args ...string) string {
-		out, err := c.APIServer.Kubectl(t.Context(), cluster.Stock, stdin, args...)
+		out, err := c.APIServer.Kubectl(t.Context(), localcluster.Stock, stdin, args...)
 		clustertest.Must(t, err)
 		return out.Stdout
 	}
@@ -79,8 +79,8 @@ spec:
 `
 
 func TestFailedPartIsNamedWithItsLog(t *testing.T) {
-	_, err := cluster.Start(t.Context(), cluster.Options{
-		APIServer: cluster.APIServerOptions{Build: cluster.Stock, Flags: []string{"--no-such-flag"}},
+	_, err := localcluster.Start(t.Context(), localcluster.Options{
+		APIServer: localcluster.APIServerOptions{Build: localcluster.Stock, Flags: []string{"--no-such-flag"}},
 	})
 	for _, want := range []string{"stock-kube-apiserver failed to start", "unknown flag: --no-such-flag"} {
 		if err == nil || !strings.Contains(err.Error(), want) {
@@ -90,7 +90,7 @@ func TestFailedPartIsNamedWithItsLog(t *testing.T) {
 }
 
 func TestMissingBinaryNamesTheRemedy(t *testing.T) {
-	_, err := cluster.Start(t.Context(), cluster.Options{Output: t.TempDir()})
+	_, err := localcluster.Start(t.Context(), localcluster.Options{Output: t.TempDir()})
 	if want := "etcd is not built; run `make test-binaries`"; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want an error with %q", err, want)
 	}

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster/load"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/load"
 )
 
 // SetUsage sets the sample of one container; nil removes it. A pod with no sample here takes the

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 )
 
 const (
@@ -20,8 +20,8 @@ const (
 )
 
 // Main is the body of a TestMain whose tests share one cluster, which it stores in shared.
-func Main(m *testing.M, options cluster.Options, shared **cluster.Cluster) {
-	c, err := cluster.Start(context.Background(), options)
+func Main(m *testing.M, options localcluster.Options, shared **localcluster.Cluster) {
+	c, err := localcluster.Start(context.Background(), options)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -33,9 +33,9 @@ func Main(m *testing.M, options cluster.Options, shared **cluster.Cluster) {
 }
 
 // Start runs a cluster until the test ends.
-func Start(t testing.TB, options cluster.Options) *cluster.Cluster {
+func Start(t testing.TB, options localcluster.Options) *localcluster.Cluster {
 	t.Helper()
-	c, err := cluster.Start(t.Context(), options)
+	c, err := localcluster.Start(t.Context(), options)
 	Must(t, err)
 	t.Cleanup(func() { Must(t, c.Close()) })
 	if c.Manager != nil {
@@ -45,7 +45,7 @@ func Start(t testing.TB, options cluster.Options) *cluster.Cluster {
 }
 
 // StartAPIServer adds an API server until the test ends.
-func StartAPIServer(t testing.TB, c *cluster.Cluster, options cluster.APIServerOptions) *cluster.APIServer {
+func StartAPIServer(t testing.TB, c *localcluster.Cluster, options localcluster.APIServerOptions) *localcluster.APIServer {
 	t.Helper()
 	server, err := c.StartAPIServer(t.Context(), options)
 	Must(t, err)
@@ -54,7 +54,7 @@ func StartAPIServer(t testing.TB, c *cluster.Cluster, options cluster.APIServerO
 }
 
 // StartManager adds a controller manager until the test ends.
-func StartManager(t testing.TB, c *cluster.Cluster, options cluster.ManagerOptions) *cluster.Manager {
+func StartManager(t testing.TB, c *localcluster.Cluster, options localcluster.ManagerOptions) *localcluster.Manager {
 	t.Helper()
 	manager, err := c.StartManager(t.Context(), options)
 	Must(t, err)
@@ -62,7 +62,7 @@ func StartManager(t testing.TB, c *cluster.Cluster, options cluster.ManagerOptio
 	return manager
 }
 
-func endWithTest(t testing.TB, p *cluster.Process) {
+func endWithTest(t testing.TB, p *localcluster.Process) {
 	t.Cleanup(func() {
 		p.Kill()
 		if t.Failed() {
@@ -72,7 +72,7 @@ func endWithTest(t testing.TB, p *cluster.Process) {
 }
 
 // Namespace creates a namespace with a new name. It lasts as long as the cluster.
-func Namespace(t testing.TB, c *cluster.Cluster) string {
+func Namespace(t testing.TB, c *localcluster.Cluster) string {
 	t.Helper()
 	namespace, err := c.Client.CoreV1().Namespaces().Create(t.Context(),
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}, metav1.CreateOptions{})

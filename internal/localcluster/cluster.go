@@ -1,4 +1,4 @@
-// Package cluster runs a Kubernetes control plane of real processes on 127.0.0.1, for local-up,
+// Package localcluster runs a Kubernetes control plane of real processes on 127.0.0.1, for local-up,
 // the tests and the benchmark.
 //
 // Start gives etcd and one API server, and on request a manager, a simulated node and the metrics
@@ -7,7 +7,7 @@
 // adapter sets metric values, and package load describes the annotations that set them by kubectl.
 //
 // The binaries come from `make test-binaries`.
-package cluster
+package localcluster
 
 import (
 	"context"
@@ -21,8 +21,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/kube-hpa/kube-hpa/test/cluster/adapter"
-	"github.com/kube-hpa/kube-hpa/test/cluster/load"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/load"
 )
 
 // AllGates turns on every gate of kube-hpa, as a value for the Gates options.
