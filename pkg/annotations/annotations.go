@@ -1,0 +1,78 @@
+// Package annotations reads the kube-hpa.io/ annotations of a HorizontalPodAutoscaler,
+// so that the controller, the API server and kubectl agree on what they mean.
+package annotations
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+)
+
+// Prefix starts every key.
+const Prefix = "kube-hpa.io/"
+
+const (
+	// SelectionStrategy stands in for spec.selectionStrategy.
+	SelectionStrategy = Prefix + "selection-strategy"
+	// SyncPeriodSeconds stands in for spec.behavior.syncPeriodSeconds.
+	SyncPeriodSeconds = Prefix + "sync-period-seconds"
+	// Paused is true, false, or the time at which the pause ends.
+	Paused = Prefix + "paused"
+	// FallbackReplicas is the count to scale up to while a metric stays invalid.
+	FallbackReplicas = Prefix + "fallback-replicas"
+	// FallbackAfterSeconds is how long a metric must be invalid before the fallback applies.
+	FallbackAfterSeconds = Prefix + "fallback-after-seconds"
+)
+
+// The default and the upper bound of FallbackAfterSeconds.
+const (
+	DefaultFallbackAfterSeconds = 180
+	MaxFallbackAfterSeconds     = 3600
+)
+
+// Keys returns the known keys.
+func Keys() []string {
+	return []string{SelectionStrategy, SyncPeriodSeconds, Paused, FallbackReplicas, FallbackAfterSeconds}
+}
+
+// UnknownKeys returns, in order, the keys that have the prefix but no meaning.
+func UnknownKeys(annotations map[string]string) []string {
+	var unknown []string
+	for key := range annotations {
+		if strings.HasPrefix(strings.ToLower(key), Prefix) && !slices.Contains(Keys(), key) {
+			unknown = append(unknown, key)
+		}
+	}
+	slices.Sort(unknown)
+	return unknown
+}
+
+// Values are the annotations of one HPA. Each is zero when unset, and two Values can be compared with ==.
+type Values struct {
+	SelectionStrategy hpav2.SelectionStrategy
+	SyncPeriodSeconds int32
+	Pause             Pause
+	Fallback          Fallback
+}
+
+// Pause is a request to write no count.
+type Pause struct {
+	// Requested stays true once Until has passed. Values.PausedAt says whether the pause is in force.
+	Requested bool
+	// Until is in UTC. It is zero for a pause without an end.
+	Until time.Time
+}
+
+// Fallback is the count to scale up to once a metric has been invalid for some time.
+type Fallback struct {
+	Replicas int32
+	// After holds the default if only Replicas was given.
+	After time.Duration
+}
+
+// PausedAt reports whether a pause is in force at the given time.
+func (v Values) PausedAt(now time.Time) bool {
+	return v.Pause.Requested && (v.Pause.Until.IsZero() || now.Before(v.Pause.Until))
+}
