@@ -14,7 +14,7 @@ const (
 	HPASelectionStrategy featuregate.Feature = "HPASelectionStrategy"
 	// HPAConfigurableSyncPeriod enables spec.behavior.syncPeriodSeconds.
 	HPAConfigurableSyncPeriod featuregate.Feature = "HPAConfigurableSyncPeriod"
-	// HPAStatusDecisionTrace enables status.lastScaleDecision.
+	// HPAStatusDecisionTrace enables status.lastScaleDecision and status.recentRescales.
 	HPAStatusDecisionTrace featuregate.Feature = "HPAStatusDecisionTrace"
 )
 

@@ -19,18 +19,20 @@ const (
 	StrategyAnnotation = "autoscaling.alpha.kubernetes.io/pod-selection-strategy"
 	PeriodAnnotation   = "autoscaling.alpha.kubernetes.io/sync-period-seconds"
 	DecisionAnnotation = "autoscaling.alpha.kubernetes.io/last-scale-decision"
+	RescalesAnnotation = "autoscaling.alpha.kubernetes.io/recent-rescales"
 )
 
-// Fields are the three added fields, each zero when unset.
+// Fields are the added fields, each zero when unset.
 type Fields struct {
 	Strategy hpav2.SelectionStrategy
 	Period   int32
 	Decision *hpav2.ScaleDecision
+	Rescales []hpav2.Rescale
 }
 
 // FieldsOf collects the added fields of an HPA.
 func FieldsOf(hpa *hpav2.HorizontalPodAutoscaler) Fields {
-	fields := Fields{Strategy: ptr.Deref(hpa.Spec.SelectionStrategy, ""), Decision: hpa.Status.LastScaleDecision}
+	fields := Fields{Strategy: ptr.Deref(hpa.Spec.SelectionStrategy, ""), Decision: hpa.Status.LastScaleDecision, Rescales: hpa.Status.RecentRescales}
 	if hpa.Spec.Behavior != nil {
 		fields.Period = ptr.Deref(hpa.Spec.Behavior.SyncPeriodSeconds, 0)
 	}
@@ -45,7 +47,7 @@ func SpecFields() Fields {
 // AllFields are the added fields that Client.CreateFull stores.
 func AllFields() Fields {
 	fields := SpecFields()
-	fields.Decision = Decision()
+	fields.Decision, fields.Rescales = Decision(), Rescales()
 	return fields
 }
 
@@ -100,5 +102,18 @@ func Decision() *hpav2.ScaleDecision {
 			{Type: hpav2.ConstraintScalingPolicy, Replicas: 8},
 		},
 		Pods: &hpav2.PodSelection{Strategy: hpav2.OwnerReferences, Matched: 7, NotOwned: 2, UnknownOwner: 1, Ready: 3},
+	}
+}
+
+// Rescales sets every field of a rescale, and has one without a metric.
+func Rescales() []hpav2.Rescale {
+	at := time.Date(2026, time.December, 31, 10, 0, 0, 0, time.UTC)
+	return []hpav2.Rescale{
+		{Time: metav1.NewTime(at), From: 4, To: 8, Reason: hpav2.ReasonPolicyLimited, Metric: &hpav2.RescaleMetric{
+			Type: autoscalingv2.ContainerResourceMetricSourceType, Name: "cpu", Container: "app",
+			Current: autoscalingv2.MetricValueStatus{AverageUtilization: new(int32(150)), AverageValue: new(resource.MustParse("300m"))},
+			Target:  autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: new(int32(50))},
+		}},
+		{Time: metav1.NewTime(at.Add(-time.Hour)), From: 0, To: 4, Reason: hpav2.ReasonFallback},
 	}
 }

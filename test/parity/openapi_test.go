@@ -14,15 +14,15 @@ import (
 const modelPrefix = "io.k8s.api.autoscaling.v2."
 
 var (
-	// replacedModels maps each model that we declare to the property that it gains, if any.
-	replacedModels = map[string]string{
-		"HorizontalPodAutoscaler":         "",
-		"HorizontalPodAutoscalerList":     "",
-		"HorizontalPodAutoscalerSpec":     "selectionStrategy",
-		"HorizontalPodAutoscalerBehavior": "syncPeriodSeconds",
-		"HorizontalPodAutoscalerStatus":   "lastScaleDecision",
+	// replacedModels maps each model that we declare to the properties that it gains.
+	replacedModels = map[string][]string{
+		"HorizontalPodAutoscaler":         nil,
+		"HorizontalPodAutoscalerList":     nil,
+		"HorizontalPodAutoscalerSpec":     {"selectionStrategy"},
+		"HorizontalPodAutoscalerBehavior": {"syncPeriodSeconds"},
+		"HorizontalPodAutoscalerStatus":   {"lastScaleDecision", "recentRescales"},
 	}
-	addedModels = []string{"ScaleDecision", "SelectedMetric", "MetricDecision", "ScaleConstraint", "PodSelection"}
+	addedModels = []string{"ScaleDecision", "SelectedMetric", "MetricDecision", "ScaleConstraint", "PodSelection", "Rescale", "RescaleMetric"}
 )
 
 // object is untyped so that the comparison misses no key.
@@ -76,8 +76,8 @@ func removeAdditions(t *testing.T, models object) {
 		}
 		delete(from, key)
 	}
-	for name, property := range replacedModels {
-		if property != "" {
+	for name, properties := range replacedModels {
+		for _, property := range properties {
 			remove(models[modelPrefix+name].(object)["properties"].(object), property)
 		}
 	}

@@ -45,6 +45,7 @@ func TestStoredFixturesOpen(t *testing.T) {
 			unstructured.RemoveNestedField(want.Object, "spec", "selectionStrategy")
 			unstructured.RemoveNestedField(want.Object, "spec", "behavior", "syncPeriodSeconds")
 			unstructured.RemoveNestedField(want.Object, "status", "lastScaleDecision")
+			unstructured.RemoveNestedField(want.Object, "status", "recentRescales")
 			apitest.Equal(t, "what stock's server serves", &want, served(c.Via(stockServer(t))))
 		})
 	}

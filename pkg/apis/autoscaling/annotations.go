@@ -7,12 +7,13 @@ const (
 	SelectionStrategyAnnotation = "autoscaling.alpha.kubernetes.io/pod-selection-strategy"
 	SyncPeriodAnnotation        = "autoscaling.alpha.kubernetes.io/sync-period-seconds"
 	LastScaleDecisionAnnotation = "autoscaling.alpha.kubernetes.io/last-scale-decision"
+	RecentRescalesAnnotation    = "autoscaling.alpha.kubernetes.io/recent-rescales"
 )
 
 // WithoutFieldAnnotations returns annotations less those that carry a field.
 // It never changes its argument, which conversion shares with the watch cache.
 func WithoutFieldAnnotations(annotations map[string]string) map[string]string {
-	for _, key := range []string{SelectionStrategyAnnotation, SyncPeriodAnnotation, LastScaleDecisionAnnotation} {
+	for _, key := range []string{SelectionStrategyAnnotation, SyncPeriodAnnotation, LastScaleDecisionAnnotation, RecentRescalesAnnotation} {
 		if _, found := annotations[key]; found {
 			annotations = maps.Clone(annotations)
 			delete(annotations, key)

@@ -14,15 +14,20 @@ import (
 type HorizontalPodAutoscaler struct {
 	stock.HorizontalPodAutoscaler
 
-	AddedSpec AddedSpec
-	// LastScaleDecision belongs to the status.
-	LastScaleDecision *hpav2.ScaleDecision
+	AddedSpec   AddedSpec
+	AddedStatus AddedStatus
 }
 
 // AddedSpec is the part of the spec that stock lacks.
 type AddedSpec struct {
 	SelectionStrategy *hpav2.SelectionStrategy
 	SyncPeriodSeconds *int32
+}
+
+// AddedStatus is the part of the status that stock lacks.
+type AddedStatus struct {
+	LastScaleDecision *hpav2.ScaleDecision
+	RecentRescales    []hpav2.Rescale
 }
 
 // +k8s:deepcopy-gen:interfaces=k8s.io/apimachinery/pkg/runtime.Object

@@ -20,6 +20,8 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v2.HorizontalPodAutoscalerStatus{}.OpenAPIModelName():   schema_kube_hpa_api_autoscaling_v2_HorizontalPodAutoscalerStatus(ref),
 		v2.MetricDecision{}.OpenAPIModelName():                  schema_kube_hpa_api_autoscaling_v2_MetricDecision(ref),
 		v2.PodSelection{}.OpenAPIModelName():                    schema_kube_hpa_api_autoscaling_v2_PodSelection(ref),
+		v2.Rescale{}.OpenAPIModelName():                         schema_kube_hpa_api_autoscaling_v2_Rescale(ref),
+		v2.RescaleMetric{}.OpenAPIModelName():                   schema_kube_hpa_api_autoscaling_v2_RescaleMetric(ref),
 		v2.ScaleConstraint{}.OpenAPIModelName():                 schema_kube_hpa_api_autoscaling_v2_ScaleConstraint(ref),
 		v2.ScaleDecision{}.OpenAPIModelName():                   schema_kube_hpa_api_autoscaling_v2_ScaleDecision(ref),
 		v2.SelectedMetric{}.OpenAPIModelName():                  schema_kube_hpa_api_autoscaling_v2_SelectedMetric(ref),
@@ -273,7 +275,7 @@ func schema_kube_hpa_api_autoscaling_v2_HorizontalPodAutoscalerStatus(ref common
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "currentMetrics holds the latest value of each of spec.metrics, in the same order. The entry of a metric that could not be evaluated is empty.",
+							Description: "currentMetrics holds the latest value of each of spec.metrics, in the same order. The entry of a metric that could not be evaluated is empty. A value that has moved from the stored one by 5% of its target or more is written promptly, largest move first. Smaller moves share a fixed budget of 10 writes a second, oldest first, so they may lag in a cluster of more than about 150 autoscalers.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -313,12 +315,30 @@ func schema_kube_hpa_api_autoscaling_v2_HorizontalPodAutoscalerStatus(ref common
 							Ref:         ref(v2.ScaleDecision{}.OpenAPIModelName()),
 						},
 					},
+					"recentRescales": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "recentRescales lists the last 10 changes that the autoscaler made to the target's replica count, newest first. This field is alpha and needs the HPAStatusDecisionTrace feature gate.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v2.Rescale{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
 				},
 				Required: []string{"desiredReplicas"},
 			},
 		},
 		Dependencies: []string{
-			v2.ScaleDecision{}.OpenAPIModelName(), "k8s.io/api/autoscaling/v2.HorizontalPodAutoscalerCondition", "k8s.io/api/autoscaling/v2.MetricStatus", "k8s.io/apimachinery/pkg/apis/meta/v1.Time"},
+			v2.Rescale{}.OpenAPIModelName(), v2.ScaleDecision{}.OpenAPIModelName(), "k8s.io/api/autoscaling/v2.HorizontalPodAutoscalerCondition", "k8s.io/api/autoscaling/v2.MetricStatus", "k8s.io/apimachinery/pkg/apis/meta/v1.Time"},
 	}
 }
 
@@ -450,6 +470,111 @@ func schema_kube_hpa_api_autoscaling_v2_PodSelection(ref common.ReferenceCallbac
 	}
 }
 
+func schema_kube_hpa_api_autoscaling_v2_Rescale(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Rescale is one change that the autoscaler made to the target's replica count.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"time": {
+						SchemaProps: spec.SchemaProps{
+							Description: "time is when the count was written.",
+							Ref:         ref("k8s.io/apimachinery/pkg/apis/meta/v1.Time"),
+						},
+					},
+					"from": {
+						SchemaProps: spec.SchemaProps{
+							Description: "from is the count before the change.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"to": {
+						SchemaProps: spec.SchemaProps{
+							Description: "to is the count that was written.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"reason": {
+						SchemaProps: spec.SchemaProps{
+							Description: "reason is the reason of the decision, as in lastScaleDecision. Later releases may add reasons.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"metric": {
+						SchemaProps: spec.SchemaProps{
+							Description: "metric is the metric that made the highest proposal. It is absent if no metric made one.",
+							Ref:         ref(v2.RescaleMetric{}.OpenAPIModelName()),
+						},
+					},
+				},
+				Required: []string{"time", "from", "to", "reason"},
+			},
+		},
+		Dependencies: []string{
+			v2.RescaleMetric{}.OpenAPIModelName(), "k8s.io/apimachinery/pkg/apis/meta/v1.Time"},
+	}
+}
+
+func schema_kube_hpa_api_autoscaling_v2_RescaleMetric(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "RescaleMetric is a metric as it stood at a rescale. It stays true when spec.metrics changes.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"type": {
+						SchemaProps: spec.SchemaProps{
+							Description: "type is the metric's source type.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name is the name of the metric or resource.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"container": {
+						SchemaProps: spec.SchemaProps{
+							Description: "container is the container that a ContainerResource metric measures.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"current": {
+						SchemaProps: spec.SchemaProps{
+							Description: "current is the value that the decision was made from, in the form of status.currentMetrics.",
+							Default:     map[string]interface{}{},
+							Ref:         ref("k8s.io/api/autoscaling/v2.MetricValueStatus"),
+						},
+					},
+					"target": {
+						SchemaProps: spec.SchemaProps{
+							Description: "target is the metric's target at the time.",
+							Default:     map[string]interface{}{},
+							Ref:         ref("k8s.io/api/autoscaling/v2.MetricTarget"),
+						},
+					},
+				},
+				Required: []string{"type", "name", "current", "target"},
+			},
+		},
+		Dependencies: []string{
+			"k8s.io/api/autoscaling/v2.MetricTarget", "k8s.io/api/autoscaling/v2.MetricValueStatus"},
+	}
+}
+
 func schema_kube_hpa_api_autoscaling_v2_ScaleConstraint(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -459,7 +584,7 @@ func schema_kube_hpa_api_autoscaling_v2_ScaleConstraint(ref common.ReferenceCall
 				Properties: map[string]spec.Schema{
 					"type": {
 						SchemaProps: spec.SchemaProps{
-							Description: "type is InvalidMetrics, Stabilization, MinReplicas, MaxReplicas or ScalingPolicy. Later releases may add types.",
+							Description: "type is InvalidMetrics, Fallback, Stabilization, MinReplicas, MaxReplicas or ScalingPolicy. Later releases may add types.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -492,7 +617,7 @@ func schema_kube_hpa_api_autoscaling_v2_ScaleDecision(ref common.ReferenceCallba
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "ScaleDecision explains how the autoscaler arrived at a replica count. The count of the last constraint, or else recommendedReplicas, or else currentReplicas, equals desiredReplicas.",
+				Description: "ScaleDecision explains how the autoscaler arrived at a replica count. The count of the last constraint, or else recommendedReplicas, or else currentReplicas, equals desiredReplicas, unless the reason is Paused: desiredReplicas is then the current count.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"lastTransitionTime": {
@@ -542,7 +667,7 @@ func schema_kube_hpa_api_autoscaling_v2_ScaleDecision(ref common.ReferenceCallba
 					},
 					"reason": {
 						SchemaProps: spec.SchemaProps{
-							Description: "reason names what had the last word: MetricRecommendation, WithinTolerance, Stabilized, PolicyLimited, MinReplicas, MaxReplicas, InvalidMetrics, ScalingDisabled, TargetUnavailable, InvalidSelector, AmbiguousSelector or UpdateFailed. Later releases may add reasons.",
+							Description: "reason names what had the last word: MetricRecommendation, WithinTolerance, Stabilized, PolicyLimited, MinReplicas, MaxReplicas, InvalidMetrics, ScalingDisabled, TargetUnavailable, InvalidSelector, AmbiguousSelector, UpdateFailed, Paused or Fallback. Later releases may add reasons.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",

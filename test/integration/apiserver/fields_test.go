@@ -3,6 +3,7 @@ package apiserver_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -52,7 +53,7 @@ func TestGenerationCountsChangesOfTheSpec(t *testing.T) {
 func TestSpecAndStatusAreWrittenApart(t *testing.T) {
 	c := newClient(t)
 	hpa := apitest.HPA()
-	hpa.Status.LastScaleDecision = apitest.Decision()
+	hpa.Status.LastScaleDecision, hpa.Status.RecentRescales = apitest.Decision(), apitest.Rescales()
 	c.Create(hpa).Accepted()
 	c.Holds(apitest.SpecFields())
 	c.Put(hpa).Accepted()
@@ -61,11 +62,11 @@ func TestSpecAndStatusAreWrittenApart(t *testing.T) {
 	hpa.Spec.SelectionStrategy, hpa.Spec.Behavior = new(hpav2.LabelSelector), nil
 	c.Status().Put(hpa).Accepted()
 	c.Holds(apitest.AllFields())
-	c.Patch(types.MergePatchType, `{"status":{"lastScaleDecision":null}}`).Accepted()
+	c.Patch(types.MergePatchType, `{"status":{"lastScaleDecision":null,"recentRescales":null}}`).Accepted()
 	c.Holds(apitest.AllFields())
 	apitest.Equal(t, "generation", 1, c.Get().Generation)
 
-	c.Status().Patch(types.MergePatchType, `{"status":{"lastScaleDecision":null}}`).Accepted()
+	c.Status().Patch(types.MergePatchType, `{"status":{"lastScaleDecision":null,"recentRescales":null}}`).Accepted()
 	c.Holds(apitest.SpecFields())
 }
 
@@ -101,6 +102,16 @@ func TestDecisionIsValidated(t *testing.T) {
 	c.Status().Patch(types.MergePatchType, fmt.Sprintf(patch, `"reason":"FromALaterRelease"`)).Accepted()
 	c.Status().Patch(types.MergePatchType, fmt.Sprintf(patch, `"direction":"Sideways"`)).
 		Refused(http.StatusUnprocessableEntity, "status.lastScaleDecision.direction", `"Up", "Down", "None"`)
+}
+
+func TestRescalesAreValidated(t *testing.T) {
+	c := newClient(t)
+	hpa := c.CreateFull()
+	hpa.Status.RecentRescales = slices.Repeat(apitest.Rescales(), 6)
+	c.Status().Put(hpa).Refused(http.StatusUnprocessableEntity, "status.recentRescales", "at most 10")
+	hpa.Status.RecentRescales = hpa.Status.RecentRescales[:10]
+	c.Status().Put(hpa).Accepted()
+	apitest.Contains(t, string(c.Read().Body), `"from":0,"to":4`)
 }
 
 func TestZeroCountsOfADecisionAreServed(t *testing.T) {

@@ -32,7 +32,7 @@ func TestPutKeepsOmittedFields(t *testing.T) {
 	one := c.Get()
 	one.Spec.SelectionStrategy, one.Spec.Behavior.SyncPeriodSeconds = new(hpav2.LabelSelector), nil
 	c.Put(one).Accepted(keptPeriod)
-	c.Holds(apitest.Fields{Strategy: hpav2.LabelSelector, Period: 30, Decision: apitest.Decision()})
+	c.Holds(apitest.Fields{Strategy: hpav2.LabelSelector, Period: 30, Decision: apitest.Decision(), Rescales: apitest.Rescales()})
 }
 
 func TestPutWithoutBehaviorKeepsOnlyThePeriod(t *testing.T) {
@@ -57,7 +57,7 @@ func TestV1PutKeepsOmittedAnnotations(t *testing.T) {
 	c.Holds(apitest.AllFields())
 }
 
-func TestStockTypedStatusWriteRemovesOnlyTheDecision(t *testing.T) {
+func TestStockTypedStatusWriteRemovesOnlyOurStatus(t *testing.T) {
 	c := newClient(t)
 	c.CreateFull()
 	c.Status().Put(asStockSeesIt(c)).Accepted()

@@ -36,6 +36,7 @@ func TestV1ReadAndWriteLosesNothing(t *testing.T) {
 	got := apitest.Fields{Strategy: hpav2.SelectionStrategy(hpa.Annotations[apitest.StrategyAnnotation])}
 	clustertest.Must(t, json.Unmarshal([]byte(hpa.Annotations[apitest.PeriodAnnotation]), &got.Period))
 	clustertest.Must(t, json.Unmarshal([]byte(hpa.Annotations[apitest.DecisionAnnotation]), &got.Decision))
+	clustertest.Must(t, json.Unmarshal([]byte(hpa.Annotations[apitest.RescalesAnnotation]), &got.Rescales))
 	apitest.Equal(t, "the annotations", apitest.AllFields(), got)
 
 	c.V1().Put(hpa).Accepted()
@@ -54,7 +55,7 @@ func TestV1PatchesSetAndRemoveFields(t *testing.T) {
 
 			c.V1().Patch(kind, annotate(apitest.PeriodAnnotation, "45")).Accepted()
 			c.V1().Patch(kind, `{"metadata":{"annotations":{"`+apitest.StrategyAnnotation+`":null}}}`).Accepted()
-			c.Holds(apitest.Fields{Period: 45, Decision: apitest.Decision()})
+			c.Holds(apitest.Fields{Period: 45, Decision: apitest.Decision(), Rescales: apitest.Rescales()})
 			apitest.Equal(t, "generation", 4, c.Get().Generation)
 		})
 	}
@@ -85,6 +86,7 @@ func TestBadAnnotationIsRefusedByName(t *testing.T) {
 		{apitest.StrategyAnnotation, `"OwnerReferences"`, http.StatusUnprocessableEntity},
 		{apitest.DecisionAnnotation, "{", http.StatusBadRequest},
 		{apitest.DecisionAnnotation, `{"desiredReplicas":"many"}`, http.StatusBadRequest},
+		{apitest.RescalesAnnotation, "{}", http.StatusBadRequest},
 	} {
 		t.Run(tc.annotation+"="+tc.value, func(t *testing.T) {
 			v2 := newClient(t)

@@ -43,7 +43,7 @@ func protobufNumber(tag string) int {
 	return number
 }
 
-func TestOurStructsHaveStockFieldsAndThreeMore(t *testing.T) {
+func TestOurStructsHaveStockFieldsAndTheAddedOnes(t *testing.T) {
 	for _, tc := range []struct {
 		stock, ours any
 		added       []string
@@ -52,7 +52,7 @@ func TestOurStructsHaveStockFieldsAndThreeMore(t *testing.T) {
 		{autoscalingv2.HorizontalPodAutoscalerList{}, hpav2.HorizontalPodAutoscalerList{}, nil},
 		{autoscalingv2.HorizontalPodAutoscalerSpec{}, hpav2.HorizontalPodAutoscalerSpec{}, []string{"SelectionStrategy"}},
 		{autoscalingv2.HorizontalPodAutoscalerBehavior{}, hpav2.HorizontalPodAutoscalerBehavior{}, []string{"SyncPeriodSeconds"}},
-		{autoscalingv2.HorizontalPodAutoscalerStatus{}, hpav2.HorizontalPodAutoscalerStatus{}, []string{"LastScaleDecision"}},
+		{autoscalingv2.HorizontalPodAutoscalerStatus{}, hpav2.HorizontalPodAutoscalerStatus{}, []string{"LastScaleDecision", "RecentRescales"}},
 	} {
 		want, _ := wireFields(reflect.TypeOf(tc.stock))
 		got, added := wireFields(reflect.TypeOf(tc.ours))

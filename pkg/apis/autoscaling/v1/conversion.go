@@ -2,6 +2,7 @@ package v1
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"strconv"
@@ -56,14 +57,20 @@ func fieldAnnotations(hpa *autoscaling.HorizontalPodAutoscaler) (map[string]stri
 	if period := hpa.AddedSpec.SyncPeriodSeconds; period != nil {
 		annotations[autoscaling.SyncPeriodAnnotation] = strconv.Itoa(int(*period))
 	}
-	if hpa.LastScaleDecision != nil {
-		decision, err := json.Marshal(hpa.LastScaleDecision)
-		if err != nil {
-			return nil, err
-		}
-		annotations[autoscaling.LastScaleDecisionAnnotation] = string(decision)
+	var err error
+	if decision := hpa.AddedStatus.LastScaleDecision; decision != nil {
+		err = writeJSON(annotations, autoscaling.LastScaleDecisionAnnotation, decision)
 	}
-	return annotations, nil
+	if rescales := hpa.AddedStatus.RecentRescales; len(rescales) > 0 {
+		err = errors.Join(err, writeJSON(annotations, autoscaling.RecentRescalesAnnotation, rescales))
+	}
+	return annotations, err
+}
+
+func writeJSON[T any](annotations map[string]string, key string, value T) error {
+	text, err := json.Marshal(value)
+	annotations[key] = string(text)
+	return err
 }
 
 // readFields refuses a value of the wrong type here rather than in validation: apply and admission
@@ -80,11 +87,16 @@ func readFields(annotations map[string]string, hpa *autoscaling.HorizontalPodAut
 		}
 		hpa.AddedSpec.SyncPeriodSeconds = new(int32(period))
 	}
-	if text, found := annotations[autoscaling.LastScaleDecisionAnnotation]; found {
-		hpa.LastScaleDecision = &hpav2.ScaleDecision{}
-		if err := json.Unmarshal([]byte(text), hpa.LastScaleDecision); err != nil {
-			return apierrors.NewBadRequest(fmt.Sprintf("annotation %s must be a scale decision in JSON: %.256s",
-				autoscaling.LastScaleDecisionAnnotation, err))
+	if err := readJSON(annotations, autoscaling.LastScaleDecisionAnnotation, "a scale decision", &hpa.AddedStatus.LastScaleDecision); err != nil {
+		return err
+	}
+	return readJSON(annotations, autoscaling.RecentRescalesAnnotation, "a list of rescales", &hpa.AddedStatus.RecentRescales)
+}
+
+func readJSON[T any](annotations map[string]string, key, what string, value *T) error {
+	if text, found := annotations[key]; found {
+		if err := json.Unmarshal([]byte(text), value); err != nil {
+			return apierrors.NewBadRequest(fmt.Sprintf("annotation %s must be %s in JSON: %.256s", key, what, err))
 		}
 	}
 	return nil

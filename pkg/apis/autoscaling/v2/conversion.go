@@ -15,7 +15,7 @@ func toInternal(in *hpav2.HorizontalPodAutoscaler, out *autoscaling.HorizontalPo
 	}
 	out.Annotations = autoscaling.WithoutFieldAnnotations(out.Annotations)
 	out.AddedSpec = addedSpec(in)
-	out.LastScaleDecision = in.Status.LastScaleDecision
+	out.AddedStatus = autoscaling.AddedStatus{LastScaleDecision: in.Status.LastScaleDecision, RecentRescales: in.Status.RecentRescales}
 	return nil
 }
 
@@ -27,7 +27,7 @@ func fromInternal(in *autoscaling.HorizontalPodAutoscaler, out *hpav2.Horizontal
 	out.ObjectMeta = base.ObjectMeta
 	out.Annotations = autoscaling.WithoutFieldAnnotations(out.Annotations)
 	out.Spec = joinSpec(base.Spec, in.AddedSpec)
-	out.Status = joinStatus(base.Status, in.LastScaleDecision)
+	out.Status = joinStatus(base.Status, in.AddedStatus)
 	return nil
 }
 
@@ -91,7 +91,7 @@ func joinSpec(base autoscalingv2.HorizontalPodAutoscalerSpec, added autoscaling.
 	return spec
 }
 
-func joinStatus(base autoscalingv2.HorizontalPodAutoscalerStatus, decision *hpav2.ScaleDecision) hpav2.HorizontalPodAutoscalerStatus {
+func joinStatus(base autoscalingv2.HorizontalPodAutoscalerStatus, added autoscaling.AddedStatus) hpav2.HorizontalPodAutoscalerStatus {
 	return hpav2.HorizontalPodAutoscalerStatus{
 		ObservedGeneration: base.ObservedGeneration,
 		LastScaleTime:      base.LastScaleTime,
@@ -99,6 +99,7 @@ func joinStatus(base autoscalingv2.HorizontalPodAutoscalerStatus, decision *hpav
 		DesiredReplicas:    base.DesiredReplicas,
 		CurrentMetrics:     base.CurrentMetrics,
 		Conditions:         base.Conditions,
-		LastScaleDecision:  decision,
+		LastScaleDecision:  added.LastScaleDecision,
+		RecentRescales:     added.RecentRescales,
 	}
 }

@@ -16,6 +16,7 @@ var (
 	SelectionStrategyPath = field.NewPath("spec", "selectionStrategy")
 	SyncPeriodPath        = field.NewPath("spec", "behavior", "syncPeriodSeconds")
 	LastScaleDecisionPath = field.NewPath("status", "lastScaleDecision")
+	RecentRescalesPath    = field.NewPath("status", "recentRescales")
 )
 
 // ValidateSelectionStrategy accepts a known strategy or none.

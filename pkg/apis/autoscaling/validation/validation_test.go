@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -72,6 +73,34 @@ func TestDecision(t *testing.T) {
 				got = append(got, err.Field+": "+err.Type.String())
 			}
 			if diff := cmp.Diff(want, got); diff != "" {
+				t.Errorf("errors (-want +got):\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestRescales(t *testing.T) {
+	good := hpav2.Rescale{Time: metav1.Unix(1, 0), From: 0, To: 4, Reason: "FromALaterRelease"}
+	long := strings.Repeat("t", 4097)
+	for name, tc := range map[string]struct {
+		rescales []hpav2.Rescale
+		fields   string
+	}{
+		"none":   {},
+		"ten":    {rescales: slices.Repeat([]hpav2.Rescale{good}, 10)},
+		"eleven": {slices.Repeat([]hpav2.Rescale{good}, 11), "recentRescales"},
+		"every part wrong": {
+			[]hpav2.Rescale{good, {From: -1, To: -1, Metric: &hpav2.RescaleMetric{Name: long, Container: long}}},
+			`recentRescales[1].time recentRescales[1].from recentRescales[1].to recentRescales[1].reason recentRescales[1].metric.type
+			recentRescales[1].metric.name recentRescales[1].metric.container recentRescales[1].metric.target.type`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := []string{}
+			for _, err := range validation.ValidateRescales(tc.rescales) {
+				got = append(got, strings.TrimPrefix(err.Field, "status."))
+			}
+			if diff := cmp.Diff(strings.Fields(tc.fields), got); diff != "" {
 				t.Errorf("errors (-want +got):\n%s", diff)
 			}
 		})

@@ -30,15 +30,30 @@ var (
 	selectionStrategy = addedField{features.HPASelectionStrategy, validation.SelectionStrategyPath, autoscaling.SelectionStrategyAnnotation}
 	syncPeriod        = addedField{features.HPAConfigurableSyncPeriod, validation.SyncPeriodPath, autoscaling.SyncPeriodAnnotation}
 	lastScaleDecision = addedField{features.HPAStatusDecisionTrace, validation.LastScaleDecisionPath, autoscaling.LastScaleDecisionAnnotation}
+	recentRescales    = addedField{features.HPAStatusDecisionTrace, validation.RecentRescalesPath, autoscaling.RecentRescalesAnnotation}
 )
 
 // dropIfDisabled clears a value whose gate is off, unless the stored object already uses the field.
 func dropIfDisabled[T any](ctx context.Context, f addedField, value **T, stored *T) {
-	if *value == nil || stored != nil || utilfeature.DefaultFeatureGate.Enabled(f.gate) {
-		return
+	if *value != nil && stored == nil && f.refuseNewUse(ctx) {
+		*value = nil
 	}
-	*value = nil
+}
+
+// dropListIfDisabled is dropIfDisabled for a list.
+func dropListIfDisabled[T any](ctx context.Context, f addedField, value *[]T, stored []T) {
+	if len(*value) > 0 && len(stored) == 0 && f.refuseNewUse(ctx) {
+		*value = nil
+	}
+}
+
+// refuseNewUse reports whether the gate is off, and then warns the client.
+func (f addedField) refuseNewUse(ctx context.Context) bool {
+	if utilfeature.DefaultFeatureGate.Enabled(f.gate) {
+		return false
+	}
 	warning.AddWarning(ctx, "", fmt.Sprintf("%s: dropped, because the %s feature gate is off on the API server", f.name(ctx), f.gate))
+	return true
 }
 
 // name is the field's name in the version of the request.

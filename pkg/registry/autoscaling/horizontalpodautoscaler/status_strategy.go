@@ -12,8 +12,8 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling/validation"
 )
 
-// statusStrategy governs writes to /status. One that omits the decision removes it,
-// since a decision that its writer does not maintain would go stale.
+// statusStrategy governs writes to /status. One that omits the decision or the rescales removes them,
+// since what its writer does not maintain would go stale.
 type statusStrategy struct {
 	specStrategy
 }
@@ -25,15 +25,20 @@ func (statusStrategy) GetResetFields() map[fieldpath.APIVersion]*fieldpath.Set {
 func (statusStrategy) PrepareForUpdate(ctx context.Context, obj, old runtime.Object) {
 	hpa, stored := asHPA(obj), asHPA(old)
 	hpa.AddedSpec = stored.AddedSpec
-	dropIfDisabled(ctx, lastScaleDecision, &hpa.LastScaleDecision, stored.LastScaleDecision)
+	dropIfDisabled(ctx, lastScaleDecision, &hpa.AddedStatus.LastScaleDecision, stored.AddedStatus.LastScaleDecision)
+	dropListIfDisabled(ctx, recentRescales, &hpa.AddedStatus.RecentRescales, stored.AddedStatus.RecentRescales)
 	stockhpa.StatusStrategy.PrepareForUpdate(ctx, stockPart(obj), stockPart(old))
 }
 
 func (statusStrategy) ValidateUpdate(ctx context.Context, obj, old runtime.Object) field.ErrorList {
 	errs := stockhpa.StatusStrategy.ValidateUpdate(ctx, stockPart(obj), stockPart(old))
-	// A release with wider bounds may have stored the decision, which must not block the rest of the status.
-	if decision := asHPA(obj).LastScaleDecision; !apiequality.Semantic.DeepEqual(decision, asHPA(old).LastScaleDecision) {
-		errs = append(errs, lastScaleDecision.explain(ctx, validation.ValidateDecision(decision))...)
+	// A release with wider bounds may have stored these, which must not block the rest of the status.
+	status, stored := asHPA(obj).AddedStatus, asHPA(old).AddedStatus
+	if !apiequality.Semantic.DeepEqual(status.LastScaleDecision, stored.LastScaleDecision) {
+		errs = append(errs, lastScaleDecision.explain(ctx, validation.ValidateDecision(status.LastScaleDecision))...)
+	}
+	if !apiequality.Semantic.DeepEqual(status.RecentRescales, stored.RecentRescales) {
+		errs = append(errs, recentRescales.explain(ctx, validation.ValidateRescales(status.RecentRescales))...)
 	}
 	return errs
 }

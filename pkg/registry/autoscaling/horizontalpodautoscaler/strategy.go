@@ -63,19 +63,19 @@ func (specStrategy) Canonicalize(obj runtime.Object) {
 }
 
 func (specStrategy) GetResetFields() map[fieldpath.APIVersion]*fieldpath.Set {
-	return withAnnotationsOf(stockhpa.Strategy.GetResetFields(), lastScaleDecision)
+	return withAnnotationsOf(stockhpa.Strategy.GetResetFields(), lastScaleDecision, recentRescales)
 }
 
 func (specStrategy) PrepareForCreate(ctx context.Context, obj runtime.Object) {
 	hpa := asHPA(obj)
-	hpa.LastScaleDecision = nil
+	hpa.AddedStatus = autoscaling.AddedStatus{}
 	prepareSpec(ctx, hpa, autoscaling.AddedSpec{})
 	stockhpa.Strategy.PrepareForCreate(ctx, stockPart(obj))
 }
 
 func (specStrategy) PrepareForUpdate(ctx context.Context, obj, old runtime.Object) {
 	hpa, stored := asHPA(obj), asHPA(old)
-	hpa.LastScaleDecision = stored.LastScaleDecision
+	hpa.AddedStatus = stored.AddedStatus
 	prepareSpec(ctx, hpa, stored.AddedSpec)
 	stockhpa.Strategy.PrepareForUpdate(ctx, stockPart(obj), stockPart(old))
 	if utilfeature.DefaultFeatureGate.Enabled(stockfeatures.HPAGeneration) && !apiequality.Semantic.DeepEqual(hpa.AddedSpec, stored.AddedSpec) {

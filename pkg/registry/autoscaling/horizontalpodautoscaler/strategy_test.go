@@ -39,8 +39,12 @@ func TestGateDropsOnlyAFieldThatIsNotInUse(t *testing.T) {
 			func(h *hpa) bool { return h.AddedSpec.SyncPeriodSeconds != nil || h.Spec.Behavior != nil }, strategy.PrepareForUpdate,
 		},
 		{
-			lastScaleDecision, func(h *hpa) { h.LastScaleDecision = &hpav2.ScaleDecision{} },
-			func(h *hpa) bool { return h.LastScaleDecision != nil }, statusStrategy{strategy}.PrepareForUpdate,
+			lastScaleDecision, func(h *hpa) { h.AddedStatus.LastScaleDecision = &hpav2.ScaleDecision{} },
+			func(h *hpa) bool { return h.AddedStatus.LastScaleDecision != nil }, statusStrategy{strategy}.PrepareForUpdate,
+		},
+		{
+			recentRescales, func(h *hpa) { h.AddedStatus.RecentRescales = []hpav2.Rescale{{To: 2}} },
+			func(h *hpa) bool { return h.AddedStatus.RecentRescales != nil }, statusStrategy{strategy}.PrepareForUpdate,
 		},
 	} {
 		for _, state := range []struct{ gateOn, inUse bool }{{true, true}, {true, false}, {false, true}, {false, false}} {
@@ -69,17 +73,21 @@ func TestGateDropsOnlyAFieldThatIsNotInUse(t *testing.T) {
 	}
 }
 
-func TestStoredDecisionIsNotValidatedAgain(t *testing.T) {
-	stored := &hpa{LastScaleDecision: &hpav2.ScaleDecision{Direction: "Sideways", Reason: hpav2.ReasonStabilized}}
+func TestStoredStatusIsNotValidatedAgain(t *testing.T) {
+	stored := &hpa{AddedStatus: autoscaling.AddedStatus{
+		LastScaleDecision: &hpav2.ScaleDecision{Direction: "Sideways", Reason: hpav2.ReasonStabilized},
+		RecentRescales:    make([]hpav2.Rescale, hpav2.MaxRecentRescales+1),
+	}}
 	stored.Name, stored.Namespace, stored.ResourceVersion = "web", "default", "1"
 	updated := stored.DeepCopy()
 	updated.Status.DesiredReplicas = 3
 	if errs := (statusStrategy{strategy}).ValidateUpdate(t.Context(), updated, stored); len(errs) != 0 {
-		t.Errorf("with the decision unchanged: got %v, want no error", errs)
+		t.Errorf("with the decision and the rescales unchanged: got %v, want no error", errs)
 	}
-	updated.LastScaleDecision.DesiredReplicas = 3
-	if errs := (statusStrategy{strategy}).ValidateUpdate(t.Context(), updated, stored); len(errs) != 1 {
-		t.Errorf("with the decision changed: got %v, want one error", errs)
+	updated.AddedStatus.LastScaleDecision.DesiredReplicas = 3
+	updated.AddedStatus.RecentRescales[0].To = 3
+	if errs := (statusStrategy{strategy}).ValidateUpdate(t.Context(), updated, stored); len(errs) != 2 {
+		t.Errorf("with both changed: got %v, want two errors", errs)
 	}
 }
 

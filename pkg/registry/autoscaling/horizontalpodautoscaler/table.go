@@ -76,8 +76,8 @@ func wideCells(hpa *autoscaling.HorizontalPodAutoscaler) []any {
 	if seconds := hpa.AddedSpec.SyncPeriodSeconds; seconds != nil {
 		period = fmt.Sprintf("%ds", *seconds)
 	}
-	if hpa.LastScaleDecision != nil {
-		decision = string(hpa.LastScaleDecision.Reason)
+	if hpa.AddedStatus.LastScaleDecision != nil {
+		decision = string(hpa.AddedStatus.LastScaleDecision.Reason)
 	}
 	return []any{string(ptr.Deref(hpa.AddedSpec.SelectionStrategy, hpav2.LabelSelector)), period, decision}
 }
