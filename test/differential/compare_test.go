@@ -16,6 +16,7 @@ type rule string
 
 const (
 	finishedPods    rule = "Finished pods"
+	gonePods        rule = "Gone pods"
 	direction       rule = "Direction"
 	surge           rule = "Surge"
 	arithmetic      rule = "Arithmetic"

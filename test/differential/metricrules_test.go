@@ -9,10 +9,8 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/metrics"
 )
 
 // answer is what a controller makes of one metric.
@@ -51,17 +49,12 @@ var repairs = []struct {
 		return applies
 	}},
 	{finishedPods, func(_ *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
-		applies, name := needsPods(m) && slices.ContainsFunc(w.pods, finished), sourceNames[podsSource]
-		before := *w
+		applies := needsPods(m) && slices.ContainsFunc(w.pods, finished)
+		w.dropSamples(m, w.hasFinished)
 		w.pods = slices.DeleteFunc(slices.Clone(w.pods), finished)
-		w.usage = slices.DeleteFunc(slices.Clone(w.usage), func(u metricsv1beta1.PodMetrics) bool { return before.hasFinished(u.Name) })
-		if m.Pods != nil {
-			w.values = map[string][]metrics.Value{
-				name: slices.DeleteFunc(slices.Clone(w.values[name]), func(v metrics.Value) bool { return before.hasFinished(v.Object) }),
-			}
-		}
 		return applies
 	}},
+	{gonePods, func(_ *syncPair, w *world, m autoscalingv2.MetricSpec) bool { return w.dropSamples(m, w.isGone) }},
 	{requestsInForce, func(_ *syncPair, w *world, m autoscalingv2.MetricSpec) (applies bool) {
 		w.pods = slices.Clone(w.pods)
 		for i, pod := range w.pods {

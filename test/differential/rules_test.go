@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/metrics"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
@@ -122,7 +122,7 @@ func TestWhereStockMisreadsAMetric(t *testing.T) {
 			w.set("queue", "400")
 		}},
 		{valueless, "taken for zero", queue(fixture.Average("100")), 4, 4, 1, 4, func(w *world) {
-			w.values = map[string][]metrics.Value{"queue": {{}}}
+			w.values = map[string][]metricsapi.Value{"queue": {{}}}
 		}},
 	} {
 		onBoth(t, c.rule, c.name, c.stock, c.ours, func(s *side) int32 {

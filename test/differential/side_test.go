@@ -1,6 +1,7 @@
 package differential
 
 import (
+	"context"
 	"maps"
 	"reflect"
 	"slices"
@@ -18,7 +19,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision/exact"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
 
@@ -73,7 +74,7 @@ func (s *side) halt() {
 	s.stop = func() {}
 }
 
-func (s *side) intercept(verb virtual.Verb, name string) error {
+func (s *side) intercept(_ context.Context, verb virtual.Verb, name string) error {
 	switch f := s.world.fault; {
 	case verb == virtual.ReadScale && f.unreadable, verb == virtual.WriteScale && f.refused:
 		return errInjected

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/metrics"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
 
@@ -149,7 +149,7 @@ func (l *workload) advance(s step, replicas int32) world {
 	widget := spec.ScaleTargetRef.Kind == virtual.Widget.Kind
 	l.world = world{
 		spec: spec, statusReplicas: int32(count), noSelector: widget && l.history.NoSelector,
-		values: map[string][]metrics.Value{}, broken: map[string]bool{}, fault: s.Fault,
+		values: map[string][]metricsapi.Value{}, broken: map[string]bool{}, fault: s.Fault,
 	}
 	// A built-in target is read from a cache, where no read can fail.
 	l.world.fault.unreadable = s.Fault.unreadable && widget
@@ -195,7 +195,7 @@ func (l *workload) addPod(s step, i int, pod *corev1.Pod) {
 	}
 	w.usage = append(w.usage, sample)
 	name := sourceNames[podsSource]
-	w.values[name] = append(w.values[name], metrics.Value{Object: pod.Name, Quantity: new(l.level(s, podsSource, 10_000, i))})
+	w.values[name] = append(w.values[name], metricsapi.Value{Object: pod.Name, Quantity: new(l.level(s, podsSource, 10_000, i))})
 }
 
 func (l *workload) addWholeValues(s step, replicas int32) {
@@ -203,8 +203,8 @@ func (l *workload) addWholeValues(s step, replicas int32) {
 	if slices.ContainsFunc(l.world.spec.Metrics, func(m autoscalingv2.MetricSpec) bool { return !needsPods(m) }) {
 		nominal = 10_000 * int64(max(replicas, 1))
 	}
-	l.world.values[sourceNames[objectSource]] = []metrics.Value{{Quantity: new(l.level(s, objectSource, nominal, 0))}}
-	l.world.values[sourceNames[externalSource]] = []metrics.Value{
+	l.world.values[sourceNames[objectSource]] = []metricsapi.Value{{Quantity: new(l.level(s, objectSource, nominal, 0))}}
+	l.world.values[sourceNames[externalSource]] = []metricsapi.Value{
 		{Quantity: new(l.level(s, externalSource, nominal/4, 0))}, {Quantity: new(l.level(s, externalSource, nominal*3/4, 0))},
 	}
 }

@@ -7,14 +7,16 @@ import (
 	"slices"
 	"time"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/metrics"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
 
 const (
@@ -39,7 +41,7 @@ type world struct {
 	pods  []*corev1.Pod
 	usage []metricsv1beta1.PodMetrics
 	// values holds the adapters' answers, and broken the queries that fail, by metric name.
-	values map[string][]metrics.Value
+	values map[string][]metricsapi.Value
 	broken map[string]bool
 
 	fault fault
@@ -57,11 +59,24 @@ type fault struct {
 // answers gives our controller the metrics of a side's current world.
 type answers struct{ side *side }
 
-func (a answers) Usage(context.Context, string, string) ([]metricsv1beta1.PodMetrics, error) {
-	return a.side.world.listUsage()
+func (a answers) Usage(context.Context, string, string) (metricsapi.Usage, error) {
+	items, err := a.side.world.listUsage()
+	usage := metricsapi.Usage{}
+	for _, item := range items {
+		pod := metricsapi.PodUsage{Since: item.Timestamp.Add(-item.Window.Duration)}
+		for _, c := range item.Containers {
+			amounts := map[string]metricsapi.Amount{}
+			for name, q := range c.Usage {
+				amounts[string(name)] = metricsapi.Amount{Milli: exact.Milli(q), Valid: true}
+			}
+			pod.Containers = append(pod.Containers, metricsapi.ContainerUsage{Name: c.Name, Usage: amounts})
+		}
+		usage[item.Name] = pod
+	}
+	return usage, err
 }
 
-func (a answers) Values(_ context.Context, _, _ string, m *decision.Metric) ([]metrics.Value, error) {
+func (a answers) Values(_ context.Context, _, _ string, m *decision.Metric) ([]metricsapi.Value, error) {
 	return a.side.world.listValues(m.Name)
 }
 
@@ -72,7 +87,7 @@ func (w *world) listUsage() ([]metricsv1beta1.PodMetrics, error) {
 	return w.usage, nil
 }
 
-func (w *world) listValues(metric string) ([]metrics.Value, error) {
+func (w *world) listValues(metric string) ([]metricsapi.Value, error) {
 	if w.broken[metric] {
 		return nil, errInjected
 	}
@@ -81,11 +96,11 @@ func (w *world) listValues(metric string) ([]metrics.Value, error) {
 
 func (w *world) set(metric string, quantities ...string) {
 	if w.values == nil {
-		w.values = map[string][]metrics.Value{}
+		w.values = map[string][]metricsapi.Value{}
 	}
 	w.values[metric] = nil
 	for _, q := range quantities {
-		w.values[metric] = append(w.values[metric], metrics.Value{Quantity: new(resource.MustParse(q))})
+		w.values[metric] = append(w.values[metric], metricsapi.Value{Quantity: new(resource.MustParse(q))})
 	}
 }
 
@@ -126,6 +141,21 @@ func sampleOf(pod string, containers ...metricsv1beta1.ContainerMetrics) metrics
 
 func finished(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+func (w *world) isGone(name string) bool {
+	return !slices.ContainsFunc(w.pods, func(pod *corev1.Pod) bool { return pod.Name == name })
+}
+
+// dropSamples removes the samples that a metric has of some pods, and reports whether there were any.
+func (w *world) dropSamples(m autoscalingv2.MetricSpec, of func(pod string) bool) bool {
+	name, before := sourceNames[podsSource], len(w.usage)+len(w.values[sourceNames[podsSource]])
+	if m.Pods != nil {
+		w.values = map[string][]metricsapi.Value{name: slices.DeleteFunc(slices.Clone(w.values[name]), func(v metricsapi.Value) bool { return of(v.Object) })}
+	} else if resourceOf(m) != "" {
+		w.usage = slices.DeleteFunc(slices.Clone(w.usage), func(u metricsv1beta1.PodMetrics) bool { return of(u.Name) })
+	}
+	return len(w.usage)+len(w.values[name]) < before
 }
 
 func (w *world) hasFinished(name string) bool {

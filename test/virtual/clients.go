@@ -52,8 +52,8 @@ type scales struct {
 	namespace string
 }
 
-func (s scales) Get(_ context.Context, resource schema.GroupResource, name string, _ metav1.GetOptions) (*autoscalingv1.Scale, error) {
-	if err := s.cluster.Intercept(ReadScale, name); err != nil {
+func (s scales) Get(ctx context.Context, resource schema.GroupResource, name string, _ metav1.GetOptions) (*autoscalingv1.Scale, error) {
+	if err := s.cluster.Intercept(ctx, ReadScale, name); err != nil {
 		return nil, err
 	}
 	if stored := s.cluster.Scale(s.namespace, name); stored != nil {
@@ -62,8 +62,8 @@ func (s scales) Get(_ context.Context, resource schema.GroupResource, name strin
 	return nil, apierrors.NewNotFound(resource, name)
 }
 
-func (s scales) Update(_ context.Context, resource schema.GroupResource, sent *autoscalingv1.Scale, _ metav1.UpdateOptions) (*autoscalingv1.Scale, error) {
-	if err := s.cluster.Intercept(WriteScale, sent.Name); err != nil {
+func (s scales) Update(ctx context.Context, resource schema.GroupResource, sent *autoscalingv1.Scale, _ metav1.UpdateOptions) (*autoscalingv1.Scale, error) {
+	if err := s.cluster.Intercept(ctx, WriteScale, sent.Name); err != nil {
 		return nil, err
 	}
 	s.cluster.writes.Lock()
@@ -100,7 +100,7 @@ func (s statuses) Get(_ context.Context, name string, _ metav1.GetOptions) (*hpa
 }
 
 func (s statuses) UpdateStatus(ctx context.Context, sent *hpav2.HorizontalPodAutoscaler, _ metav1.UpdateOptions) (*hpav2.HorizontalPodAutoscaler, error) {
-	if err := s.cluster.Intercept(WriteStatus, sent.Name); err != nil {
+	if err := s.cluster.Intercept(ctx, WriteStatus, sent.Name); err != nil {
 		return nil, err
 	}
 	s.cluster.writes.Lock()
@@ -119,7 +119,7 @@ func (s statuses) UpdateStatus(ctx context.Context, sent *hpav2.HorizontalPodAut
 		return nil, err
 	}
 	if s.cluster.DropDecision {
-		stored.Status.LastScaleDecision = nil
+		stored.Status.LastScaleDecision, stored.Status.RecentRescales = nil, nil
 	}
 	s.cluster.HPAs.Put(stored)
 	return stored, nil

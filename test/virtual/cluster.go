@@ -11,24 +11,23 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision/exact"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/metrics"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/status"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/target"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
 
-// Widget is the custom kind of target. Its objects are nothing but their scale.
+// Widget is the custom kind of target. It has no CRD, so it cannot be watched, and its objects are nothing but their scale.
 var Widget = schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Widget"}
 
 // Mapper knows Deployments, ReplicaSets, Widgets, Pods and Services.
@@ -48,6 +47,7 @@ type Verb string
 
 // The requests that reach Cluster.Intercept.
 const (
+	Discover    Verb = "discover"
 	ReadScale   Verb = "read scale"
 	WriteScale  Verb = "write scale"
 	WriteStatus Verb = "write status"
@@ -61,11 +61,11 @@ type Cluster struct {
 	ReplicaSets *Store[*appsv1.ReplicaSet]
 	Widgets     *Store[*autoscalingv1.Scale]
 
-	Metrics metrics.API
-	Owners  dynamic.Interface
+	// Metrics answers a controller that was started with Start.
+	Metrics metricsapi.API
 	// Intercept sees each request first, and may delay it, fail it or change the cluster under it.
-	Intercept func(verb Verb, name string) error
-	// DropDecision makes status writes lose lastScaleDecision, as a stock server does.
+	Intercept func(ctx context.Context, verb Verb, name string) error
+	// DropDecision makes status writes lose lastScaleDecision and recentRescales, as a stock server does.
 	DropDecision bool
 
 	// writes makes each compare-and-swap atomic.
@@ -81,39 +81,43 @@ func NewCluster() *Cluster {
 		Deployments: NewStore[*appsv1.Deployment](&appsv1.DeploymentList{}),
 		ReplicaSets: NewStore[*appsv1.ReplicaSet](&appsv1.ReplicaSetList{}),
 		Widgets:     NewStore[*autoscalingv1.Scale](&metav1.List{}),
-		Intercept:   func(Verb, string) error { return nil },
+		Intercept:   func(context.Context, Verb, string) error { return nil },
 	}
 }
 
 // Options are the default flags with every gate on. All phases are zero, so syncs fall on multiples of their period.
 func Options() podautoscaler.Options {
 	return podautoscaler.Options{
-		Defaults: decision.Defaults{
-			Tolerance: exact.RatioOf(resource.MustParse("0.1")), DownscaleWindow: 5 * time.Minute,
-			CPUInitializationPeriod: 5 * time.Minute, InitialReadinessDelay: 30 * time.Second,
-		},
-		SyncPeriod: 15 * time.Second, Workers: 5, MetricsQPS: 500,
+		Config: scaling.DefaultConfig(), Workers: 5, APIQPS: 20, APIBurst: 30, MetricsQPS: 500,
 		Phase: func(string) time.Duration { return 0 },
-		Features: podautoscaler.Features{
-			Features:          status.Features{DecisionTrace: true, ScaleToZero: true, Generation: true},
-			SelectionStrategy: true, SyncPeriod: true, Tolerance: true, PodLevelResources: true,
-		},
 	}
 }
 
-// Start runs our controller, and returns when its first syncs have ended or wait for time to pass.
+// Start runs our controller with all its limits, and returns when its first syncs have ended or wait for time to pass.
+// Its clients are plain calls, which is quick.
 func (c *Cluster) Start(options podautoscaler.Options) (stop func()) {
-	clients := podautoscaler.Clients{
-		HPAs: c.HPAs.Source(), Pods: c.Pods.Source(),
-		Workloads: target.Sources{
-			Deployments: c.Deployments.Source(), ReplicaSets: c.ReplicaSets.Source(),
-			StatefulSets:           NewStore[*appsv1.StatefulSet](&appsv1.StatefulSetList{}).Source(),
-			ReplicationControllers: NewStore[*corev1.ReplicationController](&corev1.ReplicationControllerList{}).Source(),
-		},
-		Mapper: Mapper, Owners: c.Owners, ScaleReads: c, ScaleWrites: c, Metrics: c.Metrics, Status: c, Events: &c.events,
-	}
+	return c.run(podautoscaler.Clients{Sources: cache.Sources{Mapper: fixedKinds{Mapper}, Scales: c}, Metrics: c.Metrics, Status: c, Events: &c.events}, options)
+}
+
+// StartOn is Start with the controller's real clients, for all but lists and watches.
+func (c *Cluster) StartOn(server *Server, options podautoscaler.Options) (stop func()) {
+	config := &rest.Config{Host: "127.0.0.1", Transport: server, ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeJSON}}
+	clients, err := podautoscaler.NewClients(config, config, &c.events)
+	utilruntime.Must(err)
+	return c.run(clients, options)
+}
+
+func (c *Cluster) run(clients podautoscaler.Clients, options podautoscaler.Options) (stop func()) {
+	clients.HPAs, clients.Pods, clients.Deployments, clients.ReplicaSets = c.HPAs.Source(), c.Pods.Source(), c.Deployments.Source(), c.ReplicaSets.Source()
+	clients.StatefulSets = NewStore[*appsv1.StatefulSet](&appsv1.StatefulSetList{}).Source()
+	clients.ReplicationControllers = NewStore[*corev1.ReplicationController](&corev1.ReplicationControllerList{}).Source()
+	clients.CRDs = NewStore[*apiextensionsv1.CustomResourceDefinition](&apiextensionsv1.CustomResourceDefinitionList{}).Source()
 	return Run(klog.Logger{}, func(ctx context.Context) { podautoscaler.Run(ctx, clients, options) })
 }
+
+type fixedKinds struct{ meta.RESTMapper }
+
+func (fixedKinds) Reset() {}
 
 // Run starts work in the bubble and lets it settle. Stopping it waits for it to return.
 func Run(logger klog.Logger, work func(context.Context)) (stop func()) {

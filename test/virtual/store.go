@@ -29,6 +29,8 @@ type Store[T Object] struct {
 	// held are the events that a stalled watch has yet to deliver.
 	held    []watch.Event
 	stalled bool
+	// refusal is the error of every list.
+	refusal error
 }
 
 type watcher struct {
@@ -93,6 +95,14 @@ func (s *Store[T]) Expire() {
 	s.notify(watch.Event{Type: watch.Error, Object: &metav1.Status{Status: metav1.StatusFailure, Reason: metav1.StatusReasonExpired, Code: 410}})
 }
 
+// Refuse ends all watches and fails every list with err, or with nil allows them again.
+func (s *Store[T]) Refuse(err error) {
+	s.mu.Lock()
+	s.refusal = err
+	s.mu.Unlock()
+	s.Expire()
+}
+
 func (s *Store[T]) notify(event watch.Event) {
 	if s.stalled {
 		s.held = append(s.held, event)
@@ -115,6 +125,9 @@ func (s *Store[T]) Source() cache.ListerWatcher {
 		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
+			if s.refusal != nil {
+				return nil, s.refusal
+			}
 			next.events = make(chan watch.Event, 64)
 			next.ProxyWatcher = watch.NewProxyWatcher(next.events)
 			context.AfterFunc(ctx, next.Stop)

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -23,12 +24,13 @@ import (
 	kubefeatures "k8s.io/kubernetes/pkg/features"
 
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision/exact"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fair"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/schedule"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/status"
 	"github.com/kube-hpa/kube-hpa/pkg/features"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
 // identity names the controller's service account, user agent and events.
@@ -57,17 +59,21 @@ func newAutoscaling(c *config.Config, metricsQPS float32) (*autoscaling, error) 
 		manager: rest.AddUserAgent(rest.CopyConfig(c.Kubeconfig), identity+"-informers"),
 		builder: clientbuilder.SimpleControllerClientBuilder{ClientConfig: rest.CopyConfig(c.Kubeconfig)},
 		options: podautoscaler.Options{
-			Defaults: decision.Defaults{
-				Tolerance:               exact.RatioOf(tolerance),
-				DownscaleWindow:         flags.HorizontalPodAutoscalerDownscaleStabilizationWindow.Duration,
-				CPUInitializationPeriod: flags.HorizontalPodAutoscalerCPUInitializationPeriod.Duration,
-				InitialReadinessDelay:   flags.HorizontalPodAutoscalerInitialReadinessDelay.Duration,
+			Config: scaling.Config{
+				Defaults: decision.Defaults{
+					Tolerance:               exact.RatioOf(tolerance),
+					DownscaleWindow:         flags.HorizontalPodAutoscalerDownscaleStabilizationWindow.Duration,
+					CPUInitializationPeriod: flags.HorizontalPodAutoscalerCPUInitializationPeriod.Duration,
+					InitialReadinessDelay:   flags.HorizontalPodAutoscalerInitialReadinessDelay.Duration,
+				},
+				SyncPeriod: period,
+				Features:   enabledFeatures(),
 			},
-			SyncPeriod: period,
 			Workers:    int(flags.ConcurrentHorizontalPodAutoscalerSyncs),
+			APIQPS:     cmp.Or(c.Kubeconfig.QPS, rest.DefaultQPS),
+			APIBurst:   cmp.Or(c.Kubeconfig.Burst, rest.DefaultBurst),
 			MetricsQPS: metricsQPS,
 			Phase:      schedule.Phase,
-			Features:   enabledFeatures(),
 		},
 	}
 	if c.ComponentConfig.KubeCloudShared.UseServiceAccountCredentials {
@@ -76,10 +82,10 @@ func newAutoscaling(c *config.Config, metricsQPS float32) (*autoscaling, error) 
 	return a, nil
 }
 
-func enabledFeatures() podautoscaler.Features {
+func enabledFeatures() scaling.Features {
 	on := utilfeature.DefaultFeatureGate.Enabled
-	return podautoscaler.Features{
-		Features: status.Features{
+	return scaling.Features{
+		Features: explain.Features{
 			DecisionTrace: on(features.HPAStatusDecisionTrace),
 			ScaleToZero:   on(kubefeatures.HPAScaleToZero),
 			Generation:    on(kubefeatures.HPAGeneration),
@@ -112,17 +118,15 @@ func (a *autoscaling) connectAndRun(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	events := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(status.Correlation))
+	events := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(report.Correlation))
 	defer events.Shutdown()
 	events.StartStructuredLogging(3)
 	events.StartRecordingToSink(&coreclient.EventSinkImpl{Interface: core.Events(metav1.NamespaceAll)})
 
-	outbox := status.NewOutbox()
-	clients, err := podautoscaler.NewClients(a.manager, controller, outbox, a.options.Workers)
+	clients, err := podautoscaler.NewClients(a.manager, controller, events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: identity}))
 	if err != nil {
 		return err
 	}
-	go outbox.Run(ctx, events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: identity}), fair.NewLimiter(controller.QPS, controller.Burst))
 	controllersmetrics.Register()
 	gauge := controllersmetrics.NewControllerManagerMetrics("kube-controller-manager")
 	gauge.ControllerStarted(controllerName)

@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/kubernetes/cmd/kube-controller-manager/app/config"
+
+	"github.com/kube-hpa/kube-hpa/pkg/roundtrip"
 )
 
 var errLeaseLapsed = errors.New("this controller manager has not renewed its leader lease in time")
@@ -42,7 +44,7 @@ func followLease(c *config.Config, name string) *lease {
 	c.EventRecorder = l
 
 	path := fmt.Sprintf("/apis/%s/namespaces/%s/leases/%s", coordinationv1.SchemeGroupVersion, election.ResourceNamespace, name)
-	c.Kubeconfig.Wrap(intercept(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+	c.Kubeconfig.Wrap(roundtrip.Wrapper(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 		sent := time.Now()
 		response, err := next.RoundTrip(request)
 		if err == nil && response.StatusCode == http.StatusOK && request.Method == http.MethodPut && strings.HasSuffix(request.URL.Path, path) {
@@ -87,25 +89,10 @@ func (l *lease) whileHeld(ctx context.Context, work func(context.Context)) {
 // fence refuses writes once the lease may have passed to another manager.
 // A process that was paused takes seconds to find out that it has lost, and must not scale meanwhile.
 func (l *lease) fence(next http.RoundTripper) http.RoundTripper {
-	return intercept(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+	return roundtrip.Wrapper(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 		if renewed := l.renewed.Load(); request.Method != http.MethodGet && (renewed == nil || time.Since(*renewed) > l.term) {
 			return nil, errLeaseLapsed
 		}
 		return next.RoundTrip(request)
 	})(next)
 }
-
-type interceptor struct {
-	next   http.RoundTripper
-	handle func(*http.Request, http.RoundTripper) (*http.Response, error)
-}
-
-func intercept(handle func(*http.Request, http.RoundTripper) (*http.Response, error)) func(http.RoundTripper) http.RoundTripper {
-	return func(next http.RoundTripper) http.RoundTripper { return interceptor{next, handle} }
-}
-
-func (i interceptor) RoundTrip(request *http.Request) (*http.Response, error) {
-	return i.handle(request, i.next)
-}
-
-func (i interceptor) WrappedRoundTripper() http.RoundTripper { return i.next }

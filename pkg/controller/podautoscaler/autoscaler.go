@@ -4,152 +4,153 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fair"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/metrics"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/status"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/target"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/schedule"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
 // autoscaler is everything that the controller keeps for one HPA, by UID. At most one sync of it runs at a time.
 type autoscaler struct {
-	record *status.Record
+	c      *controller
+	record *report.Record
+	// memory belongs to the sync that is running.
+	memory memory
 
-	// The controller's mutex guards these two. latest is nil once the HPA is gone.
-	latest *settings
-	// interrupt is set while a sync runs, and calls off its observing.
-	interrupt context.CancelFunc
-
-	memory
+	// mu guards the rest.
+	mu sync.Mutex
+	// latest is nil once the HPA is gone.
+	latest *scaling.Settings
+	timing schedule.Timing
+	// cancel is set while a sync runs. It ends that sync's observing, and its wait for a turn to write.
+	cancel context.CancelFunc
 }
 
-// memory is what one sync leaves for the next.
-type memory struct {
-	lastEnded time.Time
-	// overrun is how long the last sync went on after the next was due.
-	overrun time.Duration
-	events  status.Events
-	// paces has an entry for each metric.
-	paces []metrics.Pace
-
-	// The rest belongs to one target.
-	targetKey target.Key
-	targetUID types.UID
-	cursor    target.Cursor
-	history   *decision.History
-	// origin is why the next history will start.
-	origin decision.Origin
-	// replicas is the target's last known count.
-	replicas int32
-}
-
-func (c *controller) hpaChanged(before, after *hpav2.HorizontalPodAutoscaler) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if before != nil && c.autoscalers[before.UID] != nil && (after == nil || after.UID != before.UID) {
-		c.forget(c.autoscalers[before.UID])
+func newAutoscaler(c *controller, hpa *hpav2.HorizontalPodAutoscaler) *autoscaler {
+	a := &autoscaler{
+		c: c, record: c.writer.NewRecord(hpa), latest: c.options.Settings(hpa), timing: schedule.NewTiming(time.Now()),
+		memory: memory{history: decision.HistoryAfter(&hpa.Status), replicas: hpa.Status.CurrentReplicas},
 	}
-	if after == nil {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	c.cache.Claims.Add(&a.latest.Claim, a)
+	a.reschedule()
+	telemetry.Added()
+	return a
+}
+
+// settings returns the latest settings, or nil if the HPA is gone.
+func (a *autoscaler) settings() *scaling.Settings {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.latest
+}
+
+// reschedule needs the lock. A sync that is running does it when it ends.
+func (a *autoscaler) reschedule() {
+	if a.cancel == nil {
+		a.c.due.Set(a, a.timing.Next())
+	}
+}
+
+// update takes a new version from the informer.
+func (a *autoscaler) update(hpa *hpav2.HorizontalPodAutoscaler) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if hpa.Generation == a.latest.Generation && reflect.DeepEqual(&hpa.Spec, &a.latest.HPASpec) {
+		// Sharing the spec frees the copy that came with the event.
+		hpa.Spec = a.latest.HPASpec
+		a.record.Observe(hpa)
 		return
 	}
-	a := c.autoscalers[after.UID]
-	switch {
-	case a == nil:
-		a = &autoscaler{record: status.NewRecord(after), latest: c.settingsOf(after)}
-		a.origin, a.replicas = firstOrigin(&after.Status), after.Status.CurrentReplicas
-		c.autoscalers[after.UID] = a
-		c.claims.Replace(nil, &a.latest.claim)
-		c.due.Set(a, time.Now())
-		telemetry.Added()
-	case after.Generation == a.latest.generation && reflect.DeepEqual(&after.Spec, &a.latest.hpaSpec):
-		// Sharing the spec frees the copy that came with the event.
-		after.Spec = a.latest.hpaSpec
-		a.record.Observe(after)
-	default:
-		a.record.Observe(after)
-		c.edit(a, c.settingsOf(after))
+	a.record.Observe(hpa)
+	before, now := a.latest, time.Now()
+	a.replace(a.c.options.Settings(hpa))
+	a.timing.Edited(now)
+	// What a sync has observed for another target is of no use, so that edit always cancels it.
+	if a.cancel != nil && (*before.Claim.Ref != *a.latest.Claim.Ref || a.timing.MayCancel(now, a.c.options.SyncPeriod)) {
+		a.cancel()
+	}
+	a.reschedule()
+}
+
+// replace needs the lock. The new claim comes first, so that the HPA is never without one.
+func (a *autoscaler) replace(settings *scaling.Settings) {
+	if from, to := a.latest.Claim.Strategy, settings.Claim.Strategy; from != to {
+		a.record.Event(corev1.EventTypeNormal, explain.Event{Reason: "StrategyChanged", Message: fmt.Sprintf("Pod selection strategy changed from %s to %s", from, to)})
+	}
+	a.c.cache.Claims.Add(&settings.Claim, a)
+	a.c.cache.Claims.Remove(&a.latest.Claim)
+	a.latest = settings
+}
+
+// TargetScaled implements cache.Claimant. Only an HPA with a long period would notice too late by itself.
+func (a *autoscaler) TargetScaled() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.latest != nil && a.latest.Period > a.c.options.SyncPeriod {
+		a.timing.CheckAt(time.Now(), a.c.options.SyncPeriod)
+		a.reschedule()
 	}
 }
 
-// firstOrigin tells a new HPA from one that an earlier controller has synced.
-func firstOrigin(s *status.Status) decision.Origin {
-	if len(s.Conditions) > 0 || s.LastScaleTime != nil {
-		return decision.FromRestart
-	}
-	return decision.FromCreation
-}
-
-func (c *controller) edit(a *autoscaler, edited *settings) {
-	if from, to := a.latest.claim.Strategy, edited.claim.Strategy; from != to {
-		c.clients.Events.Event(&a.record.Ref, corev1.EventTypeNormal, "StrategyChanged", fmt.Sprintf("Pod selection strategy changed from %s to %s", from, to))
-	}
-	c.claims.Replace(&a.latest.claim, &edited.claim)
-	a.latest = edited
-	if a.interrupt != nil {
-		a.interrupt()
-	} else {
-		c.due.Set(a, time.Now())
-	}
-}
-
-func (c *controller) forget(a *autoscaler) {
-	c.claims.Replace(&a.latest.claim, nil)
-	c.due.Remove(a)
+func (a *autoscaler) forget() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.c.cache.Claims.Remove(&a.latest.Claim)
+	a.c.due.Remove(a)
 	a.record.Close()
-	a.latest = nil
-	if a.interrupt != nil {
-		a.interrupt()
+	if a.latest = nil; a.cancel != nil {
+		a.cancel()
+	} else {
+		a.memory.turn.giveUp()
 	}
-	delete(c.autoscalers, a.record.Ref.UID)
 	telemetry.Removed(a.record.Ref.Namespace, a.record.Ref.Name)
 }
 
-func (c *controller) forgetAll() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, a := range c.autoscalers {
-		c.forget(a)
-	}
-}
-
-// begin prepares a sync, unless the HPA is gone or an edit has made it due while one runs.
-func (c *controller) begin(ctx context.Context, a *autoscaler, due time.Time) *syncer {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if a.latest == nil || a.interrupt != nil {
+// begin prepares a sync, unless the HPA is gone or one is running.
+func (a *autoscaler) begin(ctx context.Context, due time.Time) *syncer {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.latest == nil || a.cancel != nil {
 		return nil
 	}
-	s := &syncer{c: c, autoscaler: a, settings: a.latest, due: due, began: time.Now()}
-	// Syncs beyond those of the global period yield, so a short period costs only the HPAs that ask for one.
-	tenant := fair.Tenant{Namespace: a.record.Ref.Namespace}
-	if s.period < c.SyncPeriod {
-		tenant.YieldUntil = a.lastEnded.Add(c.SyncPeriod)
-	}
-	s.observing, a.interrupt = context.WithCancel(fair.WithTenant(ctx, tenant))
-	return s
+	// An event may have queued the HPA again since it fell due. This sync serves that too.
+	a.c.due.Remove(a)
+	ctx, a.cancel = context.WithCancel(ctx)
+	return newSyncer(ctx, a, a.latest, due, a.timing.Begin(time.Now()))
 }
 
-// end schedules the next sync: at once if this one overran or the spec has changed.
-func (c *controller) end(s *syncer, next time.Time, d *decision.Decision) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	s.interrupt()
-	s.interrupt, s.lastEnded = nil, time.Now()
-	if s.latest == nil {
+// end records a sync, and schedules the next. The result is nil if the sync has nothing to report.
+func (a *autoscaler) end(s *syncer, r *decision.Result) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	canceled, now := s.observing.Err() != nil, time.Now()
+	a.cancel()
+	if a.cancel = nil; a.latest == nil {
+		a.memory.turn.giveUp()
 		return
 	}
-	if d != nil {
-		telemetry.Decided(s.record.Ref.Namespace, s.record.Ref.Name, d, s.timing)
+	if r != nil {
+		telemetry.Decided(a.record.Ref.Namespace, a.record.Ref.Name, *r, s.timing(now))
 	}
-	if s.overrun = max(0, s.lastEnded.Sub(next)); s.overrun > 0 || s.latest != s.settings {
-		next = s.lastEnded
+	global := a.c.options.SyncPeriod
+	if !s.onlyCheck {
+		next := s.next(r)
+		a.timing.End(now, next, canceled)
+		a.memory.lastEnded, a.memory.overrun = now, max(0, now.Sub(next))
 	}
-	c.due.Set(s.autoscaler, next)
+	if a.latest.Period > global && !a.c.cache.Targets.Watched(a.latest.Claim.Target) {
+		// No watch will tell if someone else scales this target.
+		a.timing.CheckAt(s.began.Add(global), global)
+	}
+	a.reschedule()
 }

@@ -1,108 +1,89 @@
 package podautoscaler
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
+	apiextensions "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/scale"
-	"k8s.io/client-go/tools/cache"
+	toolscache "k8s.io/client-go/tools/cache"
 
 	hpaclientset "github.com/kube-hpa/api/client/clientset"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/catalog"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fair"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/metrics"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/status"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/target"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
+	"github.com/kube-hpa/kube-hpa/pkg/roundtrip"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
 
-const (
-	// requestTimeout ends a read or write that hangs, as one does behind a dead webhook. Metric queries have their own.
-	requestTimeout = 35 * time.Second
-	// minInFlight is how many requests each limited client may have open, unless there are many workers.
-	minInFlight = 12
-)
-
-// NewClients connects to a cluster. Lists and watches use the manager's identity, which may list everything.
+// NewClients connects to a cluster. Lists, watches and owner reads use the manager's identity, which may list everything.
 // Scales, statuses and metrics use the controller's.
-func NewClients(manager, controller *rest.Config, events status.Recorder, workers int) (Clients, error) {
-	var firstErr error
-	kube := build(&firstErr, kubernetes.NewForConfig, manager)
-	hpas := build(&firstErr, hpaclientset.NewForConfig, manager)
-	discoverer := build(&firstErr, discovery.NewDiscoveryClientForConfig, unlimited(manager))
-	owners := build(&firstErr, dynamic.NewForConfig, limited(manager, workers))
-	statuses := build(&firstErr, hpaclientset.NewForConfig, limited(controller, workers))
+func NewClients(manager, controller *rest.Config, events report.Recorder) (Clients, error) {
+	kube, errKube := kubernetes.NewForConfig(manager)
+	hpas, errHPAs := hpaclientset.NewForConfig(manager)
+	crds, errCRDs := apiextensions.NewForConfig(manager)
+	custom, errCustom := dynamic.NewForConfig(unlimited(manager))
+	discoverer, errDiscovery := discovery.NewDiscoveryClientForConfig(unlimited(manager))
+	statuses, errStatuses := hpaclientset.NewForConfig(unlimited(controller))
 
-	kinds := catalog.New(discoverer)
-	scaleKinds := scale.NewDiscoveryScaleKindResolver(discoverer)
-	newScales := func(config *rest.Config) (scale.ScalesGetter, error) {
-		return scale.NewForConfig(config, kinds, dynamic.LegacyAPIPathResolverFunc, scaleKinds)
-	}
-	reads := build(&firstErr, newScales, limited(controller, workers))
-	writes := build(&firstErr, newScales, limited(controller, workers))
-	api := build(&firstErr, func(config *rest.Config) (metrics.API, error) { return metrics.NewAPI(config, kinds) }, controller)
-	if firstErr != nil {
-		return Clients{}, fmt.Errorf("creating the HPA controller's clients: %w", firstErr)
+	kinds := cache.NewDiscovery(discoverer)
+	metrics, errMetrics := metricsapi.New(controller, kinds)
+	scaling := unlimited(controller)
+	scaling.Wrap(roundtrip.Wrapper(neverResend))
+	scales, errScales := scale.NewForConfig(scaling, kinds, dynamic.LegacyAPIPathResolverFunc, scale.NewDiscoveryScaleKindResolver(discoverer))
+	if err := errors.Join(errKube, errHPAs, errCRDs, errCustom, errDiscovery, errStatuses, errMetrics, errScales); err != nil {
+		return Clients{}, fmt.Errorf("creating the HPA controller's clients: %w", err)
 	}
 
 	apps, core := kube.AppsV1().RESTClient(), kube.CoreV1().RESTClient()
 	return Clients{
-		HPAs: all(hpas.AutoscalingV2().RESTClient(), "horizontalpodautoscalers"),
-		Pods: all(core, "pods"),
-		Workloads: target.Sources{
-			Deployments: all(apps, "deployments"), ReplicaSets: all(apps, "replicasets"),
-			StatefulSets: all(apps, "statefulsets"), ReplicationControllers: all(core, "replicationcontrollers"),
+		Sources: cache.Sources{
+			Pods: all(core, "pods"), ReplicationControllers: all(core, "replicationcontrollers"),
+			Deployments: all(apps, "deployments"), ReplicaSets: all(apps, "replicasets"), StatefulSets: all(apps, "statefulsets"),
+			CRDs: all(crds.RESTClient(), "customresourcedefinitions"),
+			Custom: func(resource schema.GroupVersionResource) toolscache.ListerWatcher {
+				return allCustom(custom.Resource(resource))
+			},
+			Mapper: kinds, Owners: custom, Scales: scales,
 		},
-		Mapper: kinds, Owners: owners, ScaleReads: reads, ScaleWrites: writes,
-		Metrics: api, Status: statuses.AutoscalingV2(), Events: events,
+		HPAs:    all(hpas.AutoscalingV2().RESTClient(), "horizontalpodautoscalers"),
+		Metrics: metrics, Status: statuses.AutoscalingV2(), Events: events,
 	}, nil
 }
 
-func build[T any](firstErr *error, constructor func(*rest.Config) (T, error), config *rest.Config) T {
-	client, err := constructor(config)
-	if *firstErr == nil {
-		*firstErr = err
+func all(client rest.Interface, resource string) toolscache.ListerWatcher {
+	return toolscache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything())
+}
+
+func allCustom(client dynamic.ResourceInterface) toolscache.ListerWatcher {
+	return &toolscache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return client.List(ctx, options)
+		},
+		WatchFuncWithContext: client.Watch,
 	}
-	return client
 }
 
-func all(client rest.Interface, resource string) cache.ListerWatcher {
-	return cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything())
-}
-
-// unlimited is for discovery, which the catalog keeps rare.
 func unlimited(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
-	config.QPS = -1
+	config.QPS, config.RateLimiter = -1, nil
 	return config
 }
 
-// limited gives a client --kube-api-qps of its own, as every client in the manager has, shared fairly among namespaces.
-// It also bounds the requests that are open, since each holds one of the API server's seats.
-func limited(config *rest.Config, workers int) *rest.Config {
-	config = rest.CopyConfig(config)
-	config.RateLimiter, config.Timeout = fair.NewLimiter(config.QPS, config.Burst), requestTimeout
-	places := fair.NewPlaces(max(minInFlight, 2*workers))
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return bounded{next, places} })
-	return config
-}
-
-type bounded struct {
-	next   http.RoundTripper
-	places *fair.Places
-}
-
-func (b bounded) RoundTrip(request *http.Request) (response *http.Response, err error) {
-	if refused := b.places.Do(request.Context(), func() { response, err = b.next.RoundTrip(request) }); refused != nil {
-		return nil, refused
+// neverResend keeps client-go from sending a write again by itself, when its count may have become stale.
+func neverResend(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+	response, err := next.RoundTrip(request)
+	if err == nil && request.Method != http.MethodGet {
+		response.Header.Del("Retry-After")
 	}
 	return response, err
 }
-
-func (b bounded) WrappedRoundTripper() http.RoundTripper { return b.next }

@@ -1,4 +1,4 @@
-// Package podautoscaler is the HorizontalPodAutoscaler controller. Each sync observes, decides, acts and reports,
+// Package podautoscaler is the HorizontalPodAutoscaler controller. Each sync observes, decides, writes and reports,
 // in a goroutine of its own, so one that waits for an answer keeps no other waiting.
 package podautoscaler
 
@@ -8,39 +8,36 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/cache"
+	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/claims"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/informer"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/metrics"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/ownership"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/pods"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fetch"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/schedule"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/status"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/target"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
 )
 
+// requestTimeout ends a read or write that hangs, as one does behind a dead webhook. Metric queries have their own.
+const requestTimeout = 35 * time.Second
+
 type controller struct {
-	Options
+	options Options
 	clients Clients
 
-	pods    *pods.Cache
-	targets *target.Client
-	owners  *ownership.Owners
-	claims  *claims.Index
-	fetcher *metrics.Fetcher
-	writer  *status.Writer
+	cache   *cache.Cache
+	fetcher *fetch.Fetcher
+	writer  *report.Writer
+	// Each direction has a pool of its own, so that no scale-up ever waits behind a scale-down.
+	scaleUps, scaleDowns *throttle.Pool
 
-	grid schedule.Grid
-	due  *schedule.Queue[*autoscaler]
-	// workers has a place for each decision that may be computed at once.
-	workers chan struct{}
-	running sync.WaitGroup
+	grid    schedule.Grid
+	due     *schedule.Queue[*autoscaler]
+	running *sync.WaitGroup
 
-	mu          sync.Mutex
+	// autoscalers belongs to the goroutine of the HPA informer.
 	autoscalers map[types.UID]*autoscaler
 }
 
@@ -51,65 +48,79 @@ func Run(ctx context.Context, clients Clients, options Options) {
 	defer logger.Info("Shutting down HPA controller")
 	telemetry.Register()
 
-	c := newController(clients, options)
-	defer c.forgetAll()
-	defer c.running.Wait()
-	c.running.Go(func() { c.writer.Run(ctx, options.Workers) })
+	c := startController(ctx, clients, options)
+	defer func() {
+		c.running.Wait()
+		for _, a := range c.autoscalers {
+			a.forget()
+		}
+	}()
 
 	// HPAs are listed last, so that their claims find their targets, and their first sync is not overdue.
-	if !cache.WaitFor(ctx, "", append(c.targets.Builtins.Start(ctx, &c.running), c.pods.Start(ctx, &c.running))...) {
+	if !c.cache.WaitForSync(ctx) {
 		return
 	}
-	hpas := informer.New(clients.HPAs, &hpav2.HorizontalPodAutoscaler{}, status.Trim, c.hpaChanged)
-	if cache.WaitFor(ctx, "", hpas.Start(ctx, &c.running)) {
-		c.due.Run(ctx, func(due []schedule.Due[*autoscaler]) { c.start(ctx, due) })
+	hpas := cache.NewInformer(clients.HPAs, &hpav2.HorizontalPodAutoscaler{}, report.Trim, c.hpaChanged)
+	hpas.Start(ctx, c.running)
+	if toolscache.WaitFor(ctx, "", hpas.Synced()) {
+		c.due.Run(ctx, func(due []schedule.Due[*autoscaler]) { c.startSyncs(ctx, due) })
 	}
 }
 
-func newController(clients Clients, options Options) *controller {
+// startController starts the pools and the caches.
+func startController(ctx context.Context, clients Clients, options Options) *controller {
 	c := &controller{
-		Options:     options,
-		clients:     clients,
-		pods:        pods.NewCache(clients.Pods, options.Features.PodLevelResources),
-		writer:      status.NewWriter(clients.Status, clients.Events, options.SyncPeriod),
-		grid:        schedule.Grid{Epoch: time.Now(), Global: options.SyncPeriod},
-		due:         schedule.NewQueue[*autoscaler](),
-		workers:     make(chan struct{}, options.Workers),
-		autoscalers: map[types.UID]*autoscaler{},
+		options: options, clients: clients, running: &sync.WaitGroup{}, autoscalers: map[types.UID]*autoscaler{},
+		grid: schedule.Grid{Epoch: time.Now(), Global: options.SyncPeriod}, due: schedule.NewQueue[*autoscaler](),
 	}
-	builtins := target.NewBuiltins(clients.Workloads, func(key target.Key, t *target.Target) { c.claims.Observe(key, t) })
-	c.claims = claims.NewIndex(builtins.Get)
-	c.targets = &target.Client{Builtins: builtins, Mapper: clients.Mapper, Reads: clients.ScaleReads, Writes: clients.ScaleWrites}
-	c.owners = ownership.NewOwners(builtins.Owners, clients.Mapper, clients.Owners)
-	c.fetcher = metrics.NewFetcher(clients.Metrics, c.pods, options.MetricsQPS, options.Workers)
+	start := func(limits throttle.Limits) *throttle.Pool {
+		pool := throttle.NewPool(limits)
+		c.running.Go(func() { pool.Run(ctx) })
+		return pool
+	}
+	// Each pool has --kube-api-qps of its own, as every client in the manager has.
+	limits := func(waiting throttle.Gauge) throttle.Limits {
+		return throttle.Limits{Rate: throttle.NewRate(options.APIQPS, options.APIBurst), Slots: 2*options.Workers + 2, Timeout: requestTimeout, Waiting: waiting}
+	}
+	smallChanges, events := limits(telemetry.StatusBacklog), limits(nil)
+	smallChanges.Rate = throttle.NewRate(report.SmallChangeQPS, report.SmallChangeBurst)
+	// One slot keeps events in order. Recording one never blocks.
+	events.Slots = 1
+
+	c.scaleUps, c.scaleDowns = start(limits(telemetry.ScaleBacklog)), start(limits(telemetry.ScaleBacklog))
+	c.writer = &report.Writer{
+		Client: clients.Status, Recorder: clients.Events, Interval: options.SyncPeriod,
+		Changes: start(limits(telemetry.StatusBacklog)), SmallChanges: start(smallChanges), Events: start(events),
+	}
+	c.cache = cache.Start(ctx, c.running, clients.Sources, start(limits(nil)), start(limits(nil)), options.Features.PodLevelResources)
+	c.fetcher = fetch.New(clients.Metrics, c.cache.Pods.Count, options.MetricsQPS, options.Workers, start)
 	return c
 }
 
-// start begins the syncs of one moment. Those of one namespace share their queries for resource metrics.
-func (c *controller) start(ctx context.Context, due []schedule.Due[*autoscaler]) {
-	rounds := map[string]*metrics.Round{}
+func (c *controller) hpaChanged(before, after *hpav2.HorizontalPodAutoscaler) {
+	if before != nil && c.autoscalers[before.UID] != nil && (after == nil || after.UID != before.UID) {
+		c.autoscalers[before.UID].forget()
+		delete(c.autoscalers, before.UID)
+	}
+	if after == nil {
+		return
+	}
+	if a := c.autoscalers[after.UID]; a != nil {
+		a.update(after)
+	} else {
+		c.autoscalers[after.UID] = newAutoscaler(c, after)
+	}
+}
+
+// startSyncs begins all the syncs of one moment before any of them runs, so that they can share their queries.
+func (c *controller) startSyncs(ctx context.Context, due []schedule.Due[*autoscaler]) {
 	syncs := make([]*syncer, 0, len(due))
 	for _, d := range due {
-		s := c.begin(ctx, d.Item, d.At)
-		if s == nil {
-			continue
+		if s := d.Item.begin(ctx, d.At); s != nil {
+			syncs = append(syncs, s)
 		}
-		if namespace := s.record.Ref.Namespace; s.spec.ReadsResources() {
-			if rounds[namespace] == nil {
-				rounds[namespace] = c.fetcher.NewRound(ctx, namespace)
-			}
-			s.seat = rounds[namespace].Seat()
-		}
-		syncs = append(syncs, s)
 	}
 	for _, s := range syncs {
 		c.running.Go(func() { s.run(ctx) })
 	}
-}
-
-// compute runs work that waits for nothing, when a worker is free.
-func (c *controller) compute(work func()) {
-	c.workers <- struct{}{}
-	defer func() { <-c.workers }()
-	work()
 }

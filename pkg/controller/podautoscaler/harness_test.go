@@ -15,24 +15,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
-	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/metrics"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
 
 const shop = "shop"
 
-// harness runs the controller in a bubble. A workload, its HPA and its External metric share one name.
+// harness runs the controller in a bubble, with its real clients and limits. A workload, its HPA and its External metric share one name.
 type harness struct {
 	*testing.T
 	*virtual.Cluster
+	server  *virtual.Server
 	options podautoscaler.Options
 	began   time.Time
 	stop    func()
@@ -40,23 +37,27 @@ type harness struct {
 	mu sync.Mutex
 	// answer gives a metric's value, in thousandths of a replica. By default every workload is on target.
 	answer func(ctx context.Context, metric string) (int64, error)
-	hook   func(verb virtual.Verb, name string) error
+	hook   hook
+	// usage answers a list of the pods that match.
+	usage func(ctx context.Context, pods []*corev1.Pod) ([]podMetrics, error)
 	// requests has the time of each request, by metric name, by verb and name, or by "usage" and selector.
 	requests       map[string][]time.Duration
-	pods           []*corev1.Pod
+	pods           map[string][]*corev1.Pod
 	inFlight, most int
-	usageHangs     bool
 }
+
+type hook = func(ctx context.Context, verb virtual.Verb, name string) error
 
 func inBubble(t *testing.T, test func(*harness)) {
 	synctest.Test(t, func(t *testing.T) {
-		h := &harness{T: t, Cluster: virtual.NewCluster(), options: virtual.Options(), began: time.Now(), stop: func() {}, requests: map[string][]time.Duration{}}
+		h := &harness{T: t, Cluster: virtual.NewCluster(), options: virtual.Options(), began: time.Now(), stop: func() {}, requests: map[string][]time.Duration{}, pods: map[string][]*corev1.Pod{}}
 		h.answerWith(func(context.Context, string) (int64, error) { return 2000, nil })
-		h.on(func(virtual.Verb, string) error { return nil })
-		h.Metrics = h
-		h.Intercept = func(verb virtual.Verb, name string) error {
+		h.on(func(context.Context, virtual.Verb, string) error { return nil })
+		h.server = virtual.NewServer(h.Cluster)
+		h.serveMetrics()
+		h.Intercept = func(ctx context.Context, verb virtual.Verb, name string) error {
 			h.note(string(verb) + " " + name)
-			return locked(h, &h.hook)(verb, name)
+			return locked(h, &h.hook)(ctx, verb, name)
 		}
 		defer func() { h.stop() }()
 		test(h)
@@ -77,7 +78,7 @@ func (h *harness) with(change func()) {
 
 func (h *harness) start() {
 	h.stop()
-	h.stop = h.Start(h.options)
+	h.stop = h.StartOn(h.server, h.options)
 }
 
 func (h *harness) answerWith(answer func(context.Context, string) (int64, error)) {
@@ -88,7 +89,7 @@ func (h *harness) ask(replicas int64) {
 	h.answerWith(func(context.Context, string) (int64, error) { return 1000 * replicas, nil })
 }
 
-func (h *harness) on(hook func(virtual.Verb, string) error) { h.with(func() { h.hook = hook }) }
+func (h *harness) on(hook hook) { h.with(func() { h.hook = hook }) }
 
 func (h *harness) note(request string) {
 	h.with(func() { h.requests[request] = append(h.requests[request], time.Since(h.began)) })
@@ -110,31 +111,6 @@ func (h *harness) seconds(request string) []int {
 		seconds = append(seconds, int(at/time.Second))
 	}
 	return seconds
-}
-
-func (h *harness) Values(ctx context.Context, _, _ string, m *decision.Metric) ([]metrics.Value, error) {
-	h.note(m.Name)
-	h.with(func() { h.inFlight++; h.most = max(h.most, h.inFlight) })
-	defer h.with(func() { h.inFlight-- })
-	milli, err := locked(h, &h.answer)(ctx, m.Name)
-	return []metrics.Value{{Quantity: resource.NewMilliQuantity(milli, resource.DecimalSI)}}, err
-}
-
-// Usage has every pod use half of its request.
-func (h *harness) Usage(ctx context.Context, namespace, podSelector string) (items []metricsv1beta1.PodMetrics, _ error) {
-	h.note("usage " + podSelector)
-	if locked(h, &h.usageHangs) {
-		return nil, wait(ctx, time.Hour)
-	}
-	selector, err := labels.Parse(podSelector)
-	for _, pod := range locked(h, &h.pods) {
-		if err == nil && pod.Namespace == namespace && selector.Matches(labels.Set(pod.Labels)) {
-			items = append(items, metricsv1beta1.PodMetrics{ObjectMeta: pod.ObjectMeta, Containers: []metricsv1beta1.ContainerMetrics{
-				{Usage: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("50Mi")}},
-			}})
-		}
-	}
-	return items, err
 }
 
 type edit = func(*hpav2.HorizontalPodAutoscalerSpec)
@@ -171,18 +147,22 @@ func (h *harness) addPods(namespace, app string, count int) {
 	for i := range count {
 		pod := &corev1.Pod{ObjectMeta: meta(namespace, fmt.Sprint(app, "-", i)), Status: corev1.PodStatus{Phase: corev1.PodRunning}}
 		pod.Labels = map[string]string{"app": app}
-		pod.Spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{
+		pod.Spec.Containers = []corev1.Container{{Name: "app", Resources: corev1.ResourceRequirements{
 			Requests: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("100Mi")},
 		}}}
 		h.Pods.Put(pod)
-		h.with(func() { h.pods = append(h.pods, pod) })
+		h.with(func() { h.pods[namespace] = append(h.pods[namespace], pod) })
 	}
 }
 
 func (h *harness) editWeb(e edit) {
+	h.changeWeb(func(hpa *hpav2.HorizontalPodAutoscaler) { e(&hpa.Spec); hpa.Generation++ })
+}
+
+func (h *harness) changeWeb(change func(*hpav2.HorizontalPodAutoscaler)) {
+	synctest.Wait()
 	hpa := h.HPAs.Get(shop, "web")
-	e(&hpa.Spec)
-	hpa.Generation++
+	change(hpa)
 	h.HPAs.Put(hpa)
 	synctest.Wait()
 }
@@ -205,7 +185,7 @@ func expect[T any](h *harness, what string, got, want T) {
 	}
 }
 
-// wait is an answer's delay, which ends early if the query is called off.
+// wait is an answer's delay, which ends early if the query is canceled.
 func wait(ctx context.Context, d time.Duration) error {
 	select {
 	case <-time.After(d):

@@ -75,7 +75,7 @@ func TestOverrunIsFollowedByOneSync(t *testing.T) {
 	})
 }
 
-func TestEditAndDeletionCallOffAWaitingSync(t *testing.T) {
+func TestEditAndDeletionCancelAWaitingSync(t *testing.T) {
 	inBubble(t, func(h *harness) {
 		h.answerWith(func(ctx context.Context, _ string) (int64, error) { return 9000, wait(ctx, 30*time.Second) })
 		h.add(shop, "web", every(4))
@@ -110,7 +110,7 @@ func TestFailureIsRetriedAfterTheShorterPeriod(t *testing.T) {
 		h.start()
 		h.until(20)
 		h.ask(5)
-		h.on(func(verb virtual.Verb, name string) error {
+		h.on(func(_ context.Context, verb virtual.Verb, name string) error {
 			if verb == virtual.WriteScale && len(h.times("write scale "+name)) == 1 {
 				return errors.New("refused")
 			}

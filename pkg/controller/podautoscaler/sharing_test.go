@@ -10,6 +10,7 @@ import (
 	"time"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/schedule"
@@ -28,10 +29,10 @@ func (h *harness) usageQueries() map[string]int {
 }
 
 func TestHPAsOfANamespaceShareOneList(t *testing.T) {
-	for strangers, want := range map[int]map[string]int{0: {"": 5}, 20: {"app in (a,b,c)": 5}} {
+	for others, want := range map[int]map[string]int{0: {"": 5}, 20: {"app in (a,b,c)": 5}} {
 		inBubble(t, func(h *harness) {
 			h.options.Phase = schedule.Phase
-			h.addPods(shop, "unscaled", strangers)
+			h.addPods(shop, "unscaled", others)
 			for _, name := range []string{"a", "b", "c"} {
 				h.addPods(shop, name, 2)
 				h.add(shop, name, onMemory)
@@ -54,7 +55,7 @@ func (h *harness) addWidget(name, selector string) {
 }
 
 func (h *harness) slowScaleRead(name string, delay time.Duration) {
-	h.on(func(verb virtual.Verb, read string) error {
+	h.on(func(_ context.Context, verb virtual.Verb, read string) error {
 		if verb == virtual.ReadScale && read == name {
 			time.Sleep(delay)
 		}
@@ -132,7 +133,9 @@ func TestHungQueriesAreConfined(t *testing.T) {
 		expect(h, "resource HPA", h.longestGap("usage app=resource", 30, 400), 15*time.Second)
 		expect(h, "healthy HPA, after two minutes", h.longestGap("healthy", 150, 400), 15*time.Second)
 		expect(h, "slow HPA, after two minutes", h.longestGap("unhurried", 150, 400), 15*time.Second)
-		expect(h, "most in flight", locked(h, &h.most), 24)
+		if most := locked(h, &h.most); most > 24 {
+			h.Errorf("%d queries were in flight", most)
+		}
 		expect(h, "a hung HPA", h.decision("hung-7").Metrics[0].Reason, hpav2.MetricFetchFailed)
 
 		h.ask(3)
@@ -219,7 +222,7 @@ func TestHungResourceAPIIsReportedToAllAndDelaysNoAdapter(t *testing.T) {
 			h.add(fmt.Sprint("team-", i), "web", onMemory)
 		}
 		h.add(shop, "external")
-		h.usageHangs = true
+		h.listWith(func(ctx context.Context, _ []*corev1.Pod) ([]podMetrics, error) { return nil, wait(ctx, time.Hour) })
 		h.start()
 		h.until(121)
 		for i := range 100 {

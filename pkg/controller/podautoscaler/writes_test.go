@@ -58,7 +58,7 @@ func TestBacklogDelaysNoScaleAndLetsSignificantChangesPass(t *testing.T) {
 		h.add(shop, "web")
 		h.start()
 		h.answerWith(h.drift)
-		h.on(func(verb virtual.Verb, _ string) error {
+		h.on(func(_ context.Context, verb virtual.Verb, _ string) error {
 			if verb == virtual.WriteStatus {
 				time.Sleep(time.Second)
 			}
@@ -103,7 +103,7 @@ func TestNothingGoesToZeroUnlessThatIsStored(t *testing.T) {
 		h.add(shop, "web", mayRest)
 		h.start()
 		h.ask(0)
-		h.on(func(verb virtual.Verb, _ string) error {
+		h.on(func(_ context.Context, verb virtual.Verb, _ string) error {
 			if verb == virtual.WriteStatus {
 				return errors.New("etcd is full")
 			}
@@ -112,7 +112,7 @@ func TestNothingGoesToZeroUnlessThatIsStored(t *testing.T) {
 		h.until(50)
 		expect(h, "replicas", h.replicas("web"), 2)
 		expect(h, "events", h.reasons(), []string{"FailedRescale", "FailedUpdateStatus"})
-		h.on(func(virtual.Verb, string) error { return nil })
+		h.on(func(context.Context, virtual.Verb, string) error { return nil })
 		h.until(60)
 		expect(h, "replicas", h.replicas("web"), 0)
 	})
@@ -121,7 +121,7 @@ func TestNothingGoesToZeroUnlessThatIsStored(t *testing.T) {
 func TestConflictsOfARolloutAreRetriedAtOnce(t *testing.T) {
 	inBubble(t, func(h *harness) {
 		h.ask(5)
-		h.on(func(verb virtual.Verb, _ string) error {
+		h.on(func(_ context.Context, verb virtual.Verb, _ string) error {
 			if verb == virtual.WriteScale && len(h.times("write scale web")) <= 3 {
 				h.Resize(shop, "web", 2)
 			}
@@ -187,7 +187,7 @@ func TestPanicStaysWithItsHPA(t *testing.T) {
 			}
 			return 5000, nil
 		})
-		h.on(func(verb virtual.Verb, name string) error {
+		h.on(func(_ context.Context, verb virtual.Verb, name string) error {
 			if verb == virtual.WriteScale && name == "scale" || verb == virtual.WriteStatus && name == "status" {
 				panic("in a write")
 			}
@@ -201,7 +201,7 @@ func TestPanicStaysWithItsHPA(t *testing.T) {
 		expect(h, "healthy", h.replicas("healthy"), 5)
 
 		h.ask(7)
-		h.on(func(virtual.Verb, string) error { return nil })
+		h.on(func(context.Context, virtual.Verb, string) error { return nil })
 		h.until(30)
 		for _, name := range names {
 			expect(h, name, h.decision(name).CurrentReplicas, 7)
@@ -217,7 +217,7 @@ func TestLostAnswerToAWriteOfZeroStrandsNothing(t *testing.T) {
 		h.start()
 		h.Deployments.Stall(true)
 		h.ask(0)
-		h.on(func(verb virtual.Verb, _ string) error {
+		h.on(func(_ context.Context, verb virtual.Verb, _ string) error {
 			if verb == virtual.WriteScale && h.replicas("web") > 0 {
 				h.Resize(shop, "web", 0)
 				return errors.New("connection reset")
@@ -237,7 +237,7 @@ func TestLostAnswerToAWriteOfZeroStrandsNothing(t *testing.T) {
 func TestPauseAfterARefusedWriteOfZeroIsRespected(t *testing.T) {
 	inBubble(t, func(h *harness) {
 		h.ask(0)
-		h.on(func(verb virtual.Verb, _ string) error {
+		h.on(func(_ context.Context, verb virtual.Verb, _ string) error {
 			if verb == virtual.WriteScale && h.replicas("web") > 0 {
 				return apierrors.NewBadRequest("denied by a webhook")
 			}

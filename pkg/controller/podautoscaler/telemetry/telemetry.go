@@ -10,7 +10,7 @@ import (
 	"k8s.io/kubernetes/pkg/controller/podautoscaler/monitor"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
 const subsystem = "horizontal_pod_autoscaler_controller"
@@ -27,16 +27,22 @@ var (
 		Buckets: []float64{0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60},
 	})
 
-	// QueriesInFlight has one series for each lane of the gate in front of the metrics APIs.
+	// QueriesInFlight has one series for each pool in front of the metrics APIs.
 	QueriesInFlight = metrics.NewGaugeVec(&metrics.GaugeOpts{
 		Subsystem: subsystem, Name: "metric_queries_in_flight", StabilityLevel: metrics.ALPHA,
-		Help: "Metric queries that await an answer, by lane: resource, adapter, slow, hung or probe.",
+		Help: "Metric queries that await an answer, by lane: resource, quick, slow, hung or probe.",
 	}, []string{"lane"})
 
 	// StatusBacklog is the length of the status queue.
 	StatusBacklog = metrics.NewGauge(&metrics.GaugeOpts{
 		Subsystem: subsystem, Name: "status_backlog", StabilityLevel: metrics.ALPHA,
 		Help: "HPAs whose status waits to be written.",
+	})
+
+	// ScaleBacklog is the length of the queues of scale writes.
+	ScaleBacklog = metrics.NewGauge(&metrics.GaugeOpts{
+		Subsystem: subsystem, Name: "scale_backlog", StabilityLevel: metrics.ALPHA,
+		Help: "HPAs whose new replica count waits to be written.",
 	})
 
 	// Panics counts what the controller recovered from.
@@ -51,7 +57,7 @@ var (
 // Register makes the metrics visible. It may be called more than once.
 var Register = sync.OnceFunc(func() {
 	monitor.Register()
-	legacyregistry.MustRegister(decisions, lateness, QueriesInFlight, StatusBacklog, Panics)
+	legacyregistry.MustRegister(decisions, lateness, QueriesInFlight, StatusBacklog, ScaleBacklog, Panics)
 })
 
 // Added counts a new HPA.
@@ -71,7 +77,7 @@ type Timing struct {
 }
 
 // Decided records one sync.
-func Decided(namespace, name string, d *decision.Decision, timing Timing) {
+func Decided(namespace, name string, d decision.Result, timing Timing) {
 	decisions.WithLabelValues(string(d.Reason()), string(d.Direction())).Inc()
 	lateness.Observe(timing.Late.Seconds())
 	stock.ObserveDesiredReplicas(namespace, name, d.Desired)

@@ -1,0 +1,123 @@
+package cache
+
+import (
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/utils/ptr"
+
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
+)
+
+// definition is the part of a CRD that says where its objects keep their scale. It is comparable.
+type definition struct {
+	name string
+	uid  types.UID
+	kind observe.Kind
+	// version is the preferred one. It is empty unless the kind is served, namespaced and scalable.
+	version                            string
+	replicas, statusReplicas, selector string
+}
+
+func trimCRD(crd *apiextensionsv1.CustomResourceDefinition) *definition {
+	group, names := crd.Spec.Group, crd.Status.AcceptedNames
+	d := &definition{name: crd.Name, uid: crd.UID, kind: observe.Kind{
+		GroupKind: schema.GroupKind{Group: group, Kind: names.Kind}, Resource: schema.GroupResource{Group: group, Resource: names.Plural},
+	}}
+	established := slices.ContainsFunc(crd.Status.Conditions, func(c apiextensionsv1.CustomResourceDefinitionCondition) bool {
+		return c.Type == apiextensionsv1.Established && c.Status == apiextensionsv1.ConditionTrue
+	})
+	var preferred apiextensionsv1.CustomResourceDefinitionVersion
+	for _, v := range crd.Spec.Versions {
+		if v.Served && (preferred.Name == "" || version.CompareKubeAwareVersionStrings(v.Name, preferred.Name) > 0) {
+			preferred = v
+		}
+	}
+	if established && crd.Spec.Scope == apiextensionsv1.NamespaceScoped && preferred.Subresources != nil && preferred.Subresources.Scale != nil {
+		paths := preferred.Subresources.Scale
+		d.version, d.replicas, d.statusReplicas, d.selector = preferred.Name, paths.SpecReplicasPath, paths.StatusReplicasPath, ptr.Deref(paths.LabelSelectorPath, "")
+	}
+	return d
+}
+
+// GetObjectMeta lets an informer key the definition.
+func (d *definition) GetObjectMeta() metav1.Object { return &metav1.ObjectMeta{Name: d.name} }
+
+// scaleOf returns what the scale subresource would. If that would be an error, the scale has no Kind.
+func (d *definition) scaleOf(object *unstructured.Unstructured) *observe.Scale {
+	replicas, found, errReplicas := unstructured.NestedInt64(object.Object, fieldsOf(d.replicas)...)
+	statusReplicas, _, errStatus := unstructured.NestedInt64(object.Object, fieldsOf(d.statusReplicas)...)
+	selector, _, errSelector := unstructured.NestedString(object.Object, fieldsOf(d.selector)...)
+	scale := observe.NewScale(&d.kind, object, int32(replicas), int32(statusReplicas), selector)
+	if !found || errReplicas != nil || errStatus != nil || errSelector != nil {
+		scale.Kind = nil
+	}
+	return scale
+}
+
+// fieldsOf splits a path such as .spec.replicas. An empty path names a field that no object has.
+func fieldsOf(path string) []string { return strings.Split(strings.TrimPrefix(path, "."), ".") }
+
+// crdChanged keeps the watch of a kind in step with its CRD.
+func (t *Targets) crdChanged(before, after *definition) {
+	if before != nil && after != nil && *before == *after {
+		return
+	}
+	t.sources.Mapper.Reset()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if before != nil {
+		kind := observe.Lower(before.kind.GroupKind)
+		delete(t.definitions, kind)
+		t.stopCustom(kind)
+	}
+	if after != nil && after.version != "" {
+		kind := observe.Lower(after.kind.GroupKind)
+		t.definitions[kind] = after
+		t.startCustom(kind)
+	}
+}
+
+// retain counts a claim on a kind. The first one on a custom kind starts its watch.
+func (t *Targets) retain(kind schema.GroupKind) {
+	if builtinKinds[kind] != nil {
+		return
+	}
+	t.watchCRDs()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.claimed[kind]++
+	t.startCustom(kind)
+}
+
+// release undoes retain. The watch of a custom kind ends with the last claim on it.
+func (t *Targets) release(kind schema.GroupKind) {
+	if builtinKinds[kind] != nil {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.claimed[kind]--; t.claimed[kind] == 0 {
+		delete(t.claimed, kind)
+		t.stopCustom(kind)
+	}
+}
+
+func (t *Targets) startCustom(kind schema.GroupKind) {
+	if d := t.definitions[kind]; d != nil && t.claimed[kind] > 0 && t.watches[kind] == nil {
+		t.watches[kind] = startWatch(t, &d.kind, t.sources.Custom(d.kind.Resource.WithVersion(d.version)), &unstructured.Unstructured{}, d.scaleOf)
+	}
+}
+
+func (t *Targets) stopCustom(kind schema.GroupKind) {
+	if w := t.watches[kind]; w != nil {
+		w.stop()
+		delete(t.watches, kind)
+	}
+}

@@ -1,0 +1,116 @@
+// Package decision turns a spec, pods, samples, a history and a time into a replica count and its explanation.
+// It has no client, clock, context or feature gate.
+package decision
+
+import (
+	"time"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+)
+
+// Decision is the count that one sync chose, and why. It is never changed once it is made.
+type Decision struct {
+	Spec             *Spec
+	Current, Desired int32
+	StatusReplicas   int32
+
+	// Obstacle is what kept the metrics from choosing a count, if anything did.
+	Obstacle hpav2.DecisionReason
+	// Detail explains an Obstacle that is not InvalidMetrics.
+	Detail string
+
+	// Proposals has one entry for each of Spec.Metrics, or none if no metric was evaluated.
+	Proposals []Proposal
+	// Selected points at the first of the highest valid Proposals.
+	Selected *Proposal
+	// Constraints are those that changed the count, in order.
+	Constraints []Constraint
+	// Pods is nil if no pod was looked at.
+	Pods *Census
+	// NoHistory is set if the decision was made without one, so that nothing earlier could hold the count.
+	NoHistory bool
+}
+
+// Proposal is the count that one metric asks for, or why it asks for none.
+type Proposal struct {
+	// Index is the metric's place in Spec.Metrics.
+	Index    int
+	Reason   hpav2.MetricReason
+	Replicas int32
+	// Problem is set exactly when the metric is invalid.
+	Problem string
+
+	// Value is in thousandths, and is an average unless the target is a Value.
+	Value exact.Int
+	// Utilization is a percentage, for a Utilization target.
+	Utilization int32
+	// Above is set if the value exceeds the target.
+	Above            bool
+	Unready, Missing int32
+}
+
+// Valid reports whether the metric proposes a count.
+func (p *Proposal) Valid() bool { return p.Problem == "" }
+
+// Constraint is a rule that changed the count to Replicas.
+type Constraint struct {
+	Type     hpav2.ConstraintType
+	Replicas int32
+	// Until and Origin describe the recommendation behind a Stabilization.
+	Until  time.Time
+	Origin Origin
+	// Waking marks the MinReplicas that has the last word when the target leaves zero.
+	Waking bool
+}
+
+// Reason names what had the last word.
+func (d *Decision) Reason() hpav2.DecisionReason {
+	switch {
+	case len(d.Constraints) > 0:
+		return constraintReasons[d.Constraints[len(d.Constraints)-1].Type]
+	case d.Obstacle != "":
+		return d.Obstacle
+	case d.Selected.Reason == hpav2.MetricWithinTolerance:
+		return hpav2.ReasonWithinTolerance
+	default:
+		return hpav2.ReasonMetricRecommendation
+	}
+}
+
+var constraintReasons = map[hpav2.ConstraintType]hpav2.DecisionReason{
+	hpav2.ConstraintInvalidMetrics: hpav2.ReasonInvalidMetrics,
+	hpav2.ConstraintStabilization:  hpav2.ReasonStabilized,
+	hpav2.ConstraintMinReplicas:    hpav2.ReasonMinReplicas,
+	hpav2.ConstraintMaxReplicas:    hpav2.ReasonMaxReplicas,
+	hpav2.ConstraintScalingPolicy:  hpav2.ReasonPolicyLimited,
+}
+
+// Direction compares Desired with Current.
+func (d *Decision) Direction() hpav2.ScaleDirection {
+	switch {
+	case d.Desired > d.Current:
+		return hpav2.ScaleUp
+	case d.Desired < d.Current:
+		return hpav2.ScaleDown
+	default:
+		return hpav2.ScaleNone
+	}
+}
+
+// Invalid returns the proposals of the invalid metrics.
+func (d *Decision) Invalid() []*Proposal {
+	var invalid []*Proposal
+	for i := range d.Proposals {
+		if !d.Proposals[i].Valid() {
+			invalid = append(invalid, &d.Proposals[i])
+		}
+	}
+	return invalid
+}
+
+// FromMetrics reports whether the metrics' recommendation went on to stabilization and the limits.
+func (d *Decision) FromMetrics() bool { return d.Obstacle == "" && d.Selected != nil }
+
+// Blind reports whether a failure kept the sync from recommending a count.
+func (d *Decision) Blind() bool { return d.Obstacle != "" && d.Obstacle != hpav2.ReasonScalingDisabled }

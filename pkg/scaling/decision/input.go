@@ -1,0 +1,73 @@
+package decision
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+)
+
+// NoSelector is the SelectorError of a target whose selector is empty.
+const NoSelector = "the HPA target's scale is missing a selector"
+
+// Input is everything that one sync observed.
+type Input struct {
+	Spec *Spec
+	// Began is when the sync fell due, and Now when its observations were complete.
+	Began, Now time.Time
+
+	TargetUID types.UID
+	// Replicas and StatusReplicas are the target's. With a TargetError, Replicas is the last known count.
+	Replicas, StatusReplicas int32
+	TargetError              string
+	// ScaledToZero is set if the HPA itself took the target to zero.
+	ScaledToZero bool
+
+	// SelectorError says why the target has no usable selector.
+	SelectorError string
+	// Ambiguity names another HPA that has the same target or counts one of this HPA's pods.
+	Ambiguity string
+	// Pods match the target's selector.
+	Pods []Pod
+	// Readings has one entry for each of Spec.Metrics.
+	Readings []Reading
+}
+
+// Reading is what a metrics API said about one metric. Values are in thousandths.
+type Reading struct {
+	// Error says why the query failed.
+	Error string
+	// Absent says what an answer lacked that it needed to be of use.
+	Absent string
+	// Value belongs to an Object or External metric.
+	Value exact.Int
+	// Samples belong to a per-pod metric, by pod name.
+	Samples map[string]Sample
+}
+
+// Sample is one pod's value, in thousandths.
+type Sample struct {
+	Value exact.Int
+	// Since is the start of the interval that a resource sample covers.
+	Since time.Time
+}
+
+// disabled reports whether the target is at zero and this HPA has to leave it there.
+func (in *Input) disabled() bool {
+	return in.Replicas == 0 && (!in.ScaledToZero || !in.Spec.canWake())
+}
+
+func (in *Input) outOfRange() bool {
+	return in.Replicas > in.Spec.Max || in.Replicas != 0 && in.Replicas < in.Spec.Min
+}
+
+func (in *Input) lacksSelector() bool {
+	return in.SelectorError != "" && !in.Spec.worksWithoutPods()
+}
+
+// NeedsMetrics reports whether what has been observed so far leaves the count to the metrics.
+// A sync stops observing as soon as it does not.
+func (in *Input) NeedsMetrics() bool {
+	return in.TargetError == "" && !in.disabled() && !in.outOfRange() && !in.lacksSelector() && in.Ambiguity == ""
+}

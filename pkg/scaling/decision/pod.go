@@ -1,0 +1,165 @@
+package decision
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+)
+
+// Ownership says whether a pod is the target's.
+type Ownership uint8
+
+// A pod's ownership is Unknown only when an owner could not be read.
+const (
+	Owned Ownership = iota
+	NotOwned
+	Unknown
+)
+
+// Pod is a pod that matches the target's selector.
+type Pod struct {
+	*PodState
+	Ownership Ownership
+	// Controller is the UID of the pod's controller, or empty. The pods of one controller are one revision.
+	Controller types.UID
+}
+
+// PodState is what a decision needs to know of a pod.
+type PodState struct {
+	Name string
+	// Finished is set for a pod that has succeeded, has failed or is terminating.
+	Finished bool
+	Phase    corev1.PodPhase
+	// Ready is the status of the Ready condition, or empty if there is none.
+	Ready corev1.ConditionStatus
+	// Started and ReadyChanged are zero if they are not reported.
+	Started, ReadyChanged time.Time
+
+	// Containers are those that run for the pod's whole life, sidecars included.
+	Containers []Container
+	// PodRequests is set if the pod has pod-level requests, and then covers every resource.
+	PodRequests Requests
+}
+
+// Container holds the requests that are in force for one container.
+type Container struct {
+	Name     string
+	Requests Requests
+}
+
+// Requests has at most one entry for each resource.
+type Requests []Request
+
+// Request is an amount of one resource, in thousandths.
+type Request struct {
+	Resource string
+	Amount   exact.Int
+}
+
+func (r Requests) of(resource string) (exact.Int, bool) {
+	for i := range r {
+		if r[i].Resource == resource {
+			return r[i].Amount, true
+		}
+	}
+	return exact.Int{}, false
+}
+
+// Counts reports whether the pod's samples, requests and readiness count under the strategy.
+func (p Pod) Counts(strategy hpav2.SelectionStrategy) bool {
+	return !p.Finished && (strategy != hpav2.OwnerReferences || p.Ownership == Owned)
+}
+
+// ownerUnknown reports whether the pod counts as one without a sample, because its owner could not be read.
+func (p Pod) ownerUnknown(strategy hpav2.SelectionStrategy) bool {
+	return !p.Finished && strategy == hpav2.OwnerReferences && p.Ownership == Unknown
+}
+
+func (p *PodState) serving() bool {
+	return p.Phase == corev1.PodRunning && p.Ready == corev1.ConditionTrue
+}
+
+// warmingUp reports whether a CPU sample may reflect the pod's start rather than its load.
+func (p *PodState) warmingUp(sample Sample, now time.Time, defaults *Defaults) bool {
+	unready := p.Ready == corev1.ConditionFalse
+	switch {
+	case p.Ready == "" || p.Started.IsZero():
+		return true
+	case now.Before(p.Started.Add(defaults.CPUInitializationPeriod)):
+		return unready || sample.Since.Before(p.ReadyChanged)
+	default:
+		neverReady := p.ReadyChanged.Before(p.Started.Add(defaults.InitialReadinessDelay))
+		return unready && neverReady
+	}
+}
+
+// request returns what the metric's utilization is measured against in this pod, or else what is missing.
+func (p *PodState) request(m *Metric) (total exact.Int, missing string) {
+	if m.Container == "" && p.PodRequests != nil {
+		amount, ok := p.PodRequests.of(m.Name)
+		if !ok {
+			return total, fmt.Sprintf("missing pod-level request for %s in Pod %s", m.Name, p.Name)
+		}
+		return amount, ""
+	}
+	found := m.Container == ""
+	for _, container := range p.Containers {
+		if m.Container != "" && m.Container != container.Name {
+			continue
+		}
+		amount, ok := container.Requests.of(m.Name)
+		if !ok {
+			return total, fmt.Sprintf("missing request for %s in container %s of Pod %s", m.Name, container.Name, p.Name)
+		}
+		total, found = total.Add(amount), true
+	}
+	if !found {
+		return total, fmt.Sprintf("container %s not found in Pod %s", m.Container, p.Name)
+	}
+	return total, ""
+}
+
+// Census counts the matching pods that have not finished.
+type Census struct {
+	Matched, NotOwned, UnknownOwner int32
+	// Counted pods have full influence, and Ready is among them.
+	// Unverified is the number of pods that only damp a change, because their owner matters and is unknown.
+	Counted, Ready, Unverified int32
+	// UnownedPod is the first by name of the running pods that count although the target does not own them.
+	UnownedPod string
+}
+
+func takeCensus(pods []Pod, strategy hpav2.SelectionStrategy) *Census {
+	c := &Census{}
+	for _, pod := range pods {
+		if pod.Finished {
+			continue
+		}
+		c.Matched++
+		switch pod.Ownership {
+		case NotOwned:
+			c.NotOwned++
+		case Unknown:
+			c.UnknownOwner++
+		}
+		if pod.ownerUnknown(strategy) {
+			c.Unverified++
+		}
+		if !pod.Counts(strategy) {
+			continue
+		}
+		c.Counted++
+		if pod.serving() {
+			c.Ready++
+		}
+		if pod.Ownership == NotOwned && pod.Phase == corev1.PodRunning && (c.UnownedPod == "" || pod.Name < c.UnownedPod) {
+			c.UnownedPod = pod.Name
+		}
+	}
+	return c
+}

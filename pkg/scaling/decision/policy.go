@@ -1,0 +1,73 @@
+package decision
+
+import (
+	"math"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+)
+
+// limitStep shortens the step from the current count to what the policies allow.
+func (h *History) limitStep(d *Decision, now time.Time) Constraint {
+	allowed := d.Desired
+	switch {
+	case d.Desired > d.Current && !d.Spec.HasBehavior:
+		// A count that minReplicas has just raised from zero stands.
+		if d.Desired > d.Spec.Min {
+			allowed = min(allowed, max(4, exact.Of(2*int64(d.Current)).Int32()))
+		}
+	case d.Desired > d.Current:
+		allowed = d.Current + min(d.Desired-d.Current, h.longestStep(d.Spec.Up, d.Current, +1, now))
+	case d.Desired < d.Current && d.Spec.HasBehavior:
+		allowed = d.Current - min(d.Current-d.Desired, h.longestStep(d.Spec.Down, d.Current, -1, now))
+	}
+	return Constraint{Type: hpav2.ConstraintScalingPolicy, Replicas: allowed}
+}
+
+// longestStep returns how far the count may move from current in the direction of sign.
+func (h *History) longestStep(rules Rules, current int32, sign int64, now time.Time) int32 {
+	if rules.Select == autoscalingv2.DisabledPolicySelect {
+		return 0
+	}
+	step := int32(math.MaxInt32)
+	for i, policy := range rules.Policies {
+		limit := h.policyLimit(policy, current, sign, now)
+		allowed := max(0, limit.Add(exact.Of(-current)).Mul(exact.Of(sign)).Int32())
+		if i == 0 || rules.Select == autoscalingv2.MinChangePolicySelect {
+			step = min(step, allowed)
+		} else {
+			step = max(step, allowed)
+		}
+	}
+	return step
+}
+
+// policyLimit returns the furthest count that one policy allows, measured from the start of its period.
+func (h *History) policyLimit(policy autoscalingv2.HPAScalingPolicy, current int32, sign int64, now time.Time) exact.Int {
+	began := now.Add(-seconds(policy.PeriodSeconds))
+	start, hundred := h.countAt(began, current), exact.Of(100)
+	amount := exact.Of(sign * int64(policy.Value))
+	switch {
+	case sign < 0 && h.inherited.After(began):
+		// The size of the earlier controller's change is not known, so it is taken to have used up the policy.
+		return start
+	case policy.Type == autoscalingv2.PodsScalingPolicy:
+		return start.Add(amount)
+	case sign > 0:
+		return start.Mul(hundred.Add(amount)).DivUp(hundred)
+	default:
+		return start.Mul(hundred.Add(amount)).Div(hundred)
+	}
+}
+
+// countAt undoes the changes that this HPA has made since then.
+func (h *History) countAt(then time.Time, current int32) exact.Int {
+	count, after := int64(current), then.Sub(h.start)
+	for i := len(h.changes) - 1; i >= 0 && h.changes[i].at > after; i-- {
+		count -= int64(h.changes[i].delta)
+	}
+	return exact.Of(count)
+}

@@ -1,0 +1,189 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+)
+
+type condition = autoscalingv2.HorizontalPodAutoscalerCondition
+
+// verdict is a condition without its type and time. The zero verdict removes the condition.
+type verdict struct {
+	status          corev1.ConditionStatus
+	reason, message string
+}
+
+func yes(reason, message string) verdict { return verdict{corev1.ConditionTrue, reason, message} }
+func no(reason, message string) verdict  { return verdict{corev1.ConditionFalse, reason, message} }
+
+// conditionList is a copy of a status's conditions that may be changed.
+type conditionList struct {
+	items []condition
+	now   time.Time
+}
+
+func (l *conditionList) set(kind autoscalingv2.HorizontalPodAutoscalerConditionType, v verdict) {
+	i := slices.IndexFunc(l.items, func(c condition) bool { return c.Type == kind })
+	next := condition{Type: kind, Status: v.status, Reason: v.reason, Message: v.message, LastTransitionTime: metav1.NewTime(l.now)}
+	switch {
+	case v == verdict{} && i >= 0:
+		l.items = slices.Delete(l.items, i, i+1)
+	case v == verdict{}:
+	case i < 0:
+		l.items = append(l.items, next)
+	default:
+		if l.items[i].Status == next.Status {
+			next.LastTransitionTime = l.items[i].LastTransitionTime
+		}
+		l.items[i] = next
+	}
+}
+
+// conditions keeps the types, reasons and messages of Kubernetes' own controller, because alerts match on them.
+func (f Features) conditions(previous []condition, r Report) []condition {
+	l := conditionList{items: slices.Clone(previous), now: r.Time}
+	l.set(autoscalingv2.AbleToScale, ableToScale(r.Result))
+	// A count that is only brought back into range says nothing about the metrics, but does end ScalingDisabled.
+	if r.Obstacle != "" || r.FromMetrics() || slices.ContainsFunc(previous, isDisabled) {
+		l.set(autoscalingv2.ScalingActive, scalingActive(r))
+		l.set(autoscalingv2.ScalingLimited, scalingLimited(r.Decision))
+	}
+	switch hasReplicas := r.Current > 0 && r.Obstacle != hpav2.ReasonTargetUnavailable; {
+	case !f.ScaleToZero:
+		l.set(autoscalingv2.ScaledToZero, verdict{})
+	case r.Rescaled() && r.Desired == 0:
+		l.set(autoscalingv2.ScaledToZero, scaledToZero)
+	case r.Rescaled(), hasReplicas && r.Desired > 0 && isScaledToZero(previous):
+		l.set(autoscalingv2.ScaledToZero, notScaledToZero)
+	}
+	return l.items
+}
+
+func isDisabled(c condition) bool { return c.Reason == string(hpav2.ReasonScalingDisabled) }
+
+var (
+	scaledToZero    = yes("ScaledToZero", "the HPA controller scaled the workload to zero")
+	notScaledToZero = no("NotScaledToZero", "the HPA controller did not scale the workload to zero")
+)
+
+// ScaledToZero reports whether the status says that the HPA itself took the target to zero.
+func (f Features) ScaledToZero(s *Status) bool { return f.ScaleToZero && isScaledToZero(s.Conditions) }
+
+func isScaledToZero(conditions []condition) bool {
+	return slices.ContainsFunc(conditions, func(c condition) bool {
+		return c.Type == autoscalingv2.ScaledToZero && c.Status == corev1.ConditionTrue
+	})
+}
+
+// MarkScaledToZero returns s with its ScaledToZero condition true, or no longer true.
+func MarkScaledToZero(s *Status, scaled bool, now time.Time) *Status {
+	l := conditionList{items: slices.Clone(s.Conditions), now: now}
+	if scaled {
+		l.set(autoscalingv2.ScaledToZero, scaledToZero)
+	} else if isScaledToZero(s.Conditions) {
+		l.set(autoscalingv2.ScaledToZero, notScaledToZero)
+	}
+	marked := *s
+	marked.Conditions = l.items
+	return &marked
+}
+
+func ableToScale(d decision.Result) verdict {
+	held := len(d.Constraints) > 0 && d.Constraints[0].Type == hpav2.ConstraintStabilization
+	switch {
+	case d.Obstacle == hpav2.ReasonTargetUnavailable:
+		return no("FailedGetScale", "the HPA controller was unable to get the target's current scale: "+d.Detail)
+	case d.Error != "":
+		return no("FailedUpdateScale", "the HPA controller was unable to update the target scale: "+d.Error)
+	case d.Rescaled():
+		return yes("SucceededRescale", fmt.Sprintf("the HPA controller was able to update the target scale to %d", d.Desired))
+	case !d.FromMetrics():
+		return yes("SucceededGetScale", "the HPA controller was able to get the target's current scale")
+	case held && d.Selected.Replicas > d.Current:
+		return yes("ScaleUpStabilized", "recent recommendations were lower than current one, applying the lowest recent recommendation")
+	case held:
+		return yes("ScaleDownStabilized", "recent recommendations were higher than current one, applying the highest recent recommendation")
+	case d.Selected.Reason == hpav2.MetricDamped:
+		return yes("ReadyForNewScale", "a metric is off target, but unready, missing or surplus pods hold the recommended size at the current size")
+	default:
+		return yes("ReadyForNewScale", "recommended size matches current size")
+	}
+}
+
+func scalingActive(r Report) verdict {
+	if r.FromMetrics() {
+		return yes("ValidMetricFound", "the HPA was able to successfully calculate a replica count from "+selectedSource(r))
+	}
+	switch r.Obstacle {
+	case hpav2.ReasonScalingDisabled:
+		return no("ScalingDisabled", "scaling is disabled since the replica count of the target is zero")
+	case hpav2.ReasonInvalidSelector, hpav2.ReasonAmbiguousSelector:
+		return no(string(r.Obstacle), r.Detail)
+	case hpav2.ReasonInvalidMetrics:
+		first := r.Invalid()[0]
+		return no(failureReason(&r.Spec.Metrics[first.Index]), "the HPA was unable to compute the replica count: "+failure(r.Decision, first))
+	default:
+		return verdict{}
+	}
+}
+
+func scalingLimited(d *decision.Decision) verdict {
+	if !d.FromMetrics() {
+		return verdict{}
+	}
+	for _, c := range slices.Backward(d.Constraints) {
+		switch {
+		case c.Waking:
+		case c.Type == hpav2.ConstraintMinReplicas:
+			return yes("TooFewReplicas", "the desired replica count is less than the minimum replica count")
+		case c.Type == hpav2.ConstraintMaxReplicas:
+			return yes("TooManyReplicas", "the desired replica count is more than the maximum replica count")
+		case c.Type == hpav2.ConstraintScalingPolicy && d.Selected.Replicas > d.Current:
+			return yes("ScaleUpLimit", "the desired replica count is increasing faster than the maximum scale rate")
+		case c.Type == hpav2.ConstraintScalingPolicy:
+			return yes("ScaleDownLimit", "the desired replica count is decreasing faster than the maximum scale rate")
+		}
+	}
+	return no("DesiredWithinRange", "the desired count is within the acceptable range")
+}
+
+// selectedSource names the selected metric as conditions and rescale events have always done.
+func selectedSource(r Report) string {
+	m, spec := &r.Spec.Metrics[r.Selected.Index], &r.HPASpec.Metrics[r.Selected.Index]
+	var source string
+	switch {
+	case m.TargetType == autoscalingv2.UtilizationMetricType && m.Container != "":
+		source = m.Name + " container resource utilization (percentage of request)"
+	case m.TargetType == autoscalingv2.UtilizationMetricType:
+		source = m.Name + " resource utilization (percentage of request)"
+	case m.IsResource():
+		source = m.Name + " resource"
+	case m.PerPod():
+		source = "pods metric " + m.Name
+	case m.Object != nil:
+		source = m.Object.Kind + " metric " + m.Name
+	default:
+		source = fmt.Sprintf("external metric %s(%+v)", m.Name, spec.External.Metric.Selector)
+	}
+	return plaintext.Fit(source, textLimit)
+}
+
+func failureReason(m *decision.Metric) string {
+	if m.Name == "" {
+		return "InvalidMetricSourceType"
+	}
+	return "FailedGet" + string(m.Type) + "Metric"
+}
+
+func failure(d *decision.Decision, p *decision.Proposal) string {
+	return plaintext.Fit(problem(d, p), textLimit)
+}

@@ -1,0 +1,190 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+)
+
+const nameLimit = 253
+
+// Message tells a decision in one line: what was asked for, what changed that, and what else an operator should know.
+// It holds no metric value, so it stays the same while the decision does.
+func Message(r decision.Result) string {
+	d := r.Decision
+	parts := []string{opening(d)}
+	for _, c := range d.Constraints {
+		parts = append(parts, explainConstraint(d, c))
+	}
+	if d.NoHistory && d.FromMetrics() && d.Desired != d.Current {
+		parts = append(parts, "earlier syncs are not known, so a window or a policy may still hold the count")
+	}
+	parts = append(parts, refusal(r), invalidMetrics(d), shortage(d), unownedPods(d))
+	return plaintext.Fit(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; "), textLimit)
+}
+
+func opening(d *decision.Decision) string {
+	switch {
+	case d.Obstacle == hpav2.ReasonTargetUnavailable:
+		return "the target's scale cannot be read: " + d.Detail
+	case d.Obstacle == hpav2.ReasonScalingDisabled:
+		return "someone else scaled the target to zero; autoscaling resumes when it has replicas again"
+	case d.Detail != "":
+		return d.Detail
+	case d.Selected != nil:
+		return explainProposal(&d.Spec.Metrics[d.Selected.Index], d.Selected)
+	case len(d.Proposals) > 0:
+		return "no metric is valid; " + problem(d, &d.Proposals[0])
+	default:
+		return "the target has " + plural(d.Current, "replica")
+	}
+}
+
+func metricName(m *decision.Metric) string {
+	name := plaintext.Clean(m.Name, nameLimit)
+	switch m.Type {
+	case autoscalingv2.ResourceMetricSourceType:
+		return name
+	case autoscalingv2.ContainerResourceMetricSourceType:
+		return name + " of container " + plaintext.Clean(m.Container, nameLimit)
+	default:
+		return strings.ToLower(string(m.Type)) + " metric " + name
+	}
+}
+
+func problem(d *decision.Decision, p *decision.Proposal) string {
+	return metricName(&d.Spec.Metrics[p.Index]) + ": " + p.Problem
+}
+
+func explainProposal(m *decision.Metric, p *decision.Proposal) string {
+	name := metricName(m)
+	switch {
+	case p.Reason == hpav2.MetricWithinTolerance:
+		return name + " is within tolerance of its target"
+	case p.Reason != hpav2.MetricDamped:
+		return name + " asks for " + plural(p.Replicas, "replica")
+	case p.Above && p.Unready+p.Missing > 0:
+		return fmt.Sprintf("%s is above target, but the count stays at %d to wait for %s", name, p.Replicas, unmeasured(p))
+	case p.Above:
+		return fmt.Sprintf("%s is above target, but the %s asked for would carry the load", name, plural(p.Replicas, "replica"))
+	case p.Missing > 0:
+		return fmt.Sprintf("%s is below target, but the count stays at %d because of %s without a sample", name, p.Replicas, plural(p.Missing, "pod"))
+	default:
+		return fmt.Sprintf("%s is below target only with the surplus pods of a rollout, so the count stays at %d", name, p.Replicas)
+	}
+}
+
+func unmeasured(p *decision.Proposal) string {
+	var groups []string
+	if p.Unready > 0 {
+		groups = append(groups, plural(p.Unready, "unready pod"))
+	}
+	if p.Missing > 0 {
+		groups = append(groups, plural(p.Missing, "pod")+" without a sample")
+	}
+	return strings.Join(groups, " and ")
+}
+
+var holdOrigins = map[decision.Origin]string{
+	decision.FromCreation:  ", a hold that began when this HPA was first synced",
+	decision.FromRestart:   ", a hold that began when the controller manager restarted or changed leader",
+	decision.FromNewTarget: ", a hold that began when the target changed",
+	decision.FromOutage:    ", a hold that began again because syncs had failed for most of the window",
+}
+
+func explainConstraint(d *decision.Decision, c decision.Constraint) string {
+	side, rules := "scale-down", d.Spec.Down
+	if d.Selected != nil && d.Selected.Replicas > d.Current {
+		side, rules = "scale-up", d.Spec.Up
+	}
+	switch c.Type {
+	case hpav2.ConstraintStabilization:
+		return fmt.Sprintf("the %s stabilization window holds %d%s%s", side, c.Replicas, holdOrigins[c.Origin], boundAhead(d, c))
+	case hpav2.ConstraintMinReplicas:
+		return fmt.Sprintf("minReplicas is %d", c.Replicas)
+	case hpav2.ConstraintMaxReplicas:
+		return fmt.Sprintf("maxReplicas is %d", c.Replicas)
+	case hpav2.ConstraintInvalidMetrics:
+		return fmt.Sprintf("scale-down is blocked at %d", c.Replicas)
+	}
+	switch {
+	case rules.Select == autoscalingv2.DisabledPolicySelect:
+		return side + " is disabled by selectPolicy"
+	case !d.Spec.HasBehavior:
+		return fmt.Sprintf("the default scale-up limit allows %d", c.Replicas)
+	default:
+		return fmt.Sprintf("the %s policy allows %d", side, c.Replicas)
+	}
+}
+
+// boundAhead names the bound that will stop the count short of the recommendation once the hold ends.
+func boundAhead(d *decision.Decision, hold decision.Constraint) string {
+	switch asked := d.Selected.Replicas; {
+	case asked < d.Spec.Min && d.Spec.Min <= hold.Replicas:
+		return fmt.Sprintf("; after it, minReplicas is %d", d.Spec.Min)
+	case asked > d.Spec.Max && d.Spec.Max >= hold.Replicas:
+		return fmt.Sprintf("; after it, maxReplicas is %d", d.Spec.Max)
+	default:
+		return ""
+	}
+}
+
+func refusal(r decision.Result) string {
+	if r.Error == "" {
+		return ""
+	}
+	return fmt.Sprintf("the target could not be scaled to %d: %s", r.Desired, r.Error)
+}
+
+func invalidMetrics(d *decision.Decision) string {
+	invalid := d.Invalid()
+	if len(invalid) == 0 || d.Selected == nil {
+		return ""
+	}
+	verb := "are"
+	if len(invalid) == 1 {
+		verb = "is"
+	}
+	text := fmt.Sprintf("%d of %d metrics %s invalid", len(invalid), len(d.Proposals), verb)
+	if invalid[0].Index >= hpav2.MaxDecisionMetrics {
+		text += " (" + problem(d, invalid[0]) + ")"
+	}
+	if d.Selected.Replicas == d.Current && d.Current > 0 {
+		text += ", so the count cannot fall"
+	}
+	return text
+}
+
+// shortage reports pods that were asked for and never came, as when a quota is used up.
+func shortage(d *decision.Decision) string {
+	if len(d.Proposals) == 0 || d.StatusReplicas >= d.Current || d.Pods != nil && d.Pods.Matched-d.Pods.NotOwned >= d.Current {
+		return ""
+	}
+	return fmt.Sprintf("the target has only %d of the %s that it was asked for", d.StatusReplicas, plural(d.Current, "pod"))
+}
+
+func unownedPods(d *decision.Decision) string {
+	switch pods := d.Pods; {
+	case pods == nil:
+		return ""
+	case pods.Unverified > 0:
+		return "the owner of " + plural(pods.Unverified, "pod") + " could not be read"
+	case pods.NotOwned > 0 && d.Spec.Strategy != hpav2.OwnerReferences:
+		return "this counts " + plural(pods.NotOwned, "pod") + " that the target does not own"
+	default:
+		return ""
+	}
+}
+
+func plural(n int32, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

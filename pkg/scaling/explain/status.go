@@ -1,0 +1,61 @@
+// Package explain renders a decision as text, a status, conditions and events.
+package explain
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+)
+
+// Status is an HPA's status. Values are shared between goroutines, so none is changed once it is built.
+type Status = hpav2.HorizontalPodAutoscalerStatus
+
+// Features are the gates that shape a status.
+type Features struct {
+	DecisionTrace bool
+	ScaleToZero   bool
+	// Generation is Kubernetes' HPAGeneration, which adds status.observedGeneration.
+	Generation bool
+}
+
+// Report is a result with what it was made for.
+type Report struct {
+	decision.Result
+	HPASpec    *hpav2.HorizontalPodAutoscalerSpec
+	Generation int64
+	Time       time.Time
+}
+
+// Render returns the status that follows previous.
+func (f Features) Render(previous *Status, r Report) *Status {
+	s := &Status{
+		LastScaleTime:   previous.LastScaleTime,
+		CurrentReplicas: r.Current,
+		DesiredReplicas: r.Desired,
+		CurrentMetrics:  currentMetrics(r.HPASpec.Metrics, r.Decision),
+		Conditions:      f.conditions(previous.Conditions, r),
+	}
+	if r.Rescaled() {
+		s.LastScaleTime = new(metav1.NewTime(r.Time))
+	}
+	if f.Generation {
+		s.ObservedGeneration = new(r.Generation)
+	}
+	if f.DecisionTrace {
+		s.LastScaleDecision = trace(previous.LastScaleDecision, r)
+	}
+	return s
+}
+
+// marshaler is a generated API type.
+type marshaler interface{ Marshal() ([]byte, error) }
+
+// Same compares two values as the API server would store them: times to the second, quantities in canonical form.
+func Same(a, b marshaler) bool {
+	x, errX := a.Marshal()
+	y, errY := b.Marshal()
+	return errX == nil && errY == nil && string(x) == string(y)
+}

@@ -1,0 +1,101 @@
+package metricsapi
+
+import (
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
+)
+
+// Usage is one answer of the resource metrics API, by pod name. The HPAs that share it only read it.
+type Usage map[string]PodUsage
+
+// PodUsage is what one pod's containers used.
+type PodUsage struct {
+	// Since is the start of the interval that the amounts cover.
+	Since      time.Time
+	Containers []ContainerUsage
+}
+
+// ContainerUsage is what one container used, by resource name.
+type ContainerUsage struct {
+	Name  string            `json:"name"`
+	Usage map[string]Amount `json:"usage"`
+}
+
+// Amount is a quantity in thousandths. One that could not be parsed is not Valid.
+type Amount struct {
+	Milli exact.Int
+	Valid bool
+}
+
+// UnmarshalJSON never fails, so that one pod's bad value costs no other pod its sample.
+func (a *Amount) UnmarshalJSON(text []byte) error {
+	var q quantity
+	if string(text) != "null" && q.UnmarshalJSON(text) == nil {
+		*a = Amount{Milli: exact.Milli(resource.Quantity(q)), Valid: true}
+	}
+	return nil
+}
+
+// usageList has the fields of a PodMetricsList that are used.
+type usageList struct {
+	Kind  string `json:"kind"`
+	Items []struct {
+		Metadata struct {
+			Name string `json:"name"`
+		} `json:"metadata"`
+		Timestamp  time.Time        `json:"timestamp"`
+		Window     metav1.Duration  `json:"window"`
+		Containers []ContainerUsage `json:"containers"`
+	} `json:"items"`
+}
+
+func (l *usageList) usage() (Usage, error) {
+	if l.Kind != "" && l.Kind != "PodMetricsList" {
+		return nil, fmt.Errorf("the answer is a %s, not a list of pod metrics", l.Kind)
+	}
+	usage := make(Usage, len(l.Items))
+	for _, item := range l.Items {
+		usage[item.Metadata.Name] = PodUsage{Since: item.Timestamp.Add(-item.Window.Duration), Containers: item.Containers}
+	}
+	return usage, nil
+}
+
+// Reading returns the samples of the query's pods for a Resource or ContainerResource metric.
+func (u Usage) Reading(q *observe.Query, m *decision.Metric) decision.Reading {
+	samples, listed := map[string]decision.Sample{}, false
+	for _, pod := range q.Pods {
+		item, found := u[pod.Name]
+		if listed = listed || found; !found || !pod.Counts(q.Spec.Strategy) {
+			continue
+		}
+		if value, ok := item.amount(m); ok {
+			samples[pod.Name] = decision.Sample{Value: value, Since: item.Since}
+		}
+	}
+	if !listed {
+		return empty(m)
+	}
+	return decision.Reading{Samples: samples}
+}
+
+// amount sums the containers that the metric covers. A pod has no sample unless each of them has one.
+func (p PodUsage) amount(m *decision.Metric) (total exact.Int, ok bool) {
+	for _, container := range p.Containers {
+		if m.Container != "" && m.Container != container.Name {
+			continue
+		}
+		used := container.Usage[m.Name]
+		if !used.Valid {
+			return total, false
+		}
+		total, ok = total.Add(used.Milli), true
+	}
+	return total, ok
+}

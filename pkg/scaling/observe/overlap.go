@@ -1,0 +1,91 @@
+package observe
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+)
+
+// Claim says which target and which pods an HPA uses. It is immutable.
+type Claim struct {
+	HPA string
+	// Ref is the target as the HPA spells it.
+	Ref        *autoscalingv2.CrossVersionObjectReference
+	Target     Key
+	Strategy   hpav2.SelectionStrategy
+	CountsPods bool
+	// Paused is set for an HPA that writes no count. It neither stops another HPA nor is stopped by one.
+	Paused bool
+}
+
+// Rival is the claim of an HPA in the same namespace.
+type Rival struct {
+	*Claim
+	// Found is the claim's target. Its Scale is nil if that is missing or has not been read.
+	Found Target
+}
+
+// competesWith reports whether the claim, whose target is of that kind, can stop another.
+func (c *Claim) competesWith(other *Claim, kind *Kind) bool {
+	return c.HPA != other.HPA && !c.Paused && !other.Paused && kind.Spelled(c.Ref.Kind)
+}
+
+// sameTarget returns the first by name of the other HPAs that have the claim's target, or "".
+func sameTarget(claim *Claim, kind *Kind, rivals []Rival) string {
+	first := ""
+	for _, r := range rivals {
+		if r.Target == claim.Target && r.competesWith(claim, kind) && (first == "" || r.HPA < first) {
+			first = r.HPA
+		}
+	}
+	return first
+}
+
+// samePods returns the first by name of the HPAs on other targets that count one of the pods, or "".
+func samePods(ctx context.Context, claim *Claim, counted []*Pod, rivals []Rival, w Walker) string {
+	rivals = slices.DeleteFunc(rivals, func(r Rival) bool {
+		return r.Target == claim.Target || !r.CountsPods || r.Found.Selector == nil || !r.competesWith(claim, r.Found.Scale.Kind)
+	})
+	if len(rivals) == 0 {
+		return ""
+	}
+	slices.SortFunc(rivals, func(a, b Rival) int { return strings.Compare(a.HPA, b.HPA) })
+	groups := byOwners(counted)
+	for _, r := range rivals {
+		selects := func(pod *Pod) bool { return r.Found.Selector.Matches(&pod.Labels) }
+		for _, group := range groups {
+			if slices.ContainsFunc(group, selects) &&
+				(r.Strategy != hpav2.OwnerReferences || w.Owns(ctx, r.Found.Scale, group[0].Owners) == decision.Owned) {
+				return r.HPA
+			}
+		}
+	}
+	return ""
+}
+
+// byOwners groups pods that have the same owners, so that one walk answers for all of them.
+func byOwners(pods []*Pod) [][]*Pod {
+	var groups [][]*Pod
+	index := map[Ref]int{}
+	for _, pod := range pods {
+		var only Ref
+		if len(pod.Owners) == 1 {
+			only = pod.Owners[0]
+		}
+		i, found := index[only]
+		switch {
+		case len(pod.Owners) > 1:
+			groups = append(groups, []*Pod{pod})
+		case found:
+			groups[i] = append(groups[i], pod)
+		default:
+			index[only], groups = len(groups), append(groups, []*Pod{pod})
+		}
+	}
+	return groups
+}
