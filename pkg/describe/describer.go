@@ -1,4 +1,4 @@
-// Package describe adds kube-hpa's fields to the output of kubectl describe hpa.
+// Package describe adds kube-hpa's fields and annotations to the output of kubectl describe hpa.
 package describe
 
 import (
@@ -38,7 +38,7 @@ type describer struct {
 	client clientset.Interface
 }
 
-// Describe leaves every line of the stock output as it is, and adds none for an HPA without the new fields.
+// Describe leaves every line of the stock output as it is, and adds none for an HPA that uses nothing of kube-hpa's.
 func (d *describer) Describe(namespace, name string, settings stock.DescriberSettings) (string, error) {
 	text, err := d.base.Describe(namespace, name, settings)
 	if err != nil {

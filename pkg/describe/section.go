@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/duration"
+	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
 )
 
@@ -34,15 +36,9 @@ func (l *lines) block(indent, width int, rows ...[]string) {
 func row(cells ...string) []string { return cells }
 
 func section(hpa *hpav2.HorizontalPodAutoscaler, valueColumn int, now time.Time) string {
-	var top [][]string
-	if strategy := hpa.Spec.SelectionStrategy; strategy != nil {
-		top = append(top, row("Selection strategy:", string(*strategy)))
-	}
-	var period time.Duration
-	if behavior := hpa.Spec.Behavior; behavior != nil && behavior.SyncPeriodSeconds != nil {
-		period = time.Duration(*behavior.SyncPeriodSeconds) * time.Second
-		top = append(top, row("Sync period:", fmt.Sprintf("%ds", *behavior.SyncPeriodSeconds)))
-	}
+	top := settings(hpa, now)
+	values, _ := annotations.Parse(hpa.Annotations)
+	period := time.Duration(ptr.Deref(values.PeriodInForce(periodField(hpa.Spec)), 0)) * time.Second
 	d := hpa.Status.LastScaleDecision
 	if d != nil {
 		top = append(top, row("Decision:", headline(d, now)))
@@ -59,6 +55,10 @@ func section(hpa *hpav2.HorizontalPodAutoscaler, valueColumn int, now time.Time)
 		if more := len(hpa.Spec.Metrics) - len(d.Metrics); len(d.Metrics) == hpav2.MaxDecisionMetrics && more > 0 {
 			l.block(2, 0, row(fmt.Sprintf("(and %d more metrics)", more)))
 		}
+	}
+	if rescales := hpa.Status.RecentRescales; len(rescales) > 0 {
+		l.block(0, 0, row("Recent rescales:"))
+		l.block(1, 0, rescaleRows(rescales, now.Location())...)
 	}
 	return l.String()
 }
