@@ -29,6 +29,18 @@ func (p Problem) ShownValue() string {
 	return plaintext.Clean(quoted[1:len(quoted)-1], shownLength)
 }
 
+// Effect says what is made of the value, as a clause.
+func (p Problem) Effect() string {
+	switch p.Key {
+	case Paused:
+		return "it cannot be read, so the HPA is paused"
+	case FallbackAfterSeconds:
+		return fmt.Sprintf("it cannot be read, so the default of %d applies", DefaultFallbackAfterSeconds)
+	default:
+		return "it cannot be read, so it is ignored"
+	}
+}
+
 // String names the annotation, its value and what is allowed. It is safe to print.
 func (p Problem) String() string {
 	return fmt.Sprintf(`annotation %s must be %s, not "%s"`, p.Key, p.Allowed, p.ShownValue())

@@ -6,19 +6,35 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 )
 
+// StrategyInForce returns the field if it is set, or else the annotation, or else nil.
+func (v Values) StrategyInForce(field *hpav2.SelectionStrategy) *hpav2.SelectionStrategy {
+	return inForce(field, v.SelectionStrategy)
+}
+
+// PeriodInForce returns the field if it is set, or else the annotation, or else nil.
+func (v Values) PeriodInForce(field *int32) *int32 {
+	return inForce(field, v.SyncPeriodSeconds)
+}
+
+func inForce[T comparable](field *T, annotation T) *T {
+	var unset T
+	if field != nil || annotation == unset {
+		return field
+	}
+	return &annotation
+}
+
 // Apply returns the spec that is in force: an annotation fills a field that is unset, and a period
 // brings the default policies, as the field does. It does not change spec, but shares memory with it.
 // To ignore an annotation whose feature gate is off, clear its value first.
 func (v Values) Apply(spec hpav2.HorizontalPodAutoscalerSpec) hpav2.HorizontalPodAutoscalerSpec {
-	if spec.SelectionStrategy == nil && v.SelectionStrategy != "" {
-		spec.SelectionStrategy = new(v.SelectionStrategy)
-	}
-	if v.SyncPeriodSeconds != 0 && (spec.Behavior == nil || spec.Behavior.SyncPeriodSeconds == nil) {
+	spec.SelectionStrategy = v.StrategyInForce(spec.SelectionStrategy)
+	if v.SyncPeriodSeconds != 0 {
 		behavior := defaultBehavior()
 		if spec.Behavior != nil {
 			behavior = *spec.Behavior
 		}
-		behavior.SyncPeriodSeconds = new(v.SyncPeriodSeconds)
+		behavior.SyncPeriodSeconds = v.PeriodInForce(behavior.SyncPeriodSeconds)
 		spec.Behavior = &behavior
 	}
 	return spec

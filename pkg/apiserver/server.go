@@ -1,6 +1,8 @@
 package apiserver
 
 import (
+	"net/http"
+
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
@@ -28,8 +30,13 @@ func newServer(opts options.CompletedOptions) (*aggregator.APIAggregator, error)
 	builtIn := &config.KubeAPIs.ControlPlane
 	enabled := builtIn.APIResourceConfigSource
 	builtIn.APIResourceConfigSource = withoutGroup{enabled, provider.GroupName()}
-	builtIn.Generic.AdmissionControl = admission.NewChainHandler(horizontalpodautoscaler.KeepOmittedFields{}, builtIn.Generic.AdmissionControl)
+	builtIn.Generic.AdmissionControl = admission.NewChainHandler(horizontalpodautoscaler.Admission{}, builtIn.Generic.AdmissionControl)
 	overlayOpenAPI(builtIn.Generic)
+	// Every request enters through the aggregator's filters.
+	filter := config.Aggregator.GenericConfig.BuildHandlerChainFunc
+	config.Aggregator.GenericConfig.BuildHandlerChainFunc = func(api http.Handler, c *genericapiserver.Config) http.Handler {
+		return filter(horizontalpodautoscaler.WithUserAgent(api), c)
+	}
 
 	completed, err := config.Complete()
 	if err != nil {

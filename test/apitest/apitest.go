@@ -28,6 +28,7 @@ type Client struct {
 	server      *localcluster.APIServer
 	version     string
 	subresource []string
+	userAgent   string
 }
 
 // New creates a namespace and returns a client for it.
@@ -36,7 +37,7 @@ func New(t *testing.T, server *localcluster.APIServer) Client {
 	namespace, err := server.Client.CoreV1().Namespaces().Create(t.Context(),
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "api-"}}, metav1.CreateOptions{})
 	clustertest.Must(t, err)
-	return Client{Namespace: namespace.Name, t: t, server: server, version: "v2"}
+	return Client{Namespace: namespace.Name, t: t, server: server, version: "v2", userAgent: "apitest"}
 }
 
 // For addresses the same HPA from a subtest.
@@ -48,6 +49,12 @@ func (c Client) For(t *testing.T) Client {
 // Via addresses the same HPA through another server.
 func (c Client) Via(server *localcluster.APIServer) Client {
 	c.server = server
+	return c
+}
+
+// As addresses the same HPA as another program, which is also the default name of its field manager.
+func (c Client) As(userAgent string) Client {
+	c.userAgent = userAgent
 	return c
 }
 
@@ -142,7 +149,7 @@ func (c Client) Kubectl(stdin string, args ...string) localcluster.Output {
 func (c Client) collection(method string) *rest.Request {
 	return c.server.Client.Discovery().RESTClient().Verb(method).WarningHandlerWithContext(rest.NoWarnings{}).
 		AbsPath("/apis/autoscaling", c.version).Namespace(c.Namespace).Resource("horizontalpodautoscalers").
-		SetHeader("Content-Type", "application/json")
+		SetHeader("Content-Type", "application/json").SetHeader("User-Agent", c.userAgent)
 }
 
 func (c Client) object(method string) *rest.Request {

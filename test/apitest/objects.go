@@ -117,3 +117,14 @@ func Rescales() []hpav2.Rescale {
 		{Time: metav1.NewTime(at.Add(-time.Hour)), From: 0, To: 4, Reason: hpav2.ReasonFallback},
 	}
 }
+
+// Annotations sets each kube-hpa.io/ annotation, at values that draw no warning on PlainHPA.
+func Annotations() map[string]string {
+	return map[string]string{
+		"kube-hpa.io/selection-strategy":     "OwnerReferences",
+		"kube-hpa.io/sync-period-seconds":    "45",
+		"kube-hpa.io/paused":                 "2200-01-01T00:00:00Z",
+		"kube-hpa.io/fallback-replicas":      "6",
+		"kube-hpa.io/fallback-after-seconds": "60",
+	}
+}

@@ -2,6 +2,7 @@ package apitest
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 
@@ -37,6 +38,14 @@ func (r Response) Refused(code int, texts ...string) {
 		r.t.Fatalf("got %d %s, want %d", r.Code, r.Body, code)
 	}
 	Contains(r.t, r.Err.Error(), texts...)
+}
+
+// WantRefusal is nil if the request was refused, for waiting until a policy takes effect.
+func (r Response) WantRefusal() error {
+	if r.Err == nil {
+		return errors.New("the request is still accepted")
+	}
+	return nil
 }
 
 // Decode returns the body of a successful response.

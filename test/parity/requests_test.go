@@ -72,8 +72,8 @@ func script(version string) []request {
 var (
 	// volatile matches what differs between two runs of one server: IDs, versions, times and ages.
 	volatile = regexp.MustCompile(`"(uid|resourceVersion|time|creationTimestamp|deletionTimestamp)":"[^"]*"|"\d+s"`)
-	// wideColumns matches the definitions and cells of our three columns.
-	wideColumns = regexp.MustCompile(`,\{"name":"(Selection|Period|Decision)"[^}]*\}|,"LabelSelector","\\u003cdefault\\u003e","\\u003cnone\\u003e"`)
+	// wideColumns matches the definitions and cells of our columns.
+	wideColumns = regexp.MustCompile(`,\{"name":"(Selection|Period|Decision|Paused|Fallback)"[^}]*\}|,"LabelSelector","\\u003cdefault\\u003e","\\u003cnone\\u003e","false","\\u003cnone\\u003e"`)
 )
 
 // compareRequests checks that an HPA without the added fields gets stock's answers, byte for byte.

@@ -42,7 +42,7 @@ func TestGatesOnTheServerAlone(t *testing.T) {
 			c.Put(c.Get()).Accepted()
 			c.Status().Put(c.Get()).Accepted()
 			c.V1().Put(c.GetV1()).Accepted()
-			c.Put(apitest.PlainHPA()).Accepted("selectionStrategy: kept", "syncPeriodSeconds: kept")
+			c.As("keda").Put(apitest.PlainHPA()).Accepted("selectionStrategy: kept", "syncPeriodSeconds: kept")
 			c.Holds(apitest.AllFields())
 
 			// A field in use can be changed, also while its gate is off.

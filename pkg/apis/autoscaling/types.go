@@ -16,6 +16,10 @@ type HorizontalPodAutoscaler struct {
 
 	AddedSpec   AddedSpec
 	AddedStatus AddedStatus
+
+	// DiscardedAnnotations are the keys of the v1 annotations that conversion from v2 dropped, in order.
+	// They are there to be warned about, and are neither stored nor served.
+	DiscardedAnnotations []string
 }
 
 // AddedSpec is the part of the spec that stock lacks.

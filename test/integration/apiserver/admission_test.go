@@ -101,7 +101,7 @@ func TestWebhooksSeeAndKeepFields(t *testing.T) {
 			c.Status().Put(hpa).Accepted(saw("Mutating", true), saw("Validating", true))
 			awaitWatchCache(t, c)
 			c.V1().Patch(types.MergePatchType, `{"metadata":{"labels":null}}`).Accepted(saw("Mutating", true), saw("Validating", true))
-			c.Put(apitest.PlainHPA()).Accepted(keptStrategy, keptPeriod, saw("Mutating", false), saw("Validating", true))
+			c.As("keda").Put(apitest.PlainHPA()).Accepted(keptStrategy, keptPeriod, saw("Mutating", false), saw("Validating", true))
 
 			c.Holds(apitest.AllFields())
 			apitest.Equal(t, "labels", map[string]string{"mutated": "yes"}, c.Get().Labels)
@@ -141,6 +141,6 @@ spec: {policyName: %[1]s}`, c.Namespace, matchNamespace(c, "v2", "resourceRules"
 
 	// The policy must not take a field for unset because a PUT omits it.
 	c.Patch(types.MergePatchType, `{"spec":{"selectionStrategy":"LabelSelector","behavior":{"syncPeriodSeconds":60}}}`).Accepted()
-	c.Put(asStockSeesIt(c)).Accepted(keptStrategy, keptPeriod)
+	c.As("keda").Put(asStockSeesIt(c)).Accepted(keptStrategy, keptPeriod)
 	c.Holds(apitest.Fields{Strategy: hpav2.LabelSelector, Period: 60})
 }

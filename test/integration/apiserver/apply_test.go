@@ -32,13 +32,13 @@ func TestApplyRemovesWhatItApplied(t *testing.T) {
 	}
 	between := map[string]func(apitest.Client){
 		"nothing":                  func(apitest.Client) {},
-		"a stock-typed PUT":        func(c apitest.Client) { c.Put(asStockSeesIt(c)).Accepted(keptStrategy, keptPeriod) },
+		"a stock-typed PUT":        func(c apitest.Client) { c.As("keda").Put(asStockSeesIt(c)).Accepted(keptStrategy, keptPeriod) },
 		"a stock-typed status PUT": func(c apitest.Client) { c.Status().Put(asStockSeesIt(c)).Accepted() },
 		"a v1 PUT":                 func(c apitest.Client) { c.V1().Put(c.GetV1()).Accepted() },
 		"a PUT without behavior": func(c apitest.Client) {
 			hpa := asStockSeesIt(c)
 			hpa.Spec.Behavior = nil
-			c.Put(hpa).Accepted(keptStrategy, keptPeriod)
+			c.As("keda").Put(hpa).Accepted(keptStrategy, keptPeriod)
 		},
 	}
 	for version, applier := range versions {
@@ -63,7 +63,7 @@ func TestManagerOfOneFieldSurvivesAPut(t *testing.T) {
 	c.Create(apitest.PlainHPA()).Accepted()
 	c.Apply("platform", "spec: {selectionStrategy: OwnerReferences}").Accepted()
 	before := c.Get()
-	c.Put(asStockSeesIt(c)).Accepted(keptStrategy)
+	c.As("keda").Put(asStockSeesIt(c)).Accepted(keptStrategy)
 	apitest.Equal(t, "the object after an unchanged PUT", before, c.Get())
 
 	c.Apply("platform", "spec: {}").Accepted()

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -132,16 +131,4 @@ func TestPeriodWarningsReachTheClient(t *testing.T) {
 	c.Create(hpa).Accepted("every metric is a resource metric")
 	c.Patch(types.MergePatchType, `{"spec":{"behavior":{"syncPeriodSeconds":3600}}}`).Accepted("longer than the scaleDown stabilization window of 300s")
 	c.Status().Patch(types.MergePatchType, `{"status":{"desiredReplicas":1}}`).Accepted()
-}
-
-// A request that expanded this quantity would outlast the server's timeout.
-func TestHugeQuantityIsNeverExpanded(t *testing.T) {
-	c := newClient(t)
-	hpa := apitest.HPA()
-	hpa.Spec.Metrics[0].External.Target.AverageValue = new(resource.MustParse("1e999999999"))
-	c.Create(hpa).Accepted()
-	c.Patch(types.MergePatchType, `{"spec":{"behavior":{"syncPeriodSeconds":5}}}`).Accepted()
-	c.V1().Put(c.GetV1()).Accepted()
-	c.Status().Patch(types.MergePatchType, `{"status":{"desiredReplicas":1}}`).Accepted()
-	apitest.Contains(t, c.Kubectl("", "get", "hpa", "-o=wide").Stdout, "1e999999999")
 }

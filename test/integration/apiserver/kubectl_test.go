@@ -1,14 +1,15 @@
 package apiserver_test
 
 import (
-	"errors"
 	"net/http"
 	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
 )
 
@@ -30,12 +31,18 @@ func TestStockKubectlAppliesAndRemovesFields(t *testing.T) {
 	}
 }
 
-func TestStockKubectlEditRemovesAndReplaceKeeps(t *testing.T) {
+func TestStockKubectlReplaceRemovesFields(t *testing.T) {
+	for _, manager := range []string{"kubectl-replace", "pipeline"} {
+		c := newClient(t)
+		c.Create(apitest.HPA()).Accepted()
+		apitest.Equal(t, "warnings", "", c.Kubectl(manifestStart+plainConfig, "replace", "--field-manager="+manager, "-f", "-").Stderr)
+		c.Holds(apitest.Fields{})
+	}
+}
+
+func TestStockKubectlEditRemovesFields(t *testing.T) {
 	c := newClient(t)
 	c.Create(apitest.HPA()).Accepted()
-	apitest.Contains(t, c.Kubectl(manifestStart+plainConfig, "replace", "-f", "-").Stderr, keptStrategy, keptPeriod)
-	c.Holds(apitest.SpecFields())
-
 	t.Setenv("KUBE_EDITOR", "sed -i.old -e /selectionStrategy:/d -e /syncPeriodSeconds:/d")
 	t.Setenv("TMPDIR", t.TempDir())
 	c.Kubectl("", "edit", "hpa", apitest.Name)
@@ -55,11 +62,28 @@ func TestStockKubectlExplainsFields(t *testing.T) {
 	}
 }
 
+func TestOurKubectlPrintsRescales(t *testing.T) {
+	c := newClient(t)
+	c.CreateFull()
+	t.Setenv("TZ", "UTC")
+	out, err := shared.APIServer.Kubectl(t.Context(), localcluster.Ours, "", "describe", "hpa", "--namespace="+c.Namespace)
+	clustertest.Must(t, err)
+	apitest.Contains(t, strings.Join(strings.Fields(out.Stdout), " "),
+		"2026-12-31 10:00:00 +0000 4 8 PolicyLimited cpu of container app 150% 50% 2026-12-31 09:00:00 +0000 0 4 Fallback - - -")
+}
+
 func TestWideColumns(t *testing.T) {
-	full, plain := newClient(t), newClient(t)
+	full, plain, annotated, overruled := newClient(t), newClient(t), newClient(t), newClient(t)
+	hpa := apitest.PlainHPA()
+	hpa.Annotations = apitest.Annotations()
+	annotated.Create(hpa).Accepted()
+	hpa = apitest.HPA()
+	hpa.Annotations = map[string]string{annotations.SyncPeriodSeconds: "45", annotations.Paused: "2001-01-01T00:00:00Z"}
+	overruled.Create(hpa).Accepted("45 is ignored", "in the past")
 	full.CreateFull()
 	plain.Create(apitest.PlainHPA()).Accepted()
 	const stockHeader = "NAME REFERENCE TARGETS MINPODS MAXPODS REPLICAS AGE"
+	const wideHeader = stockHeader + " SELECTION PERIOD DECISION PAUSED FALLBACK"
 
 	for _, tc := range []struct {
 		client         apitest.Client
@@ -67,9 +91,11 @@ func TestWideColumns(t *testing.T) {
 		header, rowEnd string
 	}{
 		{full, "get hpa", stockHeader, ""},
-		{full, "get hpa -o wide", stockHeader + " SELECTION PERIOD DECISION", " OwnerReferences 30s PolicyLimited"},
-		{full, "get hpa.v1.autoscaling web -o wide", stockHeader + " SELECTION PERIOD DECISION", " OwnerReferences 30s PolicyLimited"},
-		{plain, "get hpa -o wide", stockHeader + " SELECTION PERIOD DECISION", " LabelSelector <default> <none>"},
+		{full, "get hpa -o wide", wideHeader, " OwnerReferences 30s PolicyLimited false <none>"},
+		{full, "get hpa.v1.autoscaling web -o wide", wideHeader, " OwnerReferences 30s PolicyLimited false <none>"},
+		{plain, "get hpa -o wide", wideHeader, " LabelSelector <default> <none> false <none>"},
+		{annotated, "get hpa -o wide", wideHeader, " OwnerReferences 45s <none> until 2200-01-01T00:00:00Z 6 after 60s"},
+		{overruled, "get hpa -o wide", wideHeader, " OwnerReferences 30s <none> false <none>"},
 		// Sorting needs the whole object in each row.
 		{full, "get hpa --sort-by=.spec.behavior.syncPeriodSeconds", stockHeader, ""},
 	} {
@@ -90,9 +116,10 @@ func TestExamplePolicySetsAFloorOnThePeriod(t *testing.T) {
 	}
 	c, older := newClient(t), newClient(t)
 	older.Create(withPeriod(1)).Accepted()
+	older.Patch(types.MergePatchType, annotate(annotations.SyncPeriodSeconds, "1")).Accepted()
 
 	c.Kubectl("", "apply", "-f", example)
-	clustertest.Eventually(t, func() error { return wantRefusal(c.DryRunCreate(withPeriod(4))) })
+	clustertest.Eventually(t, func() error { return c.DryRunCreate(withPeriod(4)).WantRefusal() })
 	defer func() {
 		c.Kubectl("", "delete", "-f", example)
 		probe := newClient(t)
@@ -101,17 +128,12 @@ func TestExamplePolicySetsAFloorOnThePeriod(t *testing.T) {
 
 	c.Create(withPeriod(4)).Refused(http.StatusUnprocessableEntity, message)
 	c.V1().Create(v1With(apitest.PeriodAnnotation, "4")).Refused(http.StatusUnprocessableEntity, message)
+	c.V1().Create(v1With(annotations.SyncPeriodSeconds, "4")).Refused(http.StatusUnprocessableEntity, message)
 	c.DryRunCreate(apitest.PlainHPA()).Accepted()
 	c.Create(withPeriod(5)).Accepted()
 	c.Put(withPeriod(4)).Refused(http.StatusUnprocessableEntity, message)
 
 	older.Patch(types.MergePatchType, `{"spec":{"maxReplicas":3}}`).Accepted()
+	older.Patch(types.MergePatchType, annotate(annotations.SyncPeriodSeconds, "2")).Refused(http.StatusUnprocessableEntity, message)
 	older.Put(withPeriod(2)).Refused(http.StatusUnprocessableEntity, message)
-}
-
-func wantRefusal(r apitest.Response) error {
-	if r.Err == nil {
-		return errors.New("the request is still accepted")
-	}
-	return nil
 }

@@ -20,19 +20,45 @@ func TestPutKeepsOmittedFields(t *testing.T) {
 	c := newClient(t)
 	before := c.CreateFull()
 
-	c.Put(asStockSeesIt(c)).Accepted(keptStrategy, keptPeriod)
+	c.As("keda").Put(asStockSeesIt(c)).Accepted(keptStrategy, keptPeriod)
 	apitest.Equal(t, "the object after an unchanged PUT", before, c.Get())
 
 	changed := asStockSeesIt(c)
 	changed.Spec.MaxReplicas = 7
-	c.Put(changed).Accepted(keptStrategy, keptPeriod)
+	c.As("keda").Put(changed).Accepted(keptStrategy, keptPeriod)
 	c.Holds(apitest.AllFields())
 	apitest.Equal(t, "generation", 2, c.Get().Generation)
 
 	one := c.Get()
 	one.Spec.SelectionStrategy, one.Spec.Behavior.SyncPeriodSeconds = new(hpav2.LabelSelector), nil
-	c.Put(one).Accepted(keptPeriod)
+	c.As("keda").Put(one).Accepted(keptPeriod)
 	c.Holds(apitest.Fields{Strategy: hpav2.LabelSelector, Period: 30, Decision: apitest.Decision(), Rescales: apitest.Rescales()})
+}
+
+func TestOwnerRemovesAFieldByLeavingItOut(t *testing.T) {
+	for name, set := range map[string]func(apitest.Client){
+		"created":       func(c apitest.Client) { c.As("helm/4.0.0").Create(apitest.HPA()).Accepted() },
+		"applied":       func(c apitest.Client) { c.Apply("helm", v2Config).Accepted() },
+		"applied in v1": func(c apitest.Client) { c.V1().Apply("helm", v1Config).Accepted() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newClient(t)
+			set(c)
+			// A plugin may be built on stock's types. What it could not see stays with its owner.
+			c.As("kubectl-foo/v1").Put(apitest.PlainHPA()).Accepted(keptStrategy, keptPeriod)
+			c.As("helm/4.0.1").Put(apitest.PlainHPA()).Accepted()
+			c.Holds(apitest.Fields{})
+			apitest.Equal(t, "behavior", nil, c.Get().Spec.Behavior)
+		})
+	}
+}
+
+func TestOwnerOfOneFieldLeavesTheOther(t *testing.T) {
+	c := newClient(t)
+	c.Apply("keda", "spec: {"+target+", selectionStrategy: OwnerReferences, behavior: {scaleUp: {stabilizationWindowSeconds: 0}}}").Accepted()
+	c.Apply("platform", "spec: {behavior: {syncPeriodSeconds: 30}}").Accepted()
+	c.As("keda").Put(asStockSeesIt(c)).Accepted(keptPeriod)
+	c.Holds(apitest.Fields{Period: 30})
 }
 
 func TestPutWithoutBehaviorKeepsOnlyThePeriod(t *testing.T) {
@@ -42,7 +68,7 @@ func TestPutWithoutBehaviorKeepsOnlyThePeriod(t *testing.T) {
 	c.Patch(types.MergePatchType, `{"spec":{"behavior":{"scaleDown":{"stabilizationWindowSeconds":600}}}}`).Accepted()
 
 	for range 2 {
-		c.Put(apitest.PlainHPA()).Accepted(keptStrategy, keptPeriod)
+		c.As("keda").Put(apitest.PlainHPA()).Accepted(keptStrategy, keptPeriod)
 		apitest.Equal(t, "behavior", defaults, c.Get().Spec.Behavior)
 		apitest.Equal(t, "generation", 3, c.Get().Generation)
 	}
@@ -53,7 +79,7 @@ func TestV1PutKeepsOmittedAnnotations(t *testing.T) {
 	c.CreateFull()
 	hpa := c.GetV1()
 	hpa.Annotations = nil
-	c.V1().Put(hpa).Accepted(apitest.StrategyAnnotation+"]: kept", apitest.PeriodAnnotation+"]: kept")
+	c.As("keda").V1().Put(hpa).Accepted(apitest.StrategyAnnotation+"]: kept", apitest.PeriodAnnotation+"]: kept")
 	c.Holds(apitest.AllFields())
 }
 
@@ -85,6 +111,6 @@ func TestPutCanStillClearManagedFields(t *testing.T) {
 	c.Create(apitest.HPA()).Accepted()
 	hpa := asStockSeesIt(c)
 	hpa.ManagedFields = []metav1.ManagedFieldsEntry{{}}
-	c.Put(hpa).Accepted(keptStrategy, keptPeriod)
+	c.As("keda").Put(hpa).Accepted(keptStrategy, keptPeriod)
 	apitest.Equal(t, "managedFields", nil, c.Get().ManagedFields)
 }

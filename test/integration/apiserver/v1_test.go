@@ -44,6 +44,25 @@ func TestV1ReadAndWriteLosesNothing(t *testing.T) {
 	apitest.Equal(t, "the object after v1 writes", before, c.Get())
 }
 
+func TestV1WriteKeepsTheOrderOfMetrics(t *testing.T) {
+	c := newClient(t)
+	const config = "spec: {" + target + `, metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}},
+		{type: Object, object: {metric: {name: rps}, describedObject: {kind: Service, name: web}, target: {type: AverageValue, averageValue: "5"}}}]}`
+	c.Apply("gitops", config).Accepted()
+	metrics := c.Get().Spec.Metrics
+	c.V1().Put(c.GetV1()).Accepted()
+	c.V1().Patch(types.MergePatchType, `{"metadata":{"labels":{"a":"b"}}}`).Accepted()
+	c.V1().Apply("labeller", "metadata: {labels: {c: d}}").Accepted()
+	before := c.Get()
+	apitest.Equal(t, "metrics", metrics, before.Spec.Metrics)
+	apitest.Equal(t, "generation", 1, before.Generation)
+	c.Apply("gitops", config).Accepted()
+	apitest.Equal(t, "the object after the manifest is applied again", before, c.Get())
+
+	c.V1().Patch(types.MergePatchType, `{"spec":{"targetCPUUtilizationPercentage":60}}`).Accepted()
+	apitest.Equal(t, "the CPU target", 60, *c.GetV1().Spec.TargetCPUUtilizationPercentage)
+}
+
 func TestV1PatchesSetAndRemoveFields(t *testing.T) {
 	for _, kind := range []types.PatchType{types.MergePatchType, types.StrategicMergePatchType} {
 		t.Run(string(kind), func(t *testing.T) {
@@ -114,9 +133,13 @@ func TestAnnotationsMeanNothingInV2(t *testing.T) {
 		apitest.DecisionAnnotation: `{"direction":"None","reason":"Stabilized"}`,
 		"mine":                     "stays",
 	}
-	c.Create(hpa).Accepted()
-	c.Status().Put(hpa).Accepted()
-	c.Patch(types.MergePatchType, annotate(apitest.PeriodAnnotation, "1")).Accepted()
+	discarded := []string{apitest.StrategyAnnotation + "]: discarded", apitest.PeriodAnnotation + "]: discarded", apitest.DecisionAnnotation + "]: discarded"}
+	c.Create(hpa).Accepted(discarded...)
+	c.Status().Put(hpa).Accepted(discarded...)
+	for _, kind := range []types.PatchType{types.MergePatchType, types.StrategicMergePatchType} {
+		c.Patch(kind, annotate(apitest.PeriodAnnotation, "1")).Accepted("use spec.behavior.syncPeriodSeconds or the annotation kube-hpa.io/sync-period-seconds")
+	}
+	c.Apply("owner", "metadata: {annotations: {"+apitest.StrategyAnnotation+": OwnerReferences}}").Accepted(discarded[0])
 	c.V1().Put(c.GetV1()).Accepted()
 	c.Holds(apitest.Fields{})
 	apitest.Equal(t, "annotations", map[string]string{"mine": "stays"}, c.Get().Annotations)

@@ -3,6 +3,7 @@ package install_test
 import (
 	"bytes"
 	"math/rand"
+	"regexp"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -34,7 +35,7 @@ var (
 // defaultedFiller makes objects that are defaulted and that v1 can hold, as stock's own round trips do.
 func defaultedFiller(seed int64) *randfill.Filler {
 	return fuzzer.FuzzerFor(fuzzer.MergeFuzzerFuncs(metafuzzer.Funcs, stockfuzzer.Funcs), rand.NewSource(seed), install.Codecs).
-		NilChance(0.3).NumElements(0, 3)
+		NilChance(0.3).NumElements(0, 3).SkipFieldsWithPattern(regexp.MustCompile("^DiscardedAnnotations$"))
 }
 
 // anyFiller makes objects of any shape, valid or not.

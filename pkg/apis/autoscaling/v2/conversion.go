@@ -1,6 +1,8 @@
 package v2
 
 import (
+	"slices"
+
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/conversion"
 	stockv2 "k8s.io/kubernetes/pkg/apis/autoscaling/v2"
@@ -14,6 +16,7 @@ func toInternal(in *hpav2.HorizontalPodAutoscaler, out *autoscaling.HorizontalPo
 		return err
 	}
 	out.Annotations = autoscaling.WithoutFieldAnnotations(out.Annotations)
+	out.DiscardedAnnotations = missingKeys(in.Annotations, out.Annotations)
 	out.AddedSpec = addedSpec(in)
 	out.AddedStatus = autoscaling.AddedStatus{LastScaleDecision: in.Status.LastScaleDecision, RecentRescales: in.Status.RecentRescales}
 	return nil
@@ -39,6 +42,17 @@ func listToInternal(in *hpav2.HorizontalPodAutoscalerList, out *autoscaling.Hori
 func listFromInternal(in *autoscaling.HorizontalPodAutoscalerList, out *hpav2.HorizontalPodAutoscalerList, s conversion.Scope) error {
 	out.ListMeta = in.ListMeta
 	return autoscaling.ConvertItems(in.Items, &out.Items, s, fromInternal)
+}
+
+func missingKeys(before, after map[string]string) []string {
+	var missing []string
+	for key := range before {
+		if _, found := after[key]; !found {
+			missing = append(missing, key)
+		}
+	}
+	slices.Sort(missing)
+	return missing
 }
 
 // stockPart shares memory with its argument.

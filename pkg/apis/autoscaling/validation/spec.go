@@ -1,4 +1,4 @@
-// Package validation checks the fields that kube-hpa adds. Stock's rules cover the rest.
+// Package validation checks the fields and annotations that kube-hpa adds, and the size of quantities. Stock's rules cover the rest.
 package validation
 
 import (

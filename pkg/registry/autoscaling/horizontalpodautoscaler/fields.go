@@ -59,7 +59,7 @@ func (f addedField) refuseNewUse(ctx context.Context) bool {
 // name is the field's name in the version of the request.
 func (f addedField) name(ctx context.Context) string {
 	if isV1Request(ctx) {
-		return field.NewPath("metadata", "annotations").Key(f.annotation).String()
+		return validation.AnnotationPath(f.annotation).String()
 	}
 	return f.path.String()
 }

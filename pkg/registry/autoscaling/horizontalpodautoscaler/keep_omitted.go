@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/warning"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -14,36 +13,29 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling"
 )
 
-// KeepOmittedFields restores the added spec fields that a PUT leaves out, because a client built on
-// stock's types cannot send them. It must be first in the admission chain: a strategy runs after
-// mutating webhooks and policies, which would take the field for unset and could default it.
-type KeepOmittedFields struct{}
-
-var _ admission.MutationInterface = KeepOmittedFields{}
-
-// Handles selects updates, which include patches.
-func (KeepOmittedFields) Handles(op admission.Operation) bool {
-	return op == admission.Update
-}
-
-// Admit copies each omitted field from the stored object, with its managers.
-func (KeepOmittedFields) Admit(ctx context.Context, attrs admission.Attributes, _ admission.ObjectInterfaces) error {
-	hpa, isHPA := attrs.GetObject().(*autoscaling.HorizontalPodAutoscaler)
-	if !isHPA || attrs.GetSubresource() != "" || !isPut(ctx) {
-		return nil
-	}
-	stored := asHPA(attrs.GetOldObject())
-	var kept []addedField
-	if keep(&hpa.AddedSpec.SelectionStrategy, stored.AddedSpec.SelectionStrategy) {
-		kept = append(kept, selectionStrategy)
-	}
-	if keep(&hpa.AddedSpec.SyncPeriodSeconds, stored.AddedSpec.SyncPeriodSeconds) {
-		kept = append(kept, syncPeriod)
-	}
-	for _, f := range kept {
-		warning.AddWarning(ctx, "", f.name(ctx)+": kept, although this update omits it; remove it with a patch, kubectl edit or kubectl apply")
-		if err := keepManagers(hpa, stored, f); err != nil {
-			return fmt.Errorf("keeping the managers of %s: %w", f.path, err)
+// keepOmittedFields restores each added spec field that a PUT leaves out, with its managers,
+// unless the writer can see it. A client built on stock's types cannot send the fields.
+func keepOmittedFields(ctx context.Context, hpa, stored *autoscaling.HorizontalPodAutoscaler, w writer) error {
+	sent, before := &hpa.AddedSpec, stored.AddedSpec.DeepCopy()
+	for _, f := range []struct {
+		addedField
+		omitted bool
+		restore func()
+	}{
+		{selectionStrategy, sent.SelectionStrategy == nil && before.SelectionStrategy != nil, func() { sent.SelectionStrategy = before.SelectionStrategy }},
+		{syncPeriod, sent.SyncPeriodSeconds == nil && before.SyncPeriodSeconds != nil, func() { sent.SyncPeriodSeconds = before.SyncPeriodSeconds }},
+	} {
+		if !f.omitted {
+			continue
+		}
+		seen, err := w.sees(f.addedField, stored.ManagedFields)
+		if err == nil && !seen {
+			f.restore()
+			warning.AddWarning(ctx, "", f.name(ctx)+": kept, although this update omits it, because its field manager does not own it; remove it with a patch or with kubectl")
+			err = keepManagers(hpa, stored, f.addedField)
+		}
+		if err != nil {
+			return fmt.Errorf("reading the managers of %s: %w", f.path, err)
 		}
 	}
 	return nil
@@ -52,14 +44,6 @@ func (KeepOmittedFields) Admit(ctx context.Context, attrs admission.Attributes, 
 func isPut(ctx context.Context) bool {
 	info, found := request.RequestInfoFrom(ctx)
 	return found && info.Verb == "update"
-}
-
-func keep[T any](value **T, stored *T) bool {
-	if *value != nil || stored == nil {
-		return false
-	}
-	*value = new(*stored)
-	return true
 }
 
 // keepManagers undoes the field manager's record of a removal, which it made before admission.

@@ -2,6 +2,8 @@ package horizontalpodautoscaler
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -9,6 +11,7 @@ import (
 	stockhpa "k8s.io/kubernetes/pkg/registry/autoscaling/horizontalpodautoscaler"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling/validation"
 )
 
@@ -19,19 +22,43 @@ type statusStrategy struct {
 }
 
 func (statusStrategy) GetResetFields() map[fieldpath.APIVersion]*fieldpath.Set {
-	return withAnnotationsOf(stockhpa.StatusStrategy.GetResetFields(), selectionStrategy, syncPeriod)
+	reset := withAnnotationsOf(stockhpa.StatusStrategy.GetResetFields(), selectionStrategy, syncPeriod)
+	for _, fields := range reset {
+		for _, key := range annotations.Keys() {
+			fields.Insert(fieldpath.MakePathOrDie("metadata", "annotations", key))
+		}
+	}
+	return reset
 }
 
 func (statusStrategy) PrepareForUpdate(ctx context.Context, obj, old runtime.Object) {
 	hpa, stored := asHPA(obj), asHPA(old)
 	hpa.AddedSpec = stored.AddedSpec
+	hpa.Annotations = withSettingsOf(stored.Annotations, hpa.Annotations)
 	dropIfDisabled(ctx, lastScaleDecision, &hpa.AddedStatus.LastScaleDecision, stored.AddedStatus.LastScaleDecision)
 	dropListIfDisabled(ctx, recentRescales, &hpa.AddedStatus.RecentRescales, stored.AddedStatus.RecentRescales)
 	stockhpa.StatusStrategy.PrepareForUpdate(ctx, stockPart(obj), stockPart(old))
 }
 
+// withSettingsOf returns sent with the stored kube-hpa.io/ annotations. Stock lets a status write change metadata,
+// but these are settings: they must not get past the roles and policies that guard the spec.
+func withSettingsOf(stored, sent map[string]string) map[string]string {
+	result := make(map[string]string, len(sent))
+	maps.Copy(result, sent)
+	for _, key := range annotations.Keys() {
+		delete(result, key)
+		if value, found := stored[key]; found {
+			result[key] = value
+		}
+	}
+	return result
+}
+
 func (statusStrategy) ValidateUpdate(ctx context.Context, obj, old runtime.Object) field.ErrorList {
-	errs := stockhpa.StatusStrategy.ValidateUpdate(ctx, stockPart(obj), stockPart(old))
+	errs := slices.Concat(
+		stockhpa.StatusStrategy.ValidateUpdate(ctx, stockPart(obj), stockPart(old)),
+		validation.ValidateQuantities(asHPA(obj), asHPA(old)),
+	)
 	// A release with wider bounds may have stored these, which must not block the rest of the status.
 	status, stored := asHPA(obj).AddedStatus, asHPA(old).AddedStatus
 	if !apiequality.Semantic.DeepEqual(status.LastScaleDecision, stored.LastScaleDecision) {

@@ -76,6 +76,9 @@ func (specStrategy) PrepareForCreate(ctx context.Context, obj runtime.Object) {
 func (specStrategy) PrepareForUpdate(ctx context.Context, obj, old runtime.Object) {
 	hpa, stored := asHPA(obj), asHPA(old)
 	hpa.AddedStatus = stored.AddedStatus
+	if isV1Request(ctx) {
+		keepMetrics(hpa, stored)
+	}
 	prepareSpec(ctx, hpa, stored.AddedSpec)
 	stockhpa.Strategy.PrepareForUpdate(ctx, stockPart(obj), stockPart(old))
 	if utilfeature.DefaultFeatureGate.Enabled(stockfeatures.HPAGeneration) && !apiequality.Semantic.DeepEqual(hpa.AddedSpec, stored.AddedSpec) {
@@ -86,19 +89,35 @@ func (specStrategy) PrepareForUpdate(ctx context.Context, obj, old runtime.Objec
 func prepareSpec(ctx context.Context, hpa *autoscaling.HorizontalPodAutoscaler, stored autoscaling.AddedSpec) {
 	dropIfDisabled(ctx, selectionStrategy, &hpa.AddedSpec.SelectionStrategy, stored.SelectionStrategy)
 	dropIfDisabled(ctx, syncPeriod, &hpa.AddedSpec.SyncPeriodSeconds, stored.SyncPeriodSeconds)
-	// A period is stored in a behavior block, which is defaulted when it is read. Filling it in
-	// now keeps a repeated write from looking like a change of the spec.
+	defaultBehavior(hpa)
+}
+
+// A period is stored in a behavior block, which is defaulted when it is read. Filling it in
+// before a write keeps a repeated write from looking like a change of the spec.
+func defaultBehavior(hpa *autoscaling.HorizontalPodAutoscaler) {
 	if hpa.AddedSpec.SyncPeriodSeconds != nil && hpa.Spec.Behavior == nil {
 		hpa.Spec.Behavior = v2.DefaultBehavior()
 	}
 }
 
 func (specStrategy) Validate(ctx context.Context, obj runtime.Object) field.ErrorList {
-	return append(stockhpa.Strategy.Validate(ctx, stockPart(obj)), validateAddedSpec(ctx, asHPA(obj).AddedSpec)...)
+	hpa := asHPA(obj)
+	return slices.Concat(
+		stockhpa.Strategy.Validate(ctx, validation.WithCheapTolerances(&hpa.HorizontalPodAutoscaler)),
+		validateAddedSpec(ctx, hpa.AddedSpec),
+		validation.ValidateAnnotations(hpa.Annotations, nil),
+		validation.ValidateQuantities(hpa, nil),
+	)
 }
 
 func (specStrategy) ValidateUpdate(ctx context.Context, obj, old runtime.Object) field.ErrorList {
-	return append(stockhpa.Strategy.ValidateUpdate(ctx, stockPart(obj), stockPart(old)), validateAddedSpec(ctx, asHPA(obj).AddedSpec)...)
+	hpa, stored := asHPA(obj), asHPA(old)
+	return slices.Concat(
+		stockhpa.Strategy.ValidateUpdate(ctx, validation.WithCheapTolerances(&hpa.HorizontalPodAutoscaler), stockPart(old)),
+		validateAddedSpec(ctx, hpa.AddedSpec),
+		validation.ValidateAnnotations(hpa.Annotations, stored.Annotations),
+		validation.ValidateQuantities(hpa, stored),
+	)
 }
 
 func validateAddedSpec(ctx context.Context, spec autoscaling.AddedSpec) field.ErrorList {
@@ -117,9 +136,9 @@ func (specStrategy) ValidateDeclaratively(ctx context.Context, obj, old runtime.
 }
 
 func (specStrategy) WarningsOnCreate(ctx context.Context, obj runtime.Object) []string {
-	return append(stockhpa.Strategy.WarningsOnCreate(ctx, stockPart(obj)), periodWarnings(ctx, asHPA(obj))...)
+	return append(stockhpa.Strategy.WarningsOnCreate(ctx, stockPart(obj)), warnings(ctx, asHPA(obj), nil)...)
 }
 
 func (specStrategy) WarningsOnUpdate(ctx context.Context, obj, old runtime.Object) []string {
-	return append(stockhpa.Strategy.WarningsOnUpdate(ctx, stockPart(obj), stockPart(old)), periodWarnings(ctx, asHPA(obj))...)
+	return append(stockhpa.Strategy.WarningsOnUpdate(ctx, stockPart(obj), stockPart(old)), warnings(ctx, asHPA(obj), asHPA(old).Annotations)...)
 }

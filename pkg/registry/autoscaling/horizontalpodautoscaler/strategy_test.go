@@ -120,7 +120,7 @@ func TestPeriodWarnings(t *testing.T) {
 			obj := &hpa{AddedSpec: autoscaling.AddedSpec{SyncPeriodSeconds: &tc.period}}
 			obj.Spec.Metrics = tc.metrics
 			obj.Spec.Behavior = &stock.HorizontalPodAutoscalerBehavior{ScaleUp: tc.up, ScaleDown: tc.down}
-			got := strategy.WarningsOnCreate(t.Context(), obj)
+			got := periodWarnings(t.Context(), obj)
 			mentions := cmp.Comparer(func(a, b string) bool { return strings.Contains(a, b) || strings.Contains(b, a) })
 			if diff := cmp.Diff(tc.want, got, mentions); diff != "" {
 				t.Errorf("warnings (-want +got):\n%s", diff)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -15,6 +17,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling"
 )
 
@@ -23,6 +26,8 @@ var wideColumns = []metav1.TableColumnDefinition{
 	{Name: "Selection", Type: "string", Priority: 1, Description: "Which of the pods that match the target's selector count."},
 	{Name: "Period", Type: "string", Priority: 1, Description: "The time between decisions."},
 	{Name: "Decision", Type: "string", Priority: 1, Description: "The reason for the latest decision."},
+	{Name: "Paused", Type: "string", Priority: 1, Description: "Whether a pause is in force, and when it ends."},
+	{Name: "Fallback", Type: "string", Priority: 1, Description: "The count to scale up to, and how long a metric must be invalid first."},
 }
 
 // tableConvertor extends stock's table with wideColumns.
@@ -48,7 +53,7 @@ func (c tableConvertor) ConvertToTable(ctx context.Context, obj, options runtime
 		table.ColumnDefinitions = slices.Concat(table.ColumnDefinitions, wideColumns)
 	}
 	for i, hpa := range hpas {
-		table.Rows[i].Cells = append(table.Rows[i].Cells, wideCells(hpa)...)
+		table.Rows[i].Cells = append(table.Rows[i].Cells, wideCells(hpa, time.Now())...)
 		table.Rows[i].Object.Object = hpa
 	}
 	return table, nil
@@ -71,13 +76,22 @@ func splitForTable(obj runtime.Object) (runtime.Object, []*autoscaling.Horizonta
 	}
 }
 
-func wideCells(hpa *autoscaling.HorizontalPodAutoscaler) []any {
-	period, decision := "<default>", "<none>"
-	if seconds := hpa.AddedSpec.SyncPeriodSeconds; seconds != nil {
+func wideCells(hpa *autoscaling.HorizontalPodAutoscaler, now time.Time) []any {
+	values, _ := annotations.Parse(hpa.Annotations)
+	selection := ptr.Deref(values.StrategyInForce(hpa.AddedSpec.SelectionStrategy), hpav2.LabelSelector)
+	period, decision, fallback := "<default>", "<none>", "<none>"
+	if seconds := values.PeriodInForce(hpa.AddedSpec.SyncPeriodSeconds); seconds != nil {
 		period = fmt.Sprintf("%ds", *seconds)
 	}
-	if hpa.AddedStatus.LastScaleDecision != nil {
-		decision = string(hpa.AddedStatus.LastScaleDecision.Reason)
+	if d := hpa.AddedStatus.LastScaleDecision; d != nil {
+		decision = string(d.Reason)
 	}
-	return []any{string(ptr.Deref(hpa.AddedSpec.SelectionStrategy, hpav2.LabelSelector)), period, decision}
+	paused := strconv.FormatBool(values.PausedAt(now))
+	if values.PausedAt(now) && !values.Pause.Until.IsZero() {
+		paused = "until " + values.Pause.Until.Format(time.RFC3339)
+	}
+	if f := values.Fallback; f.Replicas > 0 {
+		fallback = fmt.Sprintf("%d after %.0fs", f.Replicas, f.After.Seconds())
+	}
+	return []any{string(selection), period, decision, paused, fallback}
 }

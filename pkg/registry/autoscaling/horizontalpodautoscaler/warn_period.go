@@ -8,7 +8,9 @@ import (
 	stock "k8s.io/kubernetes/pkg/apis/autoscaling"
 	"k8s.io/utils/ptr"
 
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling/validation"
 )
 
 const (
@@ -20,26 +22,30 @@ const (
 
 // periodWarnings names the ways in which a valid period will not do what its author expects.
 func periodWarnings(ctx context.Context, hpa *autoscaling.HorizontalPodAutoscaler) []string {
-	if hpa.AddedSpec.SyncPeriodSeconds == nil {
+	values, _ := annotations.Parse(hpa.Annotations)
+	inForce := values.PeriodInForce(hpa.AddedSpec.SyncPeriodSeconds)
+	if inForce == nil {
 		return nil
 	}
-	period := *hpa.AddedSpec.SyncPeriodSeconds
-	var warnings []string
-	warn := func(format string, args ...any) {
-		warnings = append(warnings, syncPeriod.name(ctx)+": "+fmt.Sprintf(format, args...))
+	period, source := *inForce, syncPeriod.name(ctx)
+	if hpa.AddedSpec.SyncPeriodSeconds == nil {
+		source = validation.AnnotationPath(annotations.SyncPeriodSeconds).String()
 	}
+	behavior := ptr.Deref(hpa.Spec.Behavior, stock.HorizontalPodAutoscalerBehavior{})
+	var found []string
+	warn := func(format string, args ...any) { found = append(found, source+": "+fmt.Sprintf(format, args...)) }
 
 	if period < resourceResolutionSeconds && !slices.ContainsFunc(hpa.Spec.Metrics, comesFromAdapter) {
 		warn("%ds gains little, because every metric is a resource metric and metrics-server samples at most every %ds", period, resourceResolutionSeconds)
 	}
 	const tooLong = "%ds is longer than the %s stabilization window of %ds, so one sample can change the count"
-	if window := windowInUse(hpa.Spec.Behavior.ScaleUp, 0); 0 < window && window < period {
+	if window := windowInUse(behavior.ScaleUp, 0); 0 < window && window < period {
 		warn(tooLong, period, "scaleUp", window)
 	}
-	if window := windowInUse(hpa.Spec.Behavior.ScaleDown, defaultScaleDownWindowSeconds); 0 < window && window < period {
+	if window := windowInUse(behavior.ScaleDown, defaultScaleDownWindowSeconds); 0 < window && window < period {
 		warn(tooLong, period, "scaleDown", window)
 	}
-	return warnings
+	return found
 }
 
 func comesFromAdapter(metric stock.MetricSpec) bool {
