@@ -3,6 +3,8 @@
 package scaling
 
 import (
+	"maps"
+	"reflect"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -47,32 +49,63 @@ func DefaultConfig() Config {
 	}
 }
 
-// Settings are one version of an HPA, as the feature gates let it apply. They are immutable.
+// Settings are one version of an HPA's spec and annotations, as the feature gates let them apply. They are immutable.
 type Settings struct {
+	// HPASpec is the spec as it is stored.
 	HPASpec    hpav2.HorizontalPodAutoscalerSpec
 	Generation int64
 	Spec       *decision.Spec
 	Claim      observe.Claim
 	Period     time.Duration
+
+	annotations map[string]string
 }
 
-// Settings returns what is in force for an HPA.
-func (c *Config) Settings(hpa *hpav2.HorizontalPodAutoscaler) *Settings {
-	s := &Settings{HPASpec: hpa.Spec, Generation: hpa.Generation, Period: c.SyncPeriod}
-	strategy := hpav2.LabelSelector
+// Settings returns what is in force for an HPA at the given time.
+func (c *Config) Settings(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) *Settings {
+	s := &Settings{HPASpec: hpa.Spec, Generation: hpa.Generation, Period: c.SyncPeriod, annotations: ownAnnotations(hpa.Annotations)}
+	values, problems := c.Features.readAnnotations(hpa)
+	spec, strategy := values.Apply(hpa.Spec), hpav2.LabelSelector
 	if c.Features.SelectionStrategy {
-		strategy = ptr.Deref(hpa.Spec.SelectionStrategy, strategy)
+		strategy = ptr.Deref(spec.SelectionStrategy, strategy)
 	}
-	if behavior := hpa.Spec.Behavior; c.Features.SyncPeriod && behavior != nil && ptr.Deref(behavior.SyncPeriodSeconds, 0) > 0 {
+	if behavior := spec.Behavior; c.Features.SyncPeriod && behavior != nil && ptr.Deref(behavior.SyncPeriodSeconds, 0) > 0 {
 		s.Period = time.Duration(*behavior.SyncPeriodSeconds) * time.Second
 	}
-	s.Spec = decision.NewSpec(&s.HPASpec, strategy, &c.Defaults)
+	s.Spec = decision.NewSpec(&spec, strategy, &c.Defaults)
+	s.Spec.Fallback, s.Spec.Problems = decision.Fallback(values.Fallback), problems
+	if values.PausedAt(now) {
+		s.Spec.Pause = &decision.Pause{Until: values.Pause.Until}
+	}
 	if !c.Features.Tolerance {
 		s.Spec.Up.Tolerance, s.Spec.Down.Tolerance = c.Tolerance, c.Tolerance
 	}
 	s.Claim = observe.Claim{
 		HPA: hpa.Name, Ref: &s.HPASpec.ScaleTargetRef, Target: observe.KeyOf(hpa.Namespace, hpa.Spec.ScaleTargetRef),
-		Strategy: strategy, CountsPods: s.Spec.CountsPods(),
+		Strategy: strategy, CountsPods: s.Spec.CountsPods(), Paused: s.Spec.Pause != nil,
 	}
 	return s
+}
+
+// Describes reports whether this version of the HPA has the spec and the annotations that the settings were made from.
+func (s *Settings) Describes(hpa *hpav2.HorizontalPodAutoscaler) bool {
+	return hpa.Generation == s.Generation && maps.Equal(ownAnnotations(hpa.Annotations), s.annotations) && reflect.DeepEqual(&hpa.Spec, &s.HPASpec)
+}
+
+// PauseEnds returns when the pause ends by itself, or the zero time.
+func (s *Settings) PauseEnds() time.Time {
+	if s.Spec.Pause == nil {
+		return time.Time{}
+	}
+	return s.Spec.Pause.Until
+}
+
+// At returns the settings at a later time: s, unless its pause has ended by then.
+func (s *Settings) At(now time.Time) *Settings {
+	if end := s.PauseEnds(); end.IsZero() || now.Before(end) {
+		return s
+	}
+	resumed, spec := *s, *s.Spec
+	spec.Pause, resumed.Spec, resumed.Claim.Paused = nil, &spec, false
+	return &resumed
 }

@@ -3,7 +3,6 @@ package podautoscaler
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"sync"
 	"time"
 
@@ -36,7 +35,7 @@ type autoscaler struct {
 
 func newAutoscaler(c *controller, hpa *hpav2.HorizontalPodAutoscaler) *autoscaler {
 	a := &autoscaler{
-		c: c, record: c.writer.NewRecord(hpa), latest: c.options.Settings(hpa), timing: schedule.NewTiming(time.Now()),
+		c: c, record: c.writer.NewRecord(hpa), latest: c.options.Settings(hpa, time.Now()), timing: schedule.NewTiming(time.Now()),
 		memory: memory{history: decision.HistoryAfter(&hpa.Status), replicas: hpa.Status.CurrentReplicas},
 	}
 	a.mu.Lock()
@@ -65,7 +64,7 @@ func (a *autoscaler) reschedule() {
 func (a *autoscaler) update(hpa *hpav2.HorizontalPodAutoscaler) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if hpa.Generation == a.latest.Generation && reflect.DeepEqual(&hpa.Spec, &a.latest.HPASpec) {
+	if a.latest.Describes(hpa) {
 		// Sharing the spec frees the copy that came with the event.
 		hpa.Spec = a.latest.HPASpec
 		a.record.Observe(hpa)
@@ -73,10 +72,11 @@ func (a *autoscaler) update(hpa *hpav2.HorizontalPodAutoscaler) {
 	}
 	a.record.Observe(hpa)
 	before, now := a.latest, time.Now()
-	a.replace(a.c.options.Settings(hpa))
+	a.replace(a.c.options.Settings(hpa, now))
 	a.timing.Edited(now)
-	// What a sync has observed for another target is of no use, so that edit always cancels it.
-	if a.cancel != nil && (*before.Claim.Ref != *a.latest.Claim.Ref || a.timing.MayCancel(now, a.c.options.SyncPeriod)) {
+	// Another target, a pause or its end always cancels the sync.
+	decisive := *before.Claim.Ref != *a.latest.Claim.Ref || before.Claim.Paused != a.latest.Claim.Paused
+	if a.cancel != nil && (decisive || a.timing.MayCancel(now, a.c.options.SyncPeriod)) {
 		a.cancel()
 	}
 	a.reschedule()
@@ -125,6 +125,9 @@ func (a *autoscaler) begin(ctx context.Context, due time.Time) *syncer {
 	}
 	// An event may have queued the HPA again since it fell due. This sync serves that too.
 	a.c.due.Remove(a)
+	if resumed := a.latest.At(time.Now()); resumed != a.latest {
+		a.replace(resumed)
+	}
 	ctx, a.cancel = context.WithCancel(ctx)
 	return newSyncer(ctx, a, a.latest, due, a.timing.Begin(time.Now()))
 }

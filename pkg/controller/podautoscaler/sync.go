@@ -83,7 +83,11 @@ func (s *syncer) next(r *decision.Result) time.Time {
 	if s.settings.Spec.ReadsResources() {
 		group = s.hpa.record.Ref.Namespace
 	}
-	return s.c.grid.Next(s.began, period, s.c.options.Phase(group))
+	next := s.c.grid.Next(s.began, period, s.c.options.Phase(group))
+	if end := s.settings.PauseEnds(); !end.IsZero() && end.Before(next) {
+		return s.began.Add(end.Sub(s.began))
+	}
+	return next
 }
 
 // clock is the due time plus the whole seconds since. Without the jitter of a few milliseconds,
@@ -194,7 +198,8 @@ func (s *syncer) report(ctx context.Context, result *decision.Result) {
 		logger, message = logger.V(4), "Did not rescale"
 	}
 	if logger.Enabled() {
-		logger.Info(message, "HPA", klog.KRef(record.Ref.Namespace, record.Ref.Name),
-			"currentReplicas", r.Current, "desiredReplicas", r.Desired, "reason", r.Reason(), "explanation", explain.Message(r.Result))
+		value, target := explain.SelectedValue(r.Decision)
+		logger.Info(message, "HPA", klog.KRef(record.Ref.Namespace, record.Ref.Name), "currentReplicas", r.Current, "desiredReplicas", r.Wanted(),
+			"reason", r.Reason(), "explanation", explain.Message(r.Result), "value", value, "target", target)
 	}
 }

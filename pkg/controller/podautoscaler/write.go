@@ -55,9 +55,9 @@ func (s *syncer) keepTurn(pool *throttle.Pool) {
 
 // apply writes the count that was just decided, for that generation of the HPA, and says what became of it.
 func (s *syncer) apply(ctx context.Context, scale *observe.Scale, d *decision.Decision, generation int64) (decision.Outcome, error) {
-	if d.Desired == d.Current {
+	if r := decision.Assume(d, s.clock()); !r.Rescaled() {
 		s.keepTurn(nil)
-		return decision.Outcome{}, nil
+		return r.Outcome, nil
 	}
 	pool := s.c.scaleUps
 	if d.Desired < d.Current {

@@ -15,8 +15,8 @@ func Decide(in *Input, history *History) *Decision {
 	case in.disabled():
 		d.Obstacle = hpav2.ReasonScalingDisabled
 		return d
-	case in.outOfRange():
-		d.apply(withinRange(d))
+	case in.boundsDecide():
+		d.apply(withinRange(d.Spec, d.Current, d.Desired))
 		return d
 	case in.lacksSelector():
 		d.Obstacle, d.Detail = hpav2.ReasonInvalidSelector, in.SelectorError
@@ -25,13 +25,21 @@ func Decide(in *Input, history *History) *Decision {
 	default:
 		d.recommend(in)
 	}
-	if d.FromMetrics() {
-		var past History
-		if history != nil {
-			past = history.asOf(in)
-			d.apply(past.stabilize(d, in.Now))
-		}
-		d.apply(withinRange(d))
+	var past History
+	if history != nil {
+		past = history.asOf(in)
+	}
+	if d.FromMetrics() && history != nil {
+		d.apply(past.stabilize(d, in.Now))
+	}
+	if d.FallsBack = past.fallsBack(d, in.Now); d.FallsBack {
+		d.apply(Constraint{Type: hpav2.ConstraintFallback, Replicas: in.Spec.Fallback.Replicas})
+	}
+	switch {
+	case in.outOfRange():
+		d.apply(withinRange(d.Spec, d.Current, d.Current))
+	case d.FromMetrics(), d.FallsBack:
+		d.apply(withinRange(d.Spec, d.Current, d.Desired))
 		d.apply(past.limitStep(d, in.Now))
 	}
 	d.apply(Constraint{Type: hpav2.ConstraintMinReplicas, Replicas: max(d.Desired, in.Spec.Min), Waking: true})
@@ -71,14 +79,14 @@ func (d *Decision) recommend(in *Input) {
 	}
 }
 
-func withinRange(d *Decision) Constraint {
+func withinRange(spec *Spec, current, desired int32) Constraint {
 	switch {
-	case d.Desired > d.Spec.Max:
-		return Constraint{Type: hpav2.ConstraintMaxReplicas, Replicas: d.Spec.Max}
-	case d.Current == 0 && d.Spec.HasBehavior:
+	case desired > spec.Max:
+		return Constraint{Type: hpav2.ConstraintMaxReplicas, Replicas: spec.Max}
+	case current == 0 && spec.HasBehavior:
 		// The policies could undo a raise made here, so it is left to the end.
-		return Constraint{Replicas: d.Desired}
+		return Constraint{Replicas: desired}
 	default:
-		return Constraint{Type: hpav2.ConstraintMinReplicas, Replicas: max(d.Desired, d.Spec.Min)}
+		return Constraint{Type: hpav2.ConstraintMinReplicas, Replicas: max(desired, spec.Min)}
 	}
 }

@@ -48,7 +48,7 @@ func (s *story) expect(t *testing.T, at time.Duration, asks int, want string) {
 	t.Helper()
 	in := s.input(at, asks)
 	d := Decide(in, s.history)
-	s.history.Advance(in, applied(in, d))
+	s.history.Advance(in, Assume(d, in.Now))
 	s.replicas = d.Desired
 	if got := summary(d); got != want {
 		t.Errorf("at %s: got %q, want %q", at, got, want)

@@ -28,6 +28,8 @@ type Decision struct {
 	Constraints []Constraint
 	// Pods is nil if no pod was looked at.
 	Pods *Census
+	// FallsBack is set if the count heads for the fallback, or stays at it.
+	FallsBack bool
 	// NoHistory is set if the decision was made without one, so that nothing earlier could hold the count.
 	NoHistory bool
 }
@@ -67,6 +69,8 @@ type Constraint struct {
 // Reason names what had the last word.
 func (d *Decision) Reason() hpav2.DecisionReason {
 	switch {
+	case d.FallsBack:
+		return hpav2.ReasonFallback
 	case len(d.Constraints) > 0:
 		return constraintReasons[d.Constraints[len(d.Constraints)-1].Type]
 	case d.Obstacle != "":
@@ -84,18 +88,6 @@ var constraintReasons = map[hpav2.ConstraintType]hpav2.DecisionReason{
 	hpav2.ConstraintMinReplicas:    hpav2.ReasonMinReplicas,
 	hpav2.ConstraintMaxReplicas:    hpav2.ReasonMaxReplicas,
 	hpav2.ConstraintScalingPolicy:  hpav2.ReasonPolicyLimited,
-}
-
-// Direction compares Desired with Current.
-func (d *Decision) Direction() hpav2.ScaleDirection {
-	switch {
-	case d.Desired > d.Current:
-		return hpav2.ScaleUp
-	case d.Desired < d.Current:
-		return hpav2.ScaleDown
-	default:
-		return hpav2.ScaleNone
-	}
 }
 
 // Invalid returns the proposals of the invalid metrics.

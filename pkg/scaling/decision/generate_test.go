@@ -122,15 +122,7 @@ func drawInput(t *rapid.T, spec *Spec, replicas int32, now time.Time) *Input {
 
 // historyAt returns a history that began at the epoch with that count.
 func historyAt(replicas int32) *History {
-	return new(NewHistory(FromCreation).startedFrom(&Input{Began: epoch, Replicas: replicas}))
-}
-
-// applied is the result of a decision whose write, if it needs one, succeeds.
-func applied(in *Input, d *Decision) Result {
-	if d.Desired == d.Current {
-		return Result{Decision: d}
-	}
-	return Result{d, Outcome{Write: Applied, At: in.Now}}
+	return new(NewHistory(FromCreation).startedFrom(&Input{Spec: &Spec{}, Began: epoch, Replicas: replicas}))
 }
 
 // drawSync returns an input with the history of the syncs that led up to it.
@@ -144,7 +136,7 @@ func drawSync(t *rapid.T, spec *Spec) (*Input, *History) {
 		if left == 0 {
 			return in, history
 		}
-		r := applied(in, Decide(in, history))
+		r := Assume(Decide(in, history), now)
 		history.Advance(in, r)
 		replicas = r.Desired
 	}

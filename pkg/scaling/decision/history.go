@@ -23,9 +23,12 @@ type History struct {
 	target types.UID
 
 	recommendations recommendations
-	// up and down are each direction's fresh start after an outage.
+	// up and down are each direction's fresh start after an outage or a pause.
 	up, down recommendation
 	outages  outages
+	failures []failure
+	// paused is set if the HPA was paused at the last sync.
+	paused bool
 
 	changes []change
 	// unconfirmed is a write that failed and may yet have been applied.
@@ -96,14 +99,18 @@ func (h History) asOf(in *Input) History {
 		// The write was applied after all.
 		h.changes = append(slices.Clip(h.changes), h.unconfirmed.change)
 	}
-	h.unconfirmed = nil
+	if h.paused && in.Spec.Pause == nil {
+		// The count may have been set by hand, far above all that was recommended meanwhile.
+		h.down = recommendation{at: in.Now.Sub(h.start), replicas: in.Replicas, origin: FromPause}
+	}
+	h.unconfirmed, h.paused = nil, in.Spec.Pause != nil
 	return h
 }
 
 // startedFrom makes the stabilization windows hold the current count.
 func (h History) startedFrom(in *Input) History {
 	h.start, h.target, h.inherited = in.Began, in.TargetUID, h.handover.lastScale
-	h.recommendations = recommendations{{replicas: in.Replicas, origin: h.origin}}
+	h.recommendations, h.paused = recommendations{{replicas: in.Replicas, origin: h.origin}}, in.Spec.Pause != nil
 	if in.Replicas < h.handover.desired {
 		// The earlier controller may have stopped between a scale-down and its status write.
 		h.inherited = in.Began
@@ -113,6 +120,7 @@ func (h History) startedFrom(in *Input) History {
 
 func (h *History) record(in *Input, d *Decision) {
 	now := in.Now.Sub(h.start)
+	h.failures = h.failuresAfter(d, in.Now)
 	if d.Blind() {
 		h.outages.open(in.Began.Sub(h.start))
 		return

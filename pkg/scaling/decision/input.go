@@ -62,6 +62,9 @@ func (in *Input) outOfRange() bool {
 	return in.Replicas > in.Spec.Max || in.Replicas != 0 && in.Replicas < in.Spec.Min
 }
 
+// boundsDecide is false for a paused HPA, which stays out of range and should still show what its metrics ask for.
+func (in *Input) boundsDecide() bool { return in.outOfRange() && in.Spec.Pause == nil }
+
 func (in *Input) lacksSelector() bool {
 	return in.SelectorError != "" && !in.Spec.worksWithoutPods()
 }
@@ -69,5 +72,5 @@ func (in *Input) lacksSelector() bool {
 // NeedsMetrics reports whether what has been observed so far leaves the count to the metrics.
 // A sync stops observing as soon as it does not.
 func (in *Input) NeedsMetrics() bool {
-	return in.TargetError == "" && !in.disabled() && !in.outOfRange() && !in.lacksSelector() && in.Ambiguity == ""
+	return in.TargetError == "" && !in.disabled() && !in.boundsDecide() && !in.lacksSelector() && in.Ambiguity == ""
 }

@@ -20,6 +20,8 @@ const (
 	Unconfirmed
 	// Postponed means that the count was not written, and is to be decided again.
 	Postponed
+	// Paused means that the HPA writes no count at present.
+	Paused
 )
 
 // Outcome is what became of a decision.
@@ -39,10 +41,46 @@ type Result struct {
 
 // Reason names what had the last word, which may be the target.
 func (r Result) Reason() hpav2.DecisionReason {
-	if r.Error != "" {
+	switch {
+	case r.Write == Paused:
+		return hpav2.ReasonPaused
+	case r.Error != "":
 		return hpav2.ReasonUpdateFailed
+	default:
+		return r.Decision.Reason()
 	}
-	return r.Decision.Reason()
+}
+
+// Wanted is the count that the HPA wants its target to have: Desired, or Current while it is paused.
+func (r Result) Wanted() int32 {
+	if r.Write == Paused {
+		return r.Current
+	}
+	return r.Desired
+}
+
+// Direction compares Wanted with Current.
+func (r Result) Direction() hpav2.ScaleDirection {
+	switch wanted := r.Wanted(); {
+	case wanted > r.Current:
+		return hpav2.ScaleUp
+	case wanted < r.Current:
+		return hpav2.ScaleDown
+	default:
+		return hpav2.ScaleNone
+	}
+}
+
+// Assume returns the result that a decision has if its write succeeds at that time, unless the HPA is paused or needs none.
+func Assume(d *Decision, at time.Time) Result {
+	switch {
+	case d.Spec.Pause != nil:
+		return Result{d, Outcome{Write: Paused}}
+	case d.Desired == d.Current:
+		return Result{Decision: d}
+	default:
+		return Result{d, Outcome{Write: Applied, At: at}}
+	}
 }
 
 // Failed reports whether any part of the sync failed.

@@ -31,6 +31,18 @@ type Spec struct {
 	Strategy    hpav2.SelectionStrategy
 	HasBehavior bool
 	Up, Down    Rules
+
+	// The rest comes from annotations. Pause is nil unless one is in force.
+	Pause    *Pause
+	Fallback Fallback
+	// Problems say which annotations are not applied as they are written, and why.
+	Problems []string
+}
+
+// Pause is a time in which no count is written.
+type Pause struct {
+	// Until is zero for a pause without an end.
+	Until time.Time
 }
 
 // Rules govern one direction of scaling.

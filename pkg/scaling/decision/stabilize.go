@@ -17,6 +17,7 @@ const (
 	FromRestart
 	FromNewTarget
 	FromOutage
+	FromPause
 )
 
 type recommendation struct {
@@ -55,7 +56,7 @@ func (h *History) stabilize(d *Decision, at time.Time) Constraint {
 	for _, r := range h.recommendations {
 		hold.consider(r)
 	}
-	if restart = h.outages.restart(restart, window, d.Current, now); restart.origin == FromOutage {
+	if restart = h.outages.restart(restart, window, d.Current, now); restart.origin != FromMetric {
 		hold.consider(restart)
 	}
 	return Constraint{

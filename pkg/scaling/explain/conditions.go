@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
@@ -55,14 +56,14 @@ func (f Features) conditions(previous []condition, r Report) []condition {
 	// A count that is only brought back into range says nothing about the metrics, but does end ScalingDisabled.
 	if r.Obstacle != "" || r.FromMetrics() || slices.ContainsFunc(previous, isDisabled) {
 		l.set(autoscalingv2.ScalingActive, scalingActive(r))
-		l.set(autoscalingv2.ScalingLimited, scalingLimited(r.Decision))
+		l.set(autoscalingv2.ScalingLimited, scalingLimited(r.Result))
 	}
 	switch hasReplicas := r.Current > 0 && r.Obstacle != hpav2.ReasonTargetUnavailable; {
 	case !f.ScaleToZero:
 		l.set(autoscalingv2.ScaledToZero, verdict{})
 	case r.Rescaled() && r.Desired == 0:
 		l.set(autoscalingv2.ScaledToZero, scaledToZero)
-	case r.Rescaled(), hasReplicas && r.Desired > 0 && isScaledToZero(previous):
+	case r.Rescaled(), hasReplicas && r.Wanted() > 0 && isScaledToZero(previous):
 		l.set(autoscalingv2.ScaledToZero, notScaledToZero)
 	}
 	return l.items
@@ -106,7 +107,7 @@ func ableToScale(d decision.Result) verdict {
 		return no("FailedUpdateScale", "the HPA controller was unable to update the target scale: "+d.Error)
 	case d.Rescaled():
 		return yes("SucceededRescale", fmt.Sprintf("the HPA controller was able to update the target scale to %d", d.Desired))
-	case !d.FromMetrics():
+	case !d.FromMetrics(), d.Write == decision.Paused:
 		return yes("SucceededGetScale", "the HPA controller was able to get the target's current scale")
 	case held && d.Selected.Replicas > d.Current:
 		return yes("ScaleUpStabilized", "recent recommendations were lower than current one, applying the lowest recent recommendation")
@@ -120,6 +121,9 @@ func ableToScale(d decision.Result) verdict {
 }
 
 func scalingActive(r Report) verdict {
+	if r.Write == decision.Paused {
+		return no("ScalingDisabled", "scaling is disabled by the annotation "+annotations.Paused+": "+pause(r.Result))
+	}
 	if r.FromMetrics() {
 		return yes("ValidMetricFound", "the HPA was able to successfully calculate a replica count from "+selectedSource(r))
 	}
@@ -136,8 +140,8 @@ func scalingActive(r Report) verdict {
 	}
 }
 
-func scalingLimited(d *decision.Decision) verdict {
-	if !d.FromMetrics() {
+func scalingLimited(d decision.Result) verdict {
+	if !d.FromMetrics() && !d.FallsBack || d.Write == decision.Paused {
 		return verdict{}
 	}
 	for _, c := range slices.Backward(d.Constraints) {
@@ -147,7 +151,7 @@ func scalingLimited(d *decision.Decision) verdict {
 			return yes("TooFewReplicas", "the desired replica count is less than the minimum replica count")
 		case c.Type == hpav2.ConstraintMaxReplicas:
 			return yes("TooManyReplicas", "the desired replica count is more than the maximum replica count")
-		case c.Type == hpav2.ConstraintScalingPolicy && d.Selected.Replicas > d.Current:
+		case c.Type == hpav2.ConstraintScalingPolicy && (d.FallsBack || d.Selected.Replicas > d.Current):
 			return yes("ScaleUpLimit", "the desired replica count is increasing faster than the maximum scale rate")
 		case c.Type == hpav2.ConstraintScalingPolicy:
 			return yes("ScaleDownLimit", "the desired replica count is decreasing faster than the maximum scale rate")

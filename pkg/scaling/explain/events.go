@@ -17,13 +17,17 @@ const RescaleReason = "SuccessfulRescale"
 // Event is something to tell an HPA's user.
 type Event struct {
 	Reason, Message string
-	// Metric tells apart the events of one reason.
-	Metric int
+	// Index tells apart the events of one reason.
+	Index int
 }
 
 // Rescale returns the event of a sync that changed the count.
 func Rescale(r Report) Event {
-	return Event{Reason: RescaleReason, Message: fmt.Sprintf("%s; old size: %d; %s", newSize(r), r.Current, Message(r.Result))}
+	message := fmt.Sprintf("%s; old size: %d; %s", newSize(r), r.Current, Message(r.Result))
+	if value, target := SelectedValue(r.Decision); value != "" {
+		message += fmt.Sprintf("; value: %s; target: %s", value, target)
+	}
+	return Event{Reason: RescaleReason, Message: message}
 }
 
 // UnownedPods returns the warning for a census that has an UnownedPod.
@@ -36,7 +40,7 @@ func UnownedPods(pods *decision.Census) Event {
 		"counting %s that the target does not own, such as %s; %s", plural(pods.NotOwned, "pod"), pods.UnownedPod, remedy)}
 }
 
-// Warnings returns the failures of a sync, with the reasons that Kubernetes gives them.
+// Warnings returns what is wrong in a sync. A failure that Kubernetes knows has the reason that it has there.
 func Warnings(r Report) []Event {
 	var all []Event
 	switch r.Obstacle {
@@ -54,6 +58,12 @@ func Warnings(r Report) []Event {
 	if r.Error != "" {
 		all = append(all, Event{Reason: "FailedRescale", Message: newSize(r) + "; error: " + r.Error})
 	}
+	if r.FallsBack && r.Write != decision.Paused {
+		all = append(all, Event{Reason: "Fallback", Message: fallback(r.Decision)})
+	}
+	for i, problem := range r.Spec.Problems {
+		all = append(all, Event{Reason: "InvalidAnnotation", Index: i, Message: problem})
+	}
 	return all
 }
 
@@ -67,7 +77,7 @@ func metricWarnings(d *decision.Decision) []Event {
 	for _, p := range invalid {
 		reason := failureReason(&d.Spec.Metrics[p.Index])
 		if counts[reason]++; counts[reason] <= metricsPerReason {
-			all = append(all, Event{Reason: reason, Metric: p.Index, Message: failure(d, p)})
+			all = append(all, Event{Reason: reason, Index: p.Index, Message: failure(d, p)})
 		}
 	}
 	if d.Obstacle == hpav2.ReasonInvalidMetrics {
@@ -83,6 +93,8 @@ func newSize(r Report) string {
 	switch {
 	case r.Current > r.Spec.Max:
 		reason = "Current number of replicas above Spec.MaxReplicas"
+	case r.FallsBack:
+		reason = "Falling back while a metric is invalid"
 	case r.FromMetrics() && r.Selected.Replicas > r.Current:
 		reason = selectedSource(r) + " above target"
 	case r.Desired < r.Current:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
@@ -18,14 +19,15 @@ const nameLimit = 253
 // It holds no metric value, so it stays the same while the decision does.
 func Message(r decision.Result) string {
 	d := r.Decision
-	parts := []string{opening(d)}
+	// What the user has to mend comes first, where no limit on length cuts it.
+	parts := slices.Concat([]string{pause(r)}, d.Spec.Problems, []string{opening(d)})
 	for _, c := range d.Constraints {
 		parts = append(parts, explainConstraint(d, c))
 	}
 	if d.NoHistory && d.FromMetrics() && d.Desired != d.Current {
 		parts = append(parts, "earlier syncs are not known, so a window or a policy may still hold the count")
 	}
-	parts = append(parts, refusal(r), invalidMetrics(d), shortage(d), unownedPods(d))
+	parts = append(parts, atFallback(d), refusal(r), invalidMetrics(d), shortage(d), unownedPods(d))
 	return plaintext.Fit(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; "), textLimit)
 }
 
@@ -95,12 +97,13 @@ var holdOrigins = map[decision.Origin]string{
 	decision.FromCreation:  ", a hold that began when this HPA was first synced",
 	decision.FromRestart:   ", a hold that began when the controller manager restarted or changed leader",
 	decision.FromNewTarget: ", a hold that began when the target changed",
+	decision.FromPause:     ", a hold that began when the pause ended",
 	decision.FromOutage:    ", a hold that began again because syncs had failed for most of the window",
 }
 
 func explainConstraint(d *decision.Decision, c decision.Constraint) string {
 	side, rules := "scale-down", d.Spec.Down
-	if d.Selected != nil && d.Selected.Replicas > d.Current {
+	if d.FallsBack && c.Type == hpav2.ConstraintScalingPolicy || d.Selected != nil && d.Selected.Replicas > d.Current {
 		side, rules = "scale-up", d.Spec.Up
 	}
 	switch c.Type {
@@ -110,6 +113,8 @@ func explainConstraint(d *decision.Decision, c decision.Constraint) string {
 		return fmt.Sprintf("minReplicas is %d", c.Replicas)
 	case hpav2.ConstraintMaxReplicas:
 		return fmt.Sprintf("maxReplicas is %d", c.Replicas)
+	case hpav2.ConstraintFallback:
+		return fallback(d)
 	case hpav2.ConstraintInvalidMetrics:
 		return fmt.Sprintf("scale-down is blocked at %d", c.Replicas)
 	}
@@ -133,6 +138,32 @@ func boundAhead(d *decision.Decision, hold decision.Constraint) string {
 	default:
 		return ""
 	}
+}
+
+func pause(r decision.Result) string {
+	if r.Write != decision.Paused {
+		return ""
+	}
+	text := "paused"
+	if until := r.Spec.Pause.Until; !until.IsZero() {
+		text += " until " + until.UTC().Format(time.RFC3339)
+	}
+	if r.Desired == r.Current {
+		return fmt.Sprintf("%s, and would stay at %d", text, r.Desired)
+	}
+	return fmt.Sprintf("%s, and would scale to %d", text, r.Desired)
+}
+
+func fallback(d *decision.Decision) string {
+	return fmt.Sprintf("a metric has been invalid for %s or more, so the fallback asks for %d", d.Spec.Fallback.After, d.Spec.Fallback.Replicas)
+}
+
+// atFallback tells of a fallback that is no constraint, because the count has reached it.
+func atFallback(d *decision.Decision) string {
+	if !d.FallsBack || slices.ContainsFunc(d.Constraints, func(c decision.Constraint) bool { return c.Type == hpav2.ConstraintFallback }) {
+		return ""
+	}
+	return fallback(d)
 }
 
 func refusal(r decision.Result) string {

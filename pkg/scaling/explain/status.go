@@ -34,7 +34,7 @@ func (f Features) Render(previous *Status, r Report) *Status {
 	s := &Status{
 		LastScaleTime:   previous.LastScaleTime,
 		CurrentReplicas: r.Current,
-		DesiredReplicas: r.Desired,
+		DesiredReplicas: r.Wanted(),
 		CurrentMetrics:  currentMetrics(r.HPASpec.Metrics, r.Decision),
 		Conditions:      f.conditions(previous.Conditions, r),
 	}
@@ -45,7 +45,7 @@ func (f Features) Render(previous *Status, r Report) *Status {
 		s.ObservedGeneration = new(r.Generation)
 	}
 	if f.DecisionTrace {
-		s.LastScaleDecision = trace(previous.LastScaleDecision, r)
+		s.LastScaleDecision, s.RecentRescales = trace(previous.LastScaleDecision, r), recentRescales(previous.RecentRescales, r)
 	}
 	return s
 }

@@ -22,7 +22,7 @@ func trace(previous *hpav2.ScaleDecision, r Report) *hpav2.ScaleDecision {
 	t := &hpav2.ScaleDecision{
 		ObservedGeneration: r.Generation,
 		CurrentReplicas:    r.Current,
-		DesiredReplicas:    r.Desired,
+		DesiredReplicas:    r.Wanted(),
 		Direction:          r.Direction(),
 		Reason:             r.Reason(),
 		Message:            Message(r.Result),

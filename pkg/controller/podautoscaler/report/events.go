@@ -32,7 +32,7 @@ func (e *Events) Send(to *Record, r explain.Report) {
 	var current []warning
 	for _, event := range explain.Warnings(r) {
 		w := warning{Event: event}
-		known := slices.IndexFunc(e.standing, func(old warning) bool { return old.Reason == w.Reason && old.Metric == w.Metric })
+		known := slices.IndexFunc(e.standing, func(old warning) bool { return old.Reason == w.Reason && old.Index == w.Index })
 		if known < 0 || w.dueAfter(e.standing[known], r.Time) {
 			w.sent = r.Time
 			to.Event(corev1.EventTypeWarning, event)

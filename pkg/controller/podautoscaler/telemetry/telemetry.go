@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/component-base/metrics"
 	"k8s.io/component-base/metrics/legacyregistry"
 	"k8s.io/kubernetes/pkg/controller/podautoscaler/monitor"
@@ -51,6 +52,7 @@ var (
 		Help: "Panics in the work for one HPA. Each is a bug, and is logged with its stack.",
 	})
 
+	hpas  = &perHPA{states: map[types.NamespacedName]hpaState{}}
 	stock = monitor.New()
 )
 
@@ -58,14 +60,16 @@ var (
 var Register = sync.OnceFunc(func() {
 	monitor.Register()
 	legacyregistry.MustRegister(decisions, lateness, QueriesInFlight, StatusBacklog, ScaleBacklog, Panics)
+	legacyregistry.CustomMustRegister(hpas)
 })
 
 // Added counts a new HPA.
 func Added() { stock.ObserveHPAAddition() }
 
-// Removed forgets an HPA, so that its series does not outlive it.
+// Removed forgets an HPA, so that its series do not outlive it.
 func Removed(namespace, name string) {
 	stock.ObserveHPADeletion()
+	hpas.remove(types.NamespacedName{Namespace: namespace, Name: name})
 	monitor.DesiredReplicasCount.Delete(map[string]string{"namespace": namespace, "hpa_name": name})
 }
 
@@ -80,7 +84,8 @@ type Timing struct {
 func Decided(namespace, name string, d decision.Result, timing Timing) {
 	decisions.WithLabelValues(string(d.Reason()), string(d.Direction())).Inc()
 	lateness.Observe(timing.Late.Seconds())
-	stock.ObserveDesiredReplicas(namespace, name, d.Desired)
+	stock.ObserveDesiredReplicas(namespace, name, d.Wanted())
+	hpas.record(types.NamespacedName{Namespace: namespace, Name: name}, d)
 
 	outcome := monitor.ErrorLabelNone
 	if d.Failed() {

@@ -1,0 +1,77 @@
+package telemetry
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/component-base/metrics"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+)
+
+var (
+	reasonDesc         = perHPADesc("decision_reason", "1 for the reason of the HPA's latest decision.", "reason")
+	invalidMetricsDesc = perHPADesc("invalid_metrics", "Metrics that were invalid in the HPA's latest decision.")
+	unownedPodsDesc    = perHPADesc("unowned_pods", "Pods that the HPA counts although its target does not own them.")
+	lastSuccessDesc    = perHPADesc("last_success_timestamp_seconds", "When a sync of the HPA last ended without any failure. It is absent until one has.")
+)
+
+func perHPADesc(name, help string, labels ...string) *metrics.Desc {
+	return metrics.NewDesc(subsystem+"_"+name, help, append([]string{"namespace", "hpa_name"}, labels...), nil, metrics.ALPHA, "")
+}
+
+// perHPA makes its series when it is scraped, so that an HPA costs a few words between scrapes.
+type perHPA struct {
+	metrics.BaseStableCollector
+	mu     sync.Mutex
+	states map[types.NamespacedName]hpaState
+}
+
+type hpaState struct {
+	reason                      hpav2.DecisionReason
+	invalidMetrics, unownedPods int32
+	// lastSuccess is in Unix seconds.
+	lastSuccess int64
+}
+
+func (p *perHPA) record(hpa types.NamespacedName, r decision.Result) {
+	state := hpaState{reason: r.Reason(), invalidMetrics: int32(len(r.Invalid())), lastSuccess: time.Now().Unix()}
+	if r.Pods != nil && r.Spec.Strategy != hpav2.OwnerReferences {
+		state.unownedPods = r.Pods.NotOwned
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if r.Failed() {
+		state.lastSuccess = p.states[hpa].lastSuccess
+	}
+	p.states[hpa] = state
+}
+
+func (p *perHPA) remove(hpa types.NamespacedName) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.states, hpa)
+}
+
+func (p *perHPA) DescribeWithStability(descs chan<- *metrics.Desc) {
+	for _, desc := range []*metrics.Desc{reasonDesc, invalidMetricsDesc, unownedPodsDesc, lastSuccessDesc} {
+		descs <- desc
+	}
+}
+
+func (p *perHPA) CollectWithStability(series chan<- metrics.Metric) {
+	p.mu.Lock()
+	states := maps.Clone(p.states)
+	p.mu.Unlock()
+	for hpa, s := range states {
+		series <- metrics.NewLazyConstMetric(reasonDesc, metrics.GaugeValue, 1, hpa.Namespace, hpa.Name, string(s.reason))
+		series <- metrics.NewLazyConstMetric(invalidMetricsDesc, metrics.GaugeValue, float64(s.invalidMetrics), hpa.Namespace, hpa.Name)
+		series <- metrics.NewLazyConstMetric(unownedPodsDesc, metrics.GaugeValue, float64(s.unownedPods), hpa.Namespace, hpa.Name)
+		if s.lastSuccess != 0 {
+			series <- metrics.NewLazyConstMetric(lastSuccessDesc, metrics.GaugeValue, float64(s.lastSuccess), hpa.Namespace, hpa.Name)
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package decision
+
+import (
+	"slices"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+)
+
+// Fallback is the count to scale up to once a metric has been invalid for some time. Zero replicas means none.
+type Fallback struct {
+	Replicas int32
+	After    time.Duration
+}
+
+// failure is a run of syncs in which one metric was invalid. It outlasts an edit that moves the metric in the list.
+type failure struct {
+	metric metricID
+	since  time.Time
+}
+
+type metricID struct {
+	source          autoscalingv2.MetricSourceType
+	name, container string
+}
+
+// failuresAfter returns the runs of failures that go on with this decision.
+func (h *History) failuresAfter(d *Decision, now time.Time) []failure {
+	if len(d.Proposals) == 0 && d.Obstacle != hpav2.ReasonScalingDisabled {
+		return h.failures
+	}
+	var failures []failure
+	for _, p := range d.Invalid() {
+		m := &d.Spec.Metrics[p.Index]
+		// A target at zero has no pods to measure, and that is no reason to wake it.
+		if d.Current == 0 && m.PerPod() {
+			continue
+		}
+		f := failure{metricID{m.Type, m.Name, m.Container}, now}
+		if i := slices.IndexFunc(h.failures, func(old failure) bool { return old.metric == f.metric }); i >= 0 {
+			f.since = h.failures[i].since
+		}
+		failures = append(failures, f)
+	}
+	return failures
+}
+
+// fallsBack reports whether a metric has been invalid for long enough, and nothing asks for more than the fallback.
+func (h *History) fallsBack(d *Decision, now time.Time) bool {
+	fallback := d.Spec.Fallback
+	return fallback.Replicas > 0 && fallback.Replicas >= max(d.Desired, d.Current) && len(d.Proposals) > 0 &&
+		slices.ContainsFunc(h.failuresAfter(d, now), func(f failure) bool { return now.Sub(f.since) >= fallback.After })
+}

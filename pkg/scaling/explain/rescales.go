@@ -1,0 +1,62 @@
+package explain
+
+import (
+	"fmt"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+)
+
+// recentRescales renders status.recentRescales.
+func recentRescales(previous []hpav2.Rescale, r Report) []hpav2.Rescale {
+	if !r.Rescaled() {
+		return previous
+	}
+	return append([]hpav2.Rescale{RescaleOf(r)}, previous[:min(len(previous), hpav2.MaxRecentRescales-1)]...)
+}
+
+// RescaleOf returns the entry of status.recentRescales for a sync that changed the count.
+func RescaleOf(r Report) hpav2.Rescale {
+	rescale := hpav2.Rescale{Time: metav1.NewTime(r.Time), From: r.Current, To: r.Desired, Reason: r.Reason()}
+	if p := r.Selected; p != nil {
+		m := &r.Spec.Metrics[p.Index]
+		rescale.Metric = &hpav2.RescaleMetric{
+			Type: m.Type, Name: plaintext.Fit(m.Name, nameLimit), Container: plaintext.Fit(m.Container, nameLimit),
+			Current: valueStatus(m, p), Target: targetOf(m),
+		}
+	}
+	return rescale
+}
+
+// targetOf returns the target as it was applied, which is not always the one that target.type names.
+func targetOf(m *decision.Metric) autoscalingv2.MetricTarget {
+	target := autoscalingv2.MetricTarget{Type: m.TargetType}
+	switch m.TargetType {
+	case autoscalingv2.UtilizationMetricType:
+		target.AverageUtilization = new(m.Target.Int32())
+	case autoscalingv2.ValueMetricType:
+		target.Value = targetQuantity(m)
+	default:
+		target.AverageValue = targetQuantity(m)
+	}
+	return target
+}
+
+func targetQuantity(m *decision.Metric) *resource.Quantity { return quantity(m.Target, m.BinaryTarget) }
+
+// SelectedValue returns the selected metric's value and target, such as 90% and 50%, or empty texts if there is none.
+func SelectedValue(d *decision.Decision) (value, target string) {
+	if d.Selected == nil {
+		return "", ""
+	}
+	m := &d.Spec.Metrics[d.Selected.Index]
+	if m.TargetType == autoscalingv2.UtilizationMetricType {
+		return fmt.Sprintf("%d%%", d.Selected.Utilization), fmt.Sprintf("%s%%", m.Target)
+	}
+	return quantity(d.Selected.Value, countsBytes(m)).String(), targetQuantity(m).String()
+}
