@@ -94,6 +94,8 @@ func recordFixture(t *testing.T, server *localcluster.APIServer, name string) {
 	c.Namespace = metav1.NamespaceDefault
 	c.CreateFull()
 	c.Patch(types.MergePatchType, `{"metadata":{"labels":{"app":"web"}},"spec":{"behavior":{"scaleUp":{"tolerance":"50m"}}}}`).Accepted()
+	c.Patch(types.MergePatchType, `{"metadata":{"annotations":{"kube-hpa.io/selection-strategy":"OwnerReferences","kube-hpa.io/sync-period-seconds":"30",
+		"kube-hpa.io/paused":"2200-01-01T00:00:00Z","kube-hpa.io/fallback-replicas":"6","kube-hpa.io/fallback-after-seconds":"60"}}}`).Accepted()
 	c.Status().Patch(types.MergePatchType, `{"status":{"observedGeneration":2,"lastScaleTime":"2026-12-31T10:00:00Z",
 		"currentMetrics":[{"type":"External","external":{"metric":{"name":"queue"},"current":{"averageValue":"30"}}}],
 		"conditions":[{"type":"AbleToScale","status":"True","reason":"SucceededRescale","lastTransitionTime":"2026-12-31T10:00:00Z"}]}}`).Accepted()
