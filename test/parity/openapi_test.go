@@ -1,6 +1,8 @@
 package parity_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"maps"
 	"slices"
 	"testing"
@@ -9,9 +11,15 @@ import (
 	"k8s.io/kube-openapi/pkg/handler3"
 
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
-const modelPrefix = "io.k8s.api.autoscaling.v2."
+const (
+	modelPrefix = "io.k8s.api.autoscaling.v2."
+	// Argo CD would take its compiled-in schema for a kind with stock's model name.
+	stockKindModel = modelPrefix + "HorizontalPodAutoscaler"
+	ourKindModel   = "io.kube-hpa.api.autoscaling.v2.HorizontalPodAutoscaler"
+)
 
 var (
 	// replacedModels maps each model that we declare to the properties that it gains.
@@ -46,9 +54,14 @@ func compareOpenAPI(t *testing.T, p pair) {
 
 func compareDocument(t *testing.T, p pair, path string, modelsOf func(object) any) {
 	same(t, p, path, func(server *localcluster.APIServer) object {
-		doc := get[object](t, server, path, runtime.ContentTypeJSON)
+		served := get[json.RawMessage](t, server, path, runtime.ContentTypeJSON)
+		if server == p.ours && bytes.Contains(served, []byte(stockKindModel+`"`)) {
+			t.Errorf("our %s has the model %s", path, stockKindModel)
+		}
+		var doc object
+		clustertest.Must(t, json.Unmarshal(bytes.ReplaceAll(served, []byte(ourKindModel), []byte(stockKindModel)), &doc))
 		models, _ := modelsOf(doc).(object)
-		if _, servesV2 := models[modelPrefix+"HorizontalPodAutoscaler"]; servesV2 {
+		if _, servesV2 := models[stockKindModel]; servesV2 {
 			removeDescriptions(models)
 			if server == p.ours {
 				removeAdditions(t, models)

@@ -70,6 +70,11 @@ func (in *HorizontalPodAutoscaler) DeepCopyInto(out *HorizontalPodAutoscaler) {
 	in.HorizontalPodAutoscaler.DeepCopyInto(&out.HorizontalPodAutoscaler)
 	in.AddedSpec.DeepCopyInto(&out.AddedSpec)
 	in.AddedStatus.DeepCopyInto(&out.AddedStatus)
+	if in.DiscardedAnnotations != nil {
+		in, out := &in.DiscardedAnnotations, &out.DiscardedAnnotations
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	return
 }
 
