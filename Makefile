@@ -73,7 +73,7 @@ test: test-binaries ## Run the tests of every module
 	@status=0; for module in $(MODULES); do go -C $$module $(GO_TEST) $(TEST_FLAGS) ./... || status=1; done; exit $$status
 
 test-race: ## Run the controller's tests under the race detector (needs a C compiler)
-	CGO_ENABLED=1 go $(GO_TEST) -race ./pkg/controller/...
+	CGO_ENABLED=1 go $(GO_TEST) -race ./pkg/controller/... ./pkg/scaling/observe ./cmd/kube-controller-manager/app/lease
 
 test-faults: test-binaries ## Run ten rounds of the fault tests, with a new seed or with SEED
 	go $(GO_TEST) -timeout=2h -v ./test/faults -run TestFaults -rounds=10 -seed=$(or $(SEED),$$(date +%s))

@@ -11,6 +11,8 @@ import (
 	stock "k8s.io/kubernetes/cmd/kube-controller-manager/app"
 	"k8s.io/kubernetes/cmd/kube-controller-manager/app/config"
 	"k8s.io/kubernetes/cmd/kube-controller-manager/names"
+
+	"github.com/kube-hpa/kube-hpa/cmd/kube-controller-manager/app/lease"
 )
 
 const controllerName = names.HorizontalPodAutoscalerController
@@ -33,9 +35,9 @@ func runManager(ctx context.Context, c *config.Config, metricsQPS float32) error
 	defer running.Wait()
 	defer cancel()
 	if generic.LeaderElection.LeaderElect {
-		lease := followLease(c, leaseName)
-		ours.fence = lease.fence
-		running.Go(func() { lease.whileHeld(ctx, ours.run) })
+		held := lease.Follow(leaseName, &generic.LeaderElection, c.Kubeconfig, c.EventRecorder)
+		c.EventRecorder, ours.fence = held, held.Fence
+		running.Go(func() { held.WhileHeld(ctx, ours.run) })
 	} else {
 		running.Go(func() { ours.run(ctx) })
 	}

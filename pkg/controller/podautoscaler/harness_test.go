@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler"
@@ -47,6 +48,12 @@ type harness struct {
 }
 
 type hook = func(ctx context.Context, verb virtual.Verb, name string) error
+
+func TestMain(m *testing.M) {
+	// Informers report errors through handlers that sleep by a clock which all bubbles share.
+	utilruntime.ErrorHandlers = nil
+	m.Run()
+}
 
 func inBubble(t *testing.T, test func(*harness)) {
 	synctest.Test(t, func(t *testing.T) {

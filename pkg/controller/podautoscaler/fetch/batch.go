@@ -72,7 +72,7 @@ func (b *batch) stopLingering() {
 func (f *Fetcher) sendList(slot context.Context, namespace string) {
 	wanted, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	podsInNamespace, sent := f.countPods(namespace), time.Now()
+	podsInNamespace := f.countPods(namespace)
 	var l *list
 	f.changeBatch(namespace, func(b *batch) {
 		b.job = nil
@@ -94,13 +94,13 @@ func (f *Fetcher) sendList(slot context.Context, namespace string) {
 		f.changeBatch(namespace, func(b *batch) { b.sharedInFlight-- })
 	}
 	for _, r := range l.requests {
-		answer.held = sent.Sub(r.asked)
+		answer.held = l.sent.Sub(r.asked)
 		r.answered <- answer
 	}
 }
 
 func (b *batch) start(l *list, cancel context.CancelFunc) {
-	l.waiters, l.cancel = len(l.requests), cancel
+	l.sent, l.waiters, l.cancel = time.Now(), len(l.requests), cancel
 	for _, r := range l.requests {
 		r.list = l
 	}

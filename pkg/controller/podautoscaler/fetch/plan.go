@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -21,6 +22,7 @@ type list struct {
 	pods int
 	// shared is set if it serves more than one selector.
 	shared bool
+	sent   time.Time
 
 	// The batch's lock guards waiters, the number of requests that have not been withdrawn.
 	waiters int

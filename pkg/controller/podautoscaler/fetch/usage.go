@@ -93,7 +93,7 @@ func (s *Sync) awaitUsage(ctx context.Context, q *observe.Query, first *usageReq
 			}
 			askAlone()
 		case answer := <-ownAnswered:
-			s.learn(first, answer.covers(q))
+			s.learn(first, own, answer.covers(q))
 			return answer
 		case <-overdue:
 			if l := s.fetcher.listOf(s.namespace, first); first.limit > 0 && (l == nil || l.shared) {
@@ -109,10 +109,10 @@ func (s *Sync) awaitUsage(ctx context.Context, q *observe.Query, first *usageReq
 	}
 }
 
-// learn lowers the HPA's limit if its own query worked where a shared list did not.
-func (s *Sync) learn(first *usageRequest, ownWorked bool) {
+// learn lowers the HPA's limit if its own query worked where a shared list, sent before it, did not.
+func (s *Sync) learn(first, own *usageRequest, ownWorked bool) {
 	s.memory.sharing.alone = !ownWorked
-	if l := s.fetcher.listOf(s.namespace, first); ownWorked && l != nil && l.shared {
+	if l := s.fetcher.listOf(s.namespace, first); ownWorked && l != nil && l.shared && !l.sent.After(own.asked) {
 		s.memory.sharing = sharing{maxPods: max(1, l.pods/2), lowered: time.Now()}
 	}
 }

@@ -1,4 +1,6 @@
-package app
+// Package lease follows the controller manager's own leader election, which exposes nothing but its events and its requests.
+// A lease of our own would not do: in a rolling upgrade, a stock leader is still scaling.
+package lease
 
 import (
 	"context"
@@ -12,17 +14,17 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
-	"k8s.io/kubernetes/cmd/kube-controller-manager/app/config"
+	"k8s.io/component-base/config"
 
 	"github.com/kube-hpa/kube-hpa/pkg/roundtrip"
 )
 
 var errLeaseLapsed = errors.New("this controller manager has not renewed its leader lease in time")
 
-// lease follows the manager's own leader election, which exposes nothing but its events and its requests.
-// A lease of our own would not do: in a rolling upgrade, a stock leader is still scaling.
-type lease struct {
+// Lease is what is known of one lease. It is the event recorder that the election must use.
+type Lease struct {
 	record.EventRecorder
 	name string
 
@@ -34,17 +36,16 @@ type lease struct {
 	renewed atomic.Pointer[time.Time]
 }
 
-func followLease(c *config.Config, name string) *lease {
-	election := c.ComponentConfig.Generic.LeaderElection
-	l := &lease{
-		EventRecorder: c.EventRecorder, name: name, acquired: make(chan struct{}), lost: make(chan struct{}),
+// Follow watches the renewals that are sent with the config, and passes events on to the recorder.
+func Follow(name string, election *config.LeaderElectionConfiguration, kubeconfig *rest.Config, events record.EventRecorder) *Lease {
+	l := &Lease{
+		EventRecorder: events, name: name, acquired: make(chan struct{}), lost: make(chan struct{}),
 		term: (election.RenewDeadline.Duration + election.LeaseDuration.Duration) / 2,
 	}
 	l.acquire, l.lose = sync.OnceFunc(func() { close(l.acquired) }), sync.OnceFunc(func() { close(l.lost) })
-	c.EventRecorder = l
 
 	path := fmt.Sprintf("/apis/%s/namespaces/%s/leases/%s", coordinationv1.SchemeGroupVersion, election.ResourceNamespace, name)
-	c.Kubeconfig.Wrap(roundtrip.Wrapper(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+	kubeconfig.Wrap(roundtrip.Wrapper(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 		sent := time.Now()
 		response, err := next.RoundTrip(request)
 		if err == nil && response.StatusCode == http.StatusOK && request.Method == http.MethodPut && strings.HasSuffix(request.URL.Path, path) {
@@ -56,7 +57,7 @@ func followLease(c *config.Config, name string) *lease {
 }
 
 // Eventf sees the events of every lease that the manager campaigns for.
-func (l *lease) Eventf(object runtime.Object, eventType, reason, format string, args ...any) {
+func (l *Lease) Eventf(object runtime.Object, eventType, reason, format string, args ...any) {
 	if subject, ok := object.(*coordinationv1.Lease); ok && subject.Name == l.name && reason == "LeaderElection" {
 		switch message := fmt.Sprintf(format, args...); {
 		case strings.HasSuffix(message, " became leader"):
@@ -68,8 +69,8 @@ func (l *lease) Eventf(object runtime.Object, eventType, reason, format string, 
 	l.EventRecorder.Eventf(object, eventType, reason, format, args...)
 }
 
-// whileHeld runs work from when the lease is acquired until it is lost or ctx ends. A manager never leads twice.
-func (l *lease) whileHeld(ctx context.Context, work func(context.Context)) {
+// WhileHeld runs work from when the lease is acquired until it is lost or ctx ends. A manager never leads twice.
+func (l *Lease) WhileHeld(ctx context.Context, work func(context.Context)) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
@@ -86,9 +87,9 @@ func (l *lease) whileHeld(ctx context.Context, work func(context.Context)) {
 	}
 }
 
-// fence refuses writes once the lease may have passed to another manager.
+// Fence refuses writes once the lease may have passed to another manager.
 // A process that was paused takes seconds to find out that it has lost, and must not scale meanwhile.
-func (l *lease) fence(next http.RoundTripper) http.RoundTripper {
+func (l *Lease) Fence(next http.RoundTripper) http.RoundTripper {
 	return roundtrip.Wrapper(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 		if renewed := l.renewed.Load(); request.Method != http.MethodGet && (renewed == nil || time.Since(*renewed) > l.term) {
 			return nil, errLeaseLapsed
