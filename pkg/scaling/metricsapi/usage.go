@@ -2,8 +2,10 @@ package metricsapi
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -65,6 +67,13 @@ func (l *usageList) usage() (Usage, error) {
 		usage[item.Metadata.Name] = PodUsage{Since: item.Timestamp.Add(-item.Window.Duration), Containers: item.Containers}
 	}
 	return usage, nil
+}
+
+// Covers reports whether the answer has an item for one of the pods, if any of them can have one.
+func (u Usage) Covers(pods []decision.Pod) bool {
+	listed := func(pod decision.Pod) bool { return u[pod.Name].Containers != nil }
+	running := func(pod decision.Pod) bool { return !pod.Finished && pod.Phase != corev1.PodPending }
+	return slices.ContainsFunc(pods, listed) || !slices.ContainsFunc(pods, running)
 }
 
 // Reading returns the samples of the query's pods for a Resource or ContainerResource metric.

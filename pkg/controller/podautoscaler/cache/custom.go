@@ -86,7 +86,7 @@ func (t *Targets) crdChanged(before, after *definition) {
 
 // retain counts a claim on a kind. The first one on a custom kind starts its watch.
 func (t *Targets) retain(kind schema.GroupKind) {
-	if builtinKinds[kind] != nil {
+	if observe.BuiltinKinds[kind] != nil {
 		return
 	}
 	t.watchCRDs()
@@ -98,7 +98,7 @@ func (t *Targets) retain(kind schema.GroupKind) {
 
 // release undoes retain. The watch of a custom kind ends with the last claim on it.
 func (t *Targets) release(kind schema.GroupKind) {
-	if builtinKinds[kind] != nil {
+	if observe.BuiltinKinds[kind] != nil {
 		return
 	}
 	t.mu.Lock()

@@ -9,7 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -48,13 +47,6 @@ type Cursor struct {
 	Unconfirmed bool
 }
 
-var builtinKinds = map[schema.GroupKind]*observe.Kind{
-	observe.Lower(observe.Deployment.GroupKind):            observe.Deployment,
-	observe.Lower(observe.ReplicaSet.GroupKind):            observe.ReplicaSet,
-	observe.Lower(observe.StatefulSet.GroupKind):           observe.StatefulSet,
-	observe.Lower(observe.ReplicationController.GroupKind): observe.ReplicationController,
-}
-
 func newTargets(ctx context.Context, running *sync.WaitGroup, sources Sources, reads *throttle.Pool, claims *Claims) *Targets {
 	t := &Targets{
 		ctx: ctx, running: running, sources: sources, reads: reads, claims: claims, nextSynced: make(chan struct{}),
@@ -80,7 +72,7 @@ func startBuiltin[T runtime.Object](t *Targets, kind *observe.Kind, source tools
 }
 
 func (t *Targets) waitForBuiltins(ctx context.Context) bool {
-	for kind := range builtinKinds {
+	for kind := range observe.BuiltinKinds {
 		w, _ := t.watchOf(kind)
 		select {
 		case <-w.informer.Synced().Done():
@@ -161,7 +153,7 @@ func (t *Targets) find(ctx context.Context, claim *observe.Claim, cursor *Cursor
 }
 
 func (t *Targets) readLive(ctx context.Context, claim *observe.Claim) (*observe.Scale, error) {
-	kinds, err := t.kindsOf(claim)
+	kinds, err := claim.Kinds(t.sources.Mapper)
 	for _, kind := range kinds {
 		s, readErr := t.sources.Scales.Scales(claim.Target.Namespace).Get(ctx, kind.Resource, claim.Target.Name, metav1.GetOptions{})
 		if readErr == nil {
@@ -170,30 +162,4 @@ func (t *Targets) readLive(ctx context.Context, claim *observe.Claim) (*observe.
 		err = cmp.Or(err, readErr)
 	}
 	return nil, cmp.Or(err, errors.New("the target's kind is not served"))
-}
-
-// kindsOf returns the resources that the claim's reference can mean.
-func (t *Targets) kindsOf(claim *observe.Claim) ([]*observe.Kind, error) {
-	if _, err := schema.ParseGroupVersion(claim.Ref.APIVersion); err != nil {
-		return nil, err
-	}
-	named := schema.GroupKind{Group: claim.Target.Kind.Group, Kind: claim.Ref.Kind}
-	if kind := builtinKinds[claim.Target.Kind]; kind != nil && kind.Spelled(named.Kind) {
-		return []*observe.Kind{kind}, nil
-	} else if kind != nil {
-		return nil, &meta.NoKindMatchError{GroupKind: named}
-	}
-	mappings, err := t.sources.Mapper.RESTMappings(named)
-	var kinds []*observe.Kind
-	for _, mapping := range mappings {
-		// The versions of one resource follow each other, and share a scale client.
-		if resource := mapping.Resource.GroupResource(); len(kinds) == 0 || kinds[len(kinds)-1].Resource != resource {
-			served, err := t.sources.Mapper.KindFor(mapping.Resource)
-			if err != nil {
-				return nil, err
-			}
-			kinds = append(kinds, &observe.Kind{GroupKind: served.GroupKind(), Resource: resource})
-		}
-	}
-	return kinds, err
 }

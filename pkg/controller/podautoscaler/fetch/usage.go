@@ -2,12 +2,8 @@ package fetch
 
 import (
 	"context"
-	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
@@ -117,9 +113,4 @@ func (s *Sync) learn(first, own *usageRequest, ownWorked bool) {
 	}
 }
 
-// covers reports whether the answer has an item for one of the pods, if any of them can have one.
-func (a usageAnswer) covers(q *observe.Query) bool {
-	listed := func(pod decision.Pod) bool { return a.usage[pod.Name].Containers != nil }
-	running := func(pod decision.Pod) bool { return !pod.Finished && pod.Phase != corev1.PodPending }
-	return a.err == nil && (slices.ContainsFunc(q.Pods, listed) || !slices.ContainsFunc(q.Pods, running))
-}
+func (a usageAnswer) covers(q *observe.Query) bool { return a.err == nil && a.usage.Covers(q.Pods) }
