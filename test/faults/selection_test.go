@@ -34,7 +34,8 @@ type selection struct {
 	controllers string
 	// migrate is a controller and the component that leader migration gives it to.
 	migrate [2]string
-	// taken is a lease that someone else holds at first, "main" or "migration".
+	// taken is a lease that someone else holds at first, "main" or "migration". With migrate, it
+	// must be "migration", or the manager exits as it starts.
 	taken  string
 	scales bool
 	// onceFree is what happens when that lease is given up.
@@ -64,7 +65,7 @@ var selections = map[string]selection{
 	"lease taken":                    {controllers: alias, taken: "main", onceFree: startsScaling},
 	"another controller is migrated": {controllers: alias, migrate: [2]string{"node-route-controller", "*"}, taken: "migration", scales: true},
 	"migrated to this component":     {controllers: alias + ",ttl", migrate: [2]string{canonical, "kube-controller-manager"}, taken: "migration", onceFree: exits},
-	"migrated to another component":  {controllers: alias + ",ttl", migrate: [2]string{canonical, "cloud-controller-manager"}},
+	"migrated to another component":  {controllers: alias + ",ttl", migrate: [2]string{canonical, "cloud-controller-manager"}, taken: "migration", onceFree: exits},
 }
 
 // Every manager here sees one HPA that needs scaling, and its proxy refuses the write.
