@@ -50,8 +50,12 @@ In another terminal:
   kubectl top pods
   kubectl annotate --overwrite deployment workload %s=40m
 
+To scrape the controller manager:
+
+  kubectl --server=%s get --raw /metrics | grep ^horizontal_pod_autoscaler
+
 Logs are in %s. Ctrl-C stops the cluster and removes them.
-`, shellQuote(c.Kubeconfig), shellQuote(bin), load.CPU, c.Dir)
+`, shellQuote(c.Kubeconfig), shellQuote(bin), load.CPU, c.Manager.URL(), c.Dir)
 }
 
 func shellQuote(text string) string {

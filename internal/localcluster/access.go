@@ -54,6 +54,9 @@ func newEndpoint(config *rest.Config) (endpoint, error) {
 	return endpoint{url: config.Host, client: client}, err
 }
 
+// URL returns the address of the server.
+func (e endpoint) URL() string { return e.url }
+
 // Get returns the body at a path such as /metrics or /debug/pprof/profile?seconds=10.
 func (e endpoint) Get(ctx context.Context, path string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.url+path, nil)

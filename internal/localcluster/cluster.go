@@ -45,11 +45,11 @@ type Options struct {
 
 // Cluster is a running control plane. Its methods may be called concurrently.
 type Cluster struct {
-	// Dir holds certificates, logs and etcd's data. Close removes it.
+	// Dir holds certificates, logs and etcd's data. Only its owner can enter it, and Close removes it.
 	Dir string
 
 	Etcd *Process
-	// EtcdEndpoint is etcd's client URL, which needs no credentials.
+	// EtcdEndpoint is the URL of etcd's socket in Dir.
 	EtcdEndpoint string
 	// APIServer is the first API server. Its Config, Client and Kubeconfig are repeated below.
 	APIServer *APIServer

@@ -81,12 +81,24 @@ func TestLocalUp(t *testing.T) {
 	})
 	t.Run("every part listens on loopback alone", func(t *testing.T) {
 		processes := l.processes(t)
-		for _, name := range []string{"local-up", "etcd", "kube-apiserver", "kube-controller-manager", "metrics-server"} {
+		for _, name := range []string{"local-up", "kube-apiserver", "kube-controller-manager", "metrics-server"} {
 			addresses := listenAddresses(t, processes[name])
 			if len(addresses) == 0 || slices.ContainsFunc(addresses, func(ip net.IP) bool { return !ip.IsLoopback() }) {
 				t.Errorf("%s listens on %v", name, addresses)
 			}
 		}
+	})
+	t.Run("etcd has no port, and no other user can reach its socket", func(t *testing.T) {
+		if addresses := listenAddresses(t, l.processes(t)["etcd"]); len(addresses) > 0 {
+			t.Errorf("etcd listens on %v", addresses)
+		}
+		dir := filepath.Dir(u.kubeconfig)
+		if got := run(t, "stat", "--format=%A", dir, filepath.Join(dir, "etcd.sock")); !strings.HasPrefix(got, "drwx------\ns") {
+			t.Errorf("the directory and the socket have the modes:\n%s", got)
+		}
+	})
+	t.Run("the printed command scrapes the manager", func(t *testing.T) {
+		u.sees(t, l.awaitOutput(t, `kubectl (--server=.* /metrics)`)[1], `\nhorizontal_pod_autoscaler_controller_decisions_total`)
 	})
 	t.Run("Ctrl-C leaves nothing behind", func(t *testing.T) {
 		l.pressCtrlC(t)

@@ -14,16 +14,15 @@ import (
 
 func main() {
 	dir := flag.String("data-dir", "", "directory for the data")
-	client := flag.String("client-address", "127.0.0.1:2379", "host:port for clients")
-	peer := flag.String("peer-address", "127.0.0.1:2380", "host:port for peers")
+	socket := flag.String("socket", "", "path of the Unix socket for clients")
 	flag.Parse()
 
 	config := embed.NewConfig()
 	config.Dir = *dir
-	config.ListenClientUrls = []url.URL{{Scheme: "http", Host: *client}}
+	config.ListenClientUrls = []url.URL{{Scheme: "unix", Path: *socket}}
 	config.AdvertiseClientUrls = config.ListenClientUrls
-	config.ListenPeerUrls = []url.URL{{Scheme: "http", Host: *peer}}
-	config.AdvertisePeerUrls = config.ListenPeerUrls
+	// A single member has no peers to listen for.
+	config.ListenPeerUrls = nil
 	config.InitialCluster = config.InitialClusterFromName(config.Name)
 	config.LogLevel = "warn"
 	// The data has to outlive this process, but not the machine.
