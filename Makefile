@@ -27,7 +27,7 @@ ldflags = -s -w $(foreach package,k8s.io/component-base/version k8s.io/client-go
 	-X $(package).gitMajor=$(call version_part,1) -X $(package).gitMinor=$(call version_part,2))
 
 # Every target is phony: go knows what is out of date, and leaves the rest alone.
-.PHONY: help version build $(KUBE_BINARIES) local-up-binary stock etcd metrics-server local-binaries test-binaries
+.PHONY: help version build $(KUBE_BINARIES) kubectl-hpa local-up-binary stock etcd metrics-server local-binaries test-binaries
 .PHONY: local-up test test-race test-faults test-release bench verify vet lint update release clean
 .DEFAULT_GOAL := help
 
@@ -37,14 +37,15 @@ help: ## List the targets
 version: ## Print the version that a build gets
 	@echo '$(VERSION)'
 
-build: ## Build kube-apiserver, kube-controller-manager, kubectl and local-up into _output/bin
+build: ## Build kube-apiserver, kube-controller-manager, kubectl, kubectl-hpa and local-up into _output/bin
 	@echo "Building $(VERSION). A first build compiles Kubernetes, which takes minutes."
 	@go build -ldflags '$(call ldflags,$(VERSION))' -o '$(BIN)/' ./cmd/...
 
 kube-apiserver: ## Build only the API server
 kube-controller-manager: ## Build only the controller manager
 kubectl: ## Build only kubectl
-$(KUBE_BINARIES) local-up-binary:
+kubectl-hpa: ## Build only the kubectl plugin
+$(KUBE_BINARIES) kubectl-hpa local-up-binary:
 	@go build -ldflags '$(call ldflags,$(VERSION))' -o '$(BIN)/' ./cmd/$(@:-binary=)
 
 stock: ## Build the three unmodified binaries into _output/stock, for comparison

@@ -1,0 +1,73 @@
+// Package check is kubectl hpa check, which lists what is wrong with HPAs in a cluster or in files.
+package check
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
+)
+
+type options struct {
+	choice     *live.Choice
+	manager    *cli.Manager
+	output     cli.Output
+	files      []string
+	metricsQPS int
+}
+
+// NewCommand returns kubectl hpa check.
+func NewCommand(connection *genericclioptions.ConfigFlags) *cobra.Command {
+	o := &options{}
+	cmd := &cobra.Command{
+		Use:   "check [NAME...]",
+		Short: "List what is wrong with HPAs, worst first, with a fix for each",
+		Long: `List what is wrong with HPAs, worst first, with a fix for each. That includes every HPA for which
+unmodified ("stock") Kubernetes and kube-hpa recommend different counts.
+
+The exit code is 0 for no findings, 1 for findings, and 2 if it could not check.`,
+		Example: `  # Check the HPAs of the current namespace
+  kubectl hpa check
+
+  # Before installing kube-hpa, see which HPAs would get another count
+  kubectl hpa check -A
+
+  # Check manifests in CI, without a cluster
+  helm template ./chart | kubectl hpa check -f -`,
+		RunE: func(cmd *cobra.Command, names []string) error {
+			o.choice.Names = names
+			return o.run(cmd)
+		},
+	}
+	o.choice, o.manager = live.NewChoice(cmd, connection), cli.NewManager(cmd.Flags())
+	o.output.AddFlag(cmd)
+	cmd.Flags().IntVar(&o.metricsQPS, "metrics-qps", live.DefaultMetricsQPS, "The most queries in a second to the metrics APIs")
+	return cmd
+}
+
+func (o *options) run(cmd *cobra.Command) error {
+	if err := o.manager.Complete(); err != nil {
+		return err
+	}
+	report, err := o.checkCluster(cmd)
+	if err != nil {
+		return err
+	}
+	report.sort()
+	for _, unchecked := range report.Unchecked {
+		cli.Note(cmd.ErrOrStderr(), "Not checked: %s", unchecked)
+	}
+	switch err := o.output.Print(cmd.OutOrStdout(), report, report.text); {
+	case err != nil:
+		return err
+	case len(report.Findings) > 0:
+		return cli.ErrFindings
+	case len(report.Unchecked) > 0:
+		return errors.New("not everything could be checked")
+	default:
+		return nil
+	}
+}

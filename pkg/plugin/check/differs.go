@@ -1,0 +1,114 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
+)
+
+// comparison is the two answers to one observation.
+type comparison struct {
+	*exam
+	controller   *stock.Controller
+	ours, theirs stock.Answer
+}
+
+func answerOf(d *decision.Decision) stock.Answer {
+	a := stock.Answer{Replicas: d.Desired, Ambiguous: d.Obstacle == hpav2.ReasonAmbiguousSelector}
+	if d.Blind() && d.Desired == d.Current {
+		if a.Problem = d.Detail; a.Problem == "" {
+			a.Problem = explain.Problem(d, d.Invalid()[0])
+		}
+	}
+	return a
+}
+
+func same(a, b stock.Answer) bool {
+	return a.Replicas == b.Replicas && (a.Problem == "") == (b.Problem == "")
+}
+
+// countDiffers is silent on a paused HPA, whose own finding says that stock ignores the pause.
+func (e *exam) countDiffers(controller *stock.Controller) ([]Finding, error) {
+	// Stock looks at pods even if no metric needs them.
+	if e.Target.Scale == nil || e.Settings.Claim.Paused || e.PodsUnread {
+		return nil, nil
+	}
+	theirs, err := controller.Ask(e.Observation, e.Pods, e.Observation)
+	c := &comparison{e, controller, answerOf(e.d), theirs}
+	if err != nil || same(c.ours, c.theirs) || e.Incomplete || c.chosen() {
+		return nil, err
+	}
+	var names, effects []string
+	for _, r := range c.causes() {
+		names, effects = append(names, r.name), append(effects, r.effect)
+	}
+	return e.one(CountDiffers,
+		fmt.Sprintf("the target has %s; stock %s, and kube-hpa %s. Rule: %s (%s)",
+			cli.Count(e.d.Current, "replica"), says(c.theirs), says(c.ours), strings.Join(names, ", "), strings.Join(effects, "; ")),
+		"kube-hpa's manager applies this rule with no setting; to see its answer before you change managers: "+
+			cli.Command("kubectl", "hpa", "why", "-n", e.namespace, e.hpa())), nil
+}
+
+func says(a stock.Answer) string {
+	if a.Problem != "" {
+		return fmt.Sprintf("gives no count (%s)", strings.TrimPrefix(a.Problem, "the HPA was unable to compute the replica count: "))
+	}
+	return fmt.Sprint("recommends ", a.Replicas)
+}
+
+// chosen reports whether the difference is what the HPA's owner asked for, on a cluster that evidently runs kube-hpa.
+func (c *comparison) chosen() bool {
+	installed := c.Spec.SelectionStrategy != nil || c.Status.LastScaleDecision != nil
+	return installed && slices.ContainsFunc(c.causes(), func(r rule) bool {
+		return r.name == selectionStrategy || r.name == ambiguity && c.theirs.Ambiguous
+	})
+}
+
+// edit is a change to an observation. A nil function changes nothing.
+type edit struct {
+	metricsapi.API
+	// dropPod removes a pod with its samples. It also gets the names in samples that belong to no pod.
+	dropPod       func(name string) bool
+	dropContainer func(metricsapi.ContainerUsage) bool
+	dropValue     func(metricsapi.Value) bool
+}
+
+// matters reports whether stock answers otherwise after the edit.
+func (c *comparison) matters(e edit) bool {
+	e.API = c.Observation
+	pods := slices.DeleteFunc(slices.Clone(c.Pods), func(pod live.Pod) bool { return e.drops(pod.Name) })
+	answer, err := c.controller.Ask(c.Observation, pods, e)
+	return err == nil && !same(answer, c.theirs)
+}
+
+func (e edit) drops(pod string) bool { return e.dropPod != nil && e.dropPod(pod) }
+
+func (e edit) Usage(ctx context.Context, namespace, podSelector string) (metricsapi.Usage, error) {
+	usage, err := e.API.Usage(ctx, namespace, podSelector)
+	kept := metricsapi.Usage{}
+	for name, pod := range usage {
+		if e.dropContainer != nil {
+			pod.Containers = slices.DeleteFunc(slices.Clone(pod.Containers), e.dropContainer)
+		}
+		if !e.drops(name) {
+			kept[name] = pod
+		}
+	}
+	return kept, err
+}
+
+func (e edit) Values(ctx context.Context, namespace, podSelector string, m *decision.Metric) ([]metricsapi.Value, error) {
+	values, err := e.API.Values(ctx, namespace, podSelector, m)
+	return slices.DeleteFunc(slices.Clone(values), func(v metricsapi.Value) bool {
+		return m.PerPod() && e.drops(v.Object) || e.dropValue != nil && e.dropValue(v)
+	}), err
+}

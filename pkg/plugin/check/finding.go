@@ -1,0 +1,111 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+)
+
+// Code names a kind of finding.
+type Code string
+
+// The codes. Those from InvalidManifest on are found only in files.
+const (
+	TargetUnavailable Code = "TargetUnavailable"
+	AmbiguousSelector Code = "AmbiguousSelector"
+	InvalidSelector   Code = "InvalidSelector"
+	MissingRequest    Code = "MissingRequest"
+	InvalidMetric     Code = "InvalidMetric"
+	BadAnnotation     Code = "BadAnnotation"
+	StuckAtZero       Code = "StuckAtZero"
+	AtMaxReplicas     Code = "AtMaxReplicas"
+	CountDiffers      Code = "CountDiffers"
+	UnownedPods       Code = "UnownedPods"
+	Paused            Code = "Paused"
+	InvalidManifest   Code = "InvalidManifest"
+	APIWarning        Code = "APIWarning"
+	ReplicasSet       Code = "ReplicasSet"
+)
+
+// Severity says how bad a finding is.
+type Severity string
+
+const (
+	// Error is for an HPA that cannot do its job, or part of it.
+	Error Severity = "error"
+	// Warning is for one that works, but perhaps not as its owner expects.
+	Warning Severity = "warning"
+)
+
+// errorCodes and warningCodes are in order, the worst first.
+var (
+	errorCodes   = []Code{InvalidManifest, TargetUnavailable, AmbiguousSelector, InvalidSelector, StuckAtZero, MissingRequest, InvalidMetric}
+	warningCodes = []Code{AtMaxReplicas, BadAnnotation, APIWarning, ReplicasSet, UnownedPods, CountDiffers, Paused}
+)
+
+// Finding is one thing that is wrong with one HPA.
+type Finding struct {
+	Namespace string   `json:"namespace"`
+	Name      string   `json:"name"`
+	Code      Code     `json:"code"`
+	Severity  Severity `json:"severity"`
+	Message   string   `json:"message"`
+	// Fix is a change to make. A command comes last in it, after a colon.
+	Fix string `json:"fix"`
+}
+
+// Report is the output of check.
+type Report struct {
+	Findings []Finding `json:"findings"`
+	// Unchecked says what could not be read.
+	Unchecked []string `json:"unchecked,omitempty"`
+
+	hpas int
+}
+
+// subject is the HPA that findings are about.
+type subject struct{ namespace, name string }
+
+func (s subject) finding(code Code, message, fix string) Finding {
+	severity := Warning
+	if slices.Contains(errorCodes, code) {
+		severity = Error
+	}
+	return Finding{Namespace: cli.Line(s.namespace), Name: cli.Line(s.name), Code: code, Severity: severity, Message: cli.Line(message), Fix: cli.Line(fix)}
+}
+
+// kubectl returns a command for the subject's namespace.
+func (s subject) kubectl(words ...string) string {
+	return cli.Command(slices.Concat([]string{"kubectl", "-n", s.namespace}, words)...)
+}
+
+// hpa is the subject as kubectl names it. In this form, no name can pass for a flag.
+func (s subject) hpa() string { return "hpa/" + s.name }
+
+func (r *Report) sort() {
+	order := slices.Concat(errorCodes, warningCodes)
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(slices.Index(order, a.Code)-slices.Index(order, b.Code), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	r.Unchecked = slices.Compact(slices.Sorted(slices.Values(r.Unchecked)))
+}
+
+func (r *Report) text() string {
+	var text strings.Builder
+	for _, f := range r.Findings {
+		name := strings.TrimPrefix(f.Namespace+"/"+f.Name, "/")
+		fmt.Fprintf(&text, "%s: %s: %s\n  %s\n  Fix: %s\n\n", f.Severity, name, f.Code, f.Message, f.Fix)
+	}
+	count := "No findings"
+	if len(r.Findings) > 0 {
+		count = cli.Count(len(r.Findings), "finding")
+	}
+	fmt.Fprintf(&text, "%s in %s", count, cli.Count(r.hpas, "HPA"))
+	if len(r.Unchecked) > 0 {
+		text.WriteString(", as far as they could be read")
+	}
+	return text.String() + ".\n"
+}

@@ -1,0 +1,53 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+)
+
+const ownedOnly = annotations.SelectionStrategy + "=" + string(hpav2.OwnerReferences)
+
+func (e *exam) unownedPods(ctx context.Context) []Finding {
+	var names []string
+	for _, pod := range e.Input.Pods {
+		if pod.Ownership == decision.NotOwned && pod.Counts(e.d.Spec.Strategy) {
+			names = append(names, pod.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	owned := recommend(e.InputUnder(ctx, hpav2.OwnerReferences))
+	change := e.annotate(ownedOnly)
+	if e.Spec.SelectionStrategy != nil {
+		change = e.kubectl("patch", e.hpa(), "-p", `{"spec":{"selectionStrategy":"OwnerReferences"}}`)
+	}
+	return e.one(UnownedPods,
+		fmt.Sprintf("it counts %s that its target does not own (%s); LabelSelector gives %s, and OwnerReferences gives %s",
+			cli.Count(len(names), "pod"), some(names), countOf(e.d), countOf(owned)),
+		"give those pods other labels or, with kube-hpa's manager, count only owned pods: "+change)
+}
+
+func countOf(d *decision.Decision) string {
+	if answerOf(d).Problem != "" {
+		return fmt.Sprintf("no count (%s)", d.Obstacle)
+	}
+	return cli.Count(d.Desired, "replica")
+}
+
+// some lists the first few names.
+func some(names []string) string {
+	const shown = 3
+	slices.Sort(names)
+	if len(names) > shown {
+		names = append(names[:shown], "...")
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,120 @@
+// Package live observes HPAs in a cluster with lists and no watch. It only reads, and reads nothing twice.
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/scale"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/pager"
+	"k8s.io/client-go/util/flowcontrol"
+	custommetrics "k8s.io/metrics/pkg/client/custom_metrics"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/api/client/clientset"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
+)
+
+const (
+	// apiQPS limits the requests that the API server answers itself.
+	apiQPS = 200
+	// DefaultMetricsQPS limits those that go on to metrics-server or an adapter.
+	DefaultMetricsQPS = 50
+)
+
+// Cluster is the clients of one cluster.
+type Cluster struct {
+	config   *scaling.Config
+	hpas     clientset.Interface
+	kube     kubernetes.Interface
+	metadata metadata.Interface
+	scales   scale.ScalesGetter
+	mapper   meta.RESTMapper
+	metrics  metricsapi.API
+	// metricsRate is shared by the three metrics APIs.
+	metricsRate *rate.Limiter
+}
+
+// Connect sends no request yet.
+func Connect(connection genericclioptions.RESTClientGetter, config *scaling.Config, metricsQPS int) (*Cluster, error) {
+	restConfig, err := connection.ToRESTConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("there is no kubeconfig; set KUBECONFIG or --kubeconfig")
+	} else if err != nil {
+		return nil, err
+	}
+	discovery, err := connection.ToDiscoveryClient()
+	if err != nil {
+		return nil, err
+	}
+	restConfig = rest.CopyConfig(restConfig)
+	restConfig.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(apiQPS, apiQPS)
+
+	c := &Cluster{config: config, metricsRate: rate.NewLimiter(rate.Limit(metricsQPS), metricsQPS)}
+	var errs [6]error
+	c.mapper, errs[0] = connection.ToRESTMapper()
+	c.hpas, errs[1] = clientset.NewForConfig(restConfig)
+	c.kube, errs[2] = kubernetes.NewForConfig(restConfig)
+	c.metadata, errs[3] = metadata.NewForConfig(restConfig)
+	c.metrics, errs[4] = metricsapi.New(restConfig, metricsDiscovery{c.mapper, sync.OnceValues(custommetrics.NewAvailableAPIsGetter(discovery).PreferredVersion)})
+	c.scales, errs[5] = scale.NewForConfig(rest.CopyConfig(restConfig), c.mapper, dynamic.LegacyAPIPathResolverFunc, scale.NewDiscoveryScaleKindResolver(discovery))
+	return c, errors.Join(errs[:]...)
+}
+
+type metricsDiscovery struct {
+	meta.RESTMapper
+	version func() (schema.GroupVersion, error)
+}
+
+func (d metricsDiscovery) CustomMetricsVersion(string) (schema.GroupVersion, error) {
+	return d.version()
+}
+
+// HPAs lists the HPAs of a namespace, or of all if it is empty.
+func (c *Cluster) HPAs(ctx context.Context, namespace string) (hpas []*hpav2.HorizontalPodAutoscaler, err error) {
+	err = each(ctx, c.hpas.AutoscalingV2().HorizontalPodAutoscalers(namespace).List, "", func(hpa *hpav2.HorizontalPodAutoscaler) {
+		hpa.ManagedFields = nil
+		hpas = append(hpas, hpa)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot list HPAs: %w", err)
+	}
+	return hpas, nil
+}
+
+// HPA reads one HPA.
+func (c *Cluster) HPA(ctx context.Context, namespace, name string) (*hpav2.HorizontalPodAutoscaler, error) {
+	return c.hpas.AutoscalingV2().HorizontalPodAutoscalers(namespace).Get(ctx, name, metav1.GetOptions{})
+}
+
+// Namespaces lists the names of the namespaces.
+func (c *Cluster) Namespaces(ctx context.Context) (names []string, err error) {
+	err = each(ctx, c.kube.CoreV1().Namespaces().List, "", func(namespace metav1.Object) { names = append(names, namespace.GetName()) })
+	return names, err
+}
+
+// each visits the items of a list, page by page.
+func each[List runtime.Object, Item any](ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error), selector string, visit func(Item)) error {
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return list(ctx, options)
+	})
+	pages.PageBufferSize = 1
+	return pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: selector}, func(item runtime.Object) error {
+		visit(item.(Item))
+		return nil
+	})
+}

@@ -1,0 +1,149 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
+)
+
+// Observation is one HPA at one moment. It is also the metrics APIs, as they answered then. One goroutine uses it at a time.
+type Observation struct {
+	*Autoscaler
+	Input *decision.Input
+	// Target has no Scale if it could not be read.
+	Target observe.Target
+	// Pods match the target's selector, whether or not a metric needs them.
+	Pods      []Pod
+	Neighbors []Neighbor
+	// Unread says what this user could not read, though the manager may. It is not the HPA's fault.
+	Unread []string
+	// Incomplete is set if Input lacks some of that, so that the manager may decide otherwise.
+	Incomplete bool
+	// PodsUnread is set if Pods is empty for that reason.
+	PodsUnread bool
+
+	namespace *Namespace
+}
+
+// Observe reads what the manager would read for an HPA of the namespace.
+func (n *Namespace) Observe(ctx context.Context, a *Autoscaler) *Observation {
+	o := n.locate(ctx, a)
+	o.Input = o.input(ctx, sources{Observation: o, metrics: true})
+	return o
+}
+
+// ObservePods is Observe without a query to any metrics API. Its readings are empty.
+func (n *Namespace) ObservePods(ctx context.Context, a *Autoscaler) *Observation {
+	o := n.locate(ctx, a)
+	o.Input = o.input(ctx, sources{Observation: o})
+	return o
+}
+
+// InputUnder returns the input that the HPA would have if it and its neighbors had that strategy.
+func (o *Observation) InputUnder(ctx context.Context, strategy hpav2.SelectionStrategy) *decision.Input {
+	return o.input(ctx, sources{Observation: o, metrics: true, strategy: strategy})
+}
+
+func (n *Namespace) locate(ctx context.Context, a *Autoscaler) *Observation {
+	o := &Observation{Autoscaler: a, namespace: n}
+	var err error
+	if o.Target, err = n.target(ctx, a); err != nil && !missing(a, err) {
+		o.noteUnread("a target", err)
+	}
+	if o.Target.Selector != nil {
+		if o.Pods, err = n.selectPods(ctx, o.Target.Selector); err != nil {
+			o.noteUnread("pods", err)
+			o.PodsUnread, o.Incomplete = true, a.Settings.Claim.CountsPods
+		}
+	}
+	o.Neighbors = n.neighbors(ctx, a, trimmed(o.Pods))
+	return o
+}
+
+func (o *Observation) input(ctx context.Context, s sources) *decision.Input {
+	spec, claim := *o.Settings.Spec, s.claim(o.Autoscaler)
+	spec.Strategy = claim.Strategy
+	in := &decision.Input{
+		Spec: &spec, Began: time.Now(), Replicas: o.Status.CurrentReplicas, ScaledToZero: o.namespace.config.Features.ScaledToZero(&o.Status),
+	}
+	observe.Observer{Targets: s, Pods: s, Owners: s, Metrics: s}.Observe(ctx, claim, in)
+	in.Now = time.Now()
+	return in
+}
+
+func (o *Observation) noteUnread(what string, err error) {
+	o.Incomplete = true
+	if note := fmt.Sprintf("cannot read %s: %s", what, plaintext.Clean(err.Error(), 2*plaintext.ForeignLimit)); !slices.Contains(o.Unread, note) {
+		o.Unread = append(o.Unread, note)
+	}
+}
+
+// sources implements the four interfaces of an observe.Observer.
+type sources struct {
+	*Observation
+	metrics bool
+	// strategy, if set, replaces that of every HPA.
+	strategy hpav2.SelectionStrategy
+}
+
+func (s sources) claim(a *Autoscaler) *observe.Claim {
+	claim := a.Settings.Claim
+	if s.strategy != "" {
+		claim.Strategy = s.strategy
+	}
+	return &claim
+}
+
+func (s sources) Target(ctx context.Context, _ *observe.Claim) (observe.Target, error) {
+	return s.namespace.target(ctx, s.Autoscaler)
+}
+
+func (s sources) Rivals(context.Context, *observe.Claim, []*observe.Pod) []observe.Rival {
+	rivals := make([]observe.Rival, len(s.Neighbors))
+	for i, neighbor := range s.Neighbors {
+		rivals[i] = observe.Rival{Claim: s.claim(neighbor.Autoscaler), Found: neighbor.Target}
+	}
+	return rivals
+}
+
+func (s sources) Select(string, *observe.Selector) []*observe.Pod { return trimmed(s.Pods) }
+
+func (s sources) OwnersOf(ctx context.Context, _ string, owner observe.Ref, _ time.Time) ([]observe.Ref, bool) {
+	refs, err := s.namespace.listOwners(ctx, owner.Kind())
+	if err != nil {
+		// Owners change the count only under one strategy.
+		incomplete := s.Incomplete || s.Settings.Claim.Strategy == hpav2.OwnerReferences
+		s.noteUnread("the owners of pods", err)
+		s.Incomplete = incomplete
+	}
+	return refs[owner.UID], err == nil
+}
+
+func (s sources) Read(ctx context.Context, q *observe.Query) []decision.Reading {
+	readings := make([]decision.Reading, len(q.Spec.Metrics))
+	for i := range readings {
+		m := &q.Spec.Metrics[i]
+		if !s.metrics || !q.Wants(m) {
+			continue
+		}
+		var err error
+		if m.IsResource() {
+			var usage metricsapi.Usage
+			usage, err = s.Usage(ctx, q.Namespace, q.Selector.String())
+			readings[i] = usage.Reading(q, m)
+		} else {
+			readings[i], err = metricsapi.ReadAdapter(ctx, s.Observation, q, m)
+		}
+		if err != nil {
+			readings[i] = metricsapi.Failed(m, err)
+		}
+	}
+	return readings
+}
