@@ -30,6 +30,13 @@ const (
 	zero            rule = "Zero"
 	conflict        rule = "Conflict"
 	waking          rule = "Waking"
+	surgePods       rule = "Surge pods"
+	podTotals       rule = "Pod totals"
+	negativeUsage   rule = "Negative usage"
+	containerStarts rule = "Container starts"
+	longerWindow    rule = "Lengthened window"
+	ambiguity       rule = "Ambiguity"
+	spelling        rule = "Kind"
 	valueless       rule = "Missing value"
 
 	// These three change what is reported, never a count.

@@ -41,11 +41,21 @@ type step struct {
 	Surplus int32
 	// Lag keeps the pods as they are, whatever the count.
 	Lag bool
+	// Rollout adds pods of a second revision, beyond the count.
+	Rollout *rollout
+	// Total adds an entry of that name, which repeats the pod's usage, to each sample.
+	Total *string
 
 	Manual  *int32
 	Edit    *hpav2.HorizontalPodAutoscalerSpec
 	Restart bool
 	Fault   fault
+}
+
+type rollout struct {
+	Pods []podState
+	// Share is their load, in percent of the others'.
+	Share int
 }
 
 type extreme struct {
@@ -139,6 +149,18 @@ func drawTrouble(d drawer, s *step) {
 	s.Lag, s.Restart = d.chance(10), d.chance(2)
 	if d.chance(15) {
 		s.Surplus = int32(d.below(9) - 3)
+	}
+	if d.chance(12) {
+		s.Rollout = &rollout{Share: pick(d, 0, 0, 30, 100, 250)}
+		state := pick(d, steadyPod, steadyPod, podState{Phase: corev1.PodPending, NoSample: true}, crashingPod)
+		for range 1 + d.below(8) {
+			if s.Rollout.Pods = append(s.Rollout.Pods, state); d.chance(15) {
+				state = drawPodState(d, true)
+			}
+		}
+	}
+	if d.chance(3) {
+		s.Total = new(pick(d, "", "POD"))
 	}
 	if d.chance(3) {
 		s.Extreme = &extreme{d.below(sources), pick(d, "-1", "-250m", "1n", "300M", "9e15", "1e19", "1e30")}

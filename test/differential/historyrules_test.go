@@ -55,9 +55,17 @@ func (s *syncPair) longestPolicy(sign int64) (longest time.Duration) {
 func (s *syncPair) wish() int64  { return int64(cmp.Compare(*s.ours.recommended, s.current)) }
 func (s *syncPair) moved() int64 { return int64(cmp.Compare(s.ours.replicas, s.current)) }
 
-// oursIsCalmer reports whether we moved no further from the current count than stock.
+// resisted is the direction whose window applies. Without a behavior there is only one.
+func (s *syncPair) resisted() int64 {
+	if s.world.spec.Behavior == nil {
+		return -1
+	}
+	return s.wish()
+}
+
+// oursIsCalmer reports whether we moved no further in that direction than stock.
 func (s *syncPair) oursIsCalmer() bool {
-	return s.wish()*int64(s.ours.replicas) <= s.wish()*int64(s.stock.replicas)
+	return s.resisted()*int64(s.ours.replicas) <= s.resisted()*int64(s.stock.replicas)
 }
 
 func (s *syncPair) failed() bool {
@@ -72,6 +80,7 @@ var historyRules = []struct {
 }{
 	{oneTarget, (*session).changedTarget},
 	{stabilization, (*session).windowWouldRaise},
+	{longerWindow, (*session).stockForgotARecommendation},
 	{outage, (*session).hadOutage},
 	{restart, (*session).inheritedScale},
 	{policies, (*session).stockForgotAChange},
@@ -98,12 +107,66 @@ func (h *session) firstRead(s *syncPair) *syncPair {
 	return s
 }
 
-// windowWouldRaise: without a behavior, the window holds a count above both the current and the recommended one.
+// inWindow returns the syncs of the window that applies, in which the target could be read.
+func (h *session) inWindow(s *syncPair) []*syncPair {
+	return slices.DeleteFunc(slices.Clone(h.syncs), func(old *syncPair) bool {
+		return old.world.fault.unreadable || s.at.Sub(old.at) >= s.window(s.resisted())
+	})
+}
+
+// recommendations returns what a sync adds to the windows.
+func (h *session) recommendations(old *syncPair) (counts []int32) {
+	if old.ours.recommended != nil {
+		counts = append(counts, *old.ours.recommended)
+	}
+	if old == h.firstRead(old) {
+		counts = append(counts, old.current)
+	}
+	return counts
+}
+
+// stabilized returns the count that a window which forgets nothing holds, and whether the target's highest count capped it.
+func (h *session) stabilized(s *syncPair) (count int32, capped bool) {
+	asked, had := *s.ours.recommended, s.current
+	all := append(h.recommendations(s), asked)
+	for _, old := range h.inWindow(s) {
+		if all = append(all, h.recommendations(old)...); s.world.spec.Behavior == nil {
+			had = max(had, old.current, old.ours.replicas)
+		}
+	}
+	if s.resisted() > 0 {
+		return max(slices.Min(all), s.current), false
+	}
+	count = max(asked, min(slices.Max(all), had))
+	return count, count < slices.Max(all)
+}
+
+// holds reports whether our decision has that count after stabilization, as far as the bounds and selectPolicy let it show.
+func (s *syncPair) holds(count int32) bool {
+	held, spec := *s.ours.recommended, &s.world.spec
+	if c := s.ours.status.LastScaleDecision.Constraints; len(c) > 0 && c[0].Type == hpav2.ConstraintStabilization {
+		held = c[0].Replicas
+	}
+	if rules := s.rules(s.wish()); rules != nil && *rules.SelectPolicy == autoscalingv2.DisabledPolicySelect {
+		return s.ours.replicas == s.stock.replicas
+	}
+	bounded := func(n int32) int32 { return min(max(n, minReplicas(spec)), spec.MaxReplicas) }
+	return bounded(held) == bounded(count)
+}
+
+// windowWouldRaise: without a behavior, the window has a recommendation above every count that the target had in it.
 func (h *session) windowWouldRaise(s *syncPair) bool {
-	level := max(s.current, *s.ours.recommended)
-	return s.world.spec.Behavior == nil && s.ours.replicas <= s.stock.replicas && slices.ContainsFunc(h.syncs, func(old *syncPair) bool {
-		higher := old.ours.recommended != nil && *old.ours.recommended > level || old == h.firstRead(s) && old.current > level
-		return higher && s.at.Sub(old.at) <= s.window(-1)
+	count, capped := h.stabilized(s)
+	return s.world.spec.Behavior == nil && capped && s.ours.replicas <= s.stock.replicas && s.holds(count)
+}
+
+// stockForgotARecommendation: the window reaches back to a sync that had left both windows of a later one.
+func (h *session) stockForgotARecommendation(s *syncPair) bool {
+	count, _ := h.stabilized(s)
+	return s.oursIsCalmer() && s.holds(count) && slices.ContainsFunc(h.inWindow(s), func(old *syncPair) bool {
+		return slices.ContainsFunc(h.syncs, func(later *syncPair) bool {
+			return later.stock.recommended != nil && later.at.Sub(old.at) > max(later.window(-1), later.window(+1))
+		})
 	})
 }
 
@@ -112,10 +175,10 @@ func (h *session) hadOutage(s *syncPair) bool {
 	all := append(slices.Clone(h.syncs), s)
 	for end := 1; end < len(all); end++ {
 		recovery := all[end]
-		if !all[end-1].failed() || recovery.failed() || s.at.Sub(recovery.at) >= s.window(s.wish()) {
+		if !all[end-1].failed() || recovery.failed() || s.at.Sub(recovery.at) >= s.window(s.resisted()) {
 			continue
 		}
-		window := recovery.window(s.wish())
+		window := recovery.window(s.resisted())
 		var covered time.Duration
 		for i, old := range all[:end] {
 			if old.failed() {
@@ -133,7 +196,11 @@ func (h *session) hadOutage(s *syncPair) bool {
 func (h *session) inheritedScale(s *syncPair) bool {
 	first, reach := h.firstRead(s), s.longestPolicy(-1)
 	recorded := h.inherited.LastScaleTime != nil && s.at.Sub(h.inherited.LastScaleTime.Time) < reach+time.Second
-	unrecorded := first.current < h.inherited.DesiredReplicas && s.at.Sub(first.at) < reach
+	left := h.inherited.DesiredReplicas
+	if h.inherited.LastScaleDecision != nil && h.inherited.LastScaleDecision.Reason == hpav2.ReasonUpdateFailed {
+		left = h.inherited.CurrentReplicas
+	}
+	unrecorded := first.current < left && s.at.Sub(first.at) < reach
 	return s.wish() < 0 && s.world.spec.Behavior != nil && (recorded || unrecorded) && s.oursIsCalmer()
 }
 

@@ -34,8 +34,12 @@ func resourceOf(m autoscalingv2.MetricSpec) corev1.ResourceName {
 	}
 }
 
-func needsPods(m autoscalingv2.MetricSpec) bool {
-	return m.Object == nil && m.External == nil || targetOf(m).Value != nil
+func perPod(m autoscalingv2.MetricSpec) bool { return m.Object == nil && m.External == nil }
+
+func needsPods(m autoscalingv2.MetricSpec) bool { return perPod(m) || targetOf(m).Value != nil }
+
+func measures(m autoscalingv2.MetricSpec, container string) bool {
+	return m.Resource != nil || m.ContainerResource != nil && m.ContainerResource.Container == container
 }
 
 // targetAmount is in percent or in thousandths, like shown.amount.

@@ -21,6 +21,11 @@ type answer struct {
 
 // askStock runs a new stock controller for one sync, on an HPA that has only that metric.
 func (s *syncPair) askStock(w world, m autoscalingv2.MetricSpec) answer {
+	a := s.askStockExactly(w, m)
+	return answer{a.proposal, a.shown.rounded(m)}
+}
+
+func (s *syncPair) askStockExactly(w world, m autoscalingv2.MetricSpec) answer {
 	w.spec.Metrics, w.fault = []autoscalingv2.MetricSpec{m}, fault{}
 	// At zero, this range makes stock evaluate any kind of metric.
 	w.spec.MinReplicas, w.spec.MaxReplicas = new(int32(1)), math.MaxInt32
@@ -32,49 +37,9 @@ func (s *syncPair) askStock(w world, m autoscalingv2.MetricSpec) answer {
 	probe.start(s.flags)
 	defer probe.halt()
 	if o := probe.outcome(); o.recommended != nil {
-		return answer{*o.recommended, shownOf(o.status.CurrentMetrics[0]).rounded(m)}
+		return answer{*o.recommended, shownOf(o.status.CurrentMetrics[0])}
 	}
 	return answer{}
-}
-
-// repairs each take from a world what one rule says that stock misreads, and report whether there was any.
-// If that rule is the reason for a difference, stock agrees with us on the repaired world.
-var repairs = []struct {
-	rule   rule
-	repair func(s *syncPair, w *world, m autoscalingv2.MetricSpec) bool
-}{
-	{noPodsNeeded, func(_ *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
-		applies := w.noSelector && !needsPods(m)
-		w.noSelector = w.noSelector && !applies
-		return applies
-	}},
-	{finishedPods, func(_ *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
-		applies := needsPods(m) && slices.ContainsFunc(w.pods, finished)
-		w.dropSamples(m, w.hasFinished)
-		w.pods = slices.DeleteFunc(slices.Clone(w.pods), finished)
-		return applies
-	}},
-	{gonePods, func(_ *syncPair, w *world, m autoscalingv2.MetricSpec) bool { return w.dropSamples(m, w.isGone) }},
-	{requestsInForce, func(_ *syncPair, w *world, m autoscalingv2.MetricSpec) (applies bool) {
-		w.pods = slices.Clone(w.pods)
-		for i, pod := range w.pods {
-			if len(pod.Status.ContainerStatuses) > 0 || pod.Spec.Resources != nil && pod.Spec.Overhead != nil {
-				w.pods[i], applies = pod.DeepCopy(), true
-				w.pods[i].Spec.Overhead = nil
-				for _, status := range pod.Status.ContainerStatuses {
-					w.pods[i].Spec.Containers[0].Resources = *status.Resources
-				}
-			}
-		}
-		return applies && targetOf(m).AverageUtilization != nil
-	}},
-	{surge, func(s *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
-		if needsPods(m) || w.statusReplicas == s.current {
-			return false
-		}
-		w.statusReplicas = s.current
-		return true
-	}},
 }
 
 // explainMetric returns the rules that lead from stock's answer for one metric to ours.
@@ -100,8 +65,8 @@ func (s *syncPair) explainMetric(i int) ([]rule, error) {
 		w.statusReplicas = 1
 		adopt(surge, answer{stock.proposal, s.askStock(w, m).shown})
 	}
-	if stock != ours && s.wrongDirection(m, stock) {
-		adopt(direction, answer{s.current, stock.shown})
+	if stock != ours && needsPods(m) && s.current > 0 && stock.shown.valid {
+		adopt(direction, answer{s.inDirection(w, m), stock.shown})
 	}
 	damped := traced.MissingPods != nil || traced.UnreadyPods != nil
 	if stock != ours && (w.beyondStock(m) || stock.shown == ours.shown && s.floatError(m, stock, ours, damped)) {
@@ -113,21 +78,36 @@ func (s *syncPair) explainMetric(i int) ([]rule, error) {
 	return rules, nil
 }
 
-func (s *syncPair) wrongDirection(m autoscalingv2.MetricSpec, stock answer) bool {
-	if !needsPods(m) || s.current == 0 || !stock.shown.valid {
-		return false
+// inDirection returns what the rule Direction makes of stock's proposal.
+func (s *syncPair) inDirection(w world, m autoscalingv2.MetricSpec) int32 {
+	stock, target := s.askStockExactly(w, m), targetAmount(m)
+	switch {
+	case stock.shown.amount() > target:
+		return max(stock.proposal, s.current)
+	case stock.shown.amount() == target || w.statusReplicas <= s.current || stock.proposal <= s.current:
+		return stock.proposal
+	case !perPod(m):
+		return s.current
 	}
-	above, below := stock.shown.amount() > targetAmount(m), stock.shown.amount() < targetAmount(m)
-	return above && stock.proposal < s.current || below && stock.proposal > s.current && s.world.statusReplicas > s.current
+	needed, tolerance := int64(s.current), s.tolerance(+1)
+	for _, name := range []string{oldRevision, newRevision} {
+		revision := w.with(m, func(pod *corev1.Pod) bool { return pod.OwnerReferences[0].Name == name })
+		if value := s.askStockExactly(revision, m).shown.amount(); 1000*value > target*(1000+tolerance.MilliValue()) {
+			needed = max(needed, (value*int64(s.current)+target-1)/target)
+		}
+	}
+	return int32(min(needed, int64(stock.proposal)))
 }
 
-// beyondStock reports whether an input is negative, or so large that an int32 count or percentage, or an int64 sum, overflows.
+// beyondStock reports whether an adapter's value is negative, or an input so large that an int32 count or percentage, or an int64 sum, overflows.
 func (w *world) beyondStock(m autoscalingv2.MetricSpec) bool {
 	limit := 1e8
 	if resourceOf(m) == corev1.ResourceMemory {
 		limit = 1e15
 	}
-	return slices.ContainsFunc(w.inputs(m), func(q resource.Quantity) bool { return q.Sign() < 0 || q.AsApproximateFloat64() >= limit })
+	return slices.ContainsFunc(w.inputs(m), func(q resource.Quantity) bool {
+		return q.Sign() < 0 && resourceOf(m) == "" || q.AsApproximateFloat64() >= limit
+	})
 }
 
 // floatError reports whether the exact result lies on an edge, and float64 puts it on the side where stock has it.

@@ -1,6 +1,7 @@
 package differential
 
 import (
+	"fmt"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -72,17 +73,34 @@ func cpuList(cpu string) corev1.ResourceList {
 func terminating(pod *corev1.Pod) { pod.DeletionTimestamp = new(metav1.Now()) }
 func noRequest(pod *corev1.Pod)   { pod.Spec.Containers[0].Resources.Requests = nil }
 
-func TestWhereStockMisreadsAMetric(t *testing.T) {
-	queue := func(target autoscalingv2.MetricTarget) autoscalingv2.MetricSpec {
-		return fixture.External("queue", target)
+// stillRight marks a case that no rule may change.
+const stillRight rule = "Still right"
+
+// reading is one sync, in which the count follows the metric at once.
+type reading struct {
+	rule                          rule
+	name                          string
+	metric                        autoscalingv2.MetricSpec
+	replicas, status, stock, ours int32
+	arrange                       func(*world)
+}
+
+func checkReadings(t *testing.T, readings []reading) {
+	for _, c := range readings {
+		onBoth(t, c.rule, c.name, c.stock, c.ours, func(s *side) int32 {
+			w := unhindered(c.status, c.metric)
+			c.arrange(&w)
+			return s.begin(w, c.replicas)
+		})
 	}
-	for _, c := range []struct {
-		rule                          rule
-		name                          string
-		metric                        autoscalingv2.MetricSpec
-		replicas, status, stock, ours int32
-		arrange                       func(*world)
-	}{
+}
+
+func queue(target autoscalingv2.MetricTarget) autoscalingv2.MetricSpec {
+	return fixture.External("queue", target)
+}
+
+func TestWhereStockMisreadsAMetric(t *testing.T) {
+	checkReadings(t, []reading{
 		{finishedPods, "without a request", fixture.CPU(50), 2, 2, 2, 4, func(w *world) {
 			w.addPods(2, "100m")
 			w.addPods(1, "", phase(corev1.PodSucceeded), noRequest)
@@ -101,7 +119,34 @@ func TestWhereStockMisreadsAMetric(t *testing.T) {
 			w.addPods(8, "", phase(corev1.PodPending))
 			w.set("queue", "200")
 		}},
-		{direction, "below target in a rollout", fixture.CPU(70), 10, 20, 13, 10, func(w *world) { w.addPods(20, "43m") }},
+		{gonePods, "cached samples", fixture.Pods("rps", "10"), 2, 2, 2, 6, func(w *world) {
+			w.addPods(2, "")
+			w.setPerPod("rps", "30", "30", "0", "0", "0", "0", "0", "0", "0", "0")
+		}},
+		{podTotals, "unnamed", fixture.CPU(50), 4, 4, 8, 4, func(w *world) { w.addPods(4, "50m"); w.addEntry("", "50m") }},
+		{podTotals, "POD", fixture.Resource(corev1.ResourceCPU, fixture.Average("50m")), 4, 4, 8, 4, func(w *world) {
+			w.addPods(4, "50m")
+			w.addEntry("POD", "50m")
+		}},
+		{podTotals, "the only entry counts", fixture.CPU(50), 4, 4, 8, 8, func(w *world) {
+			w.addPods(4, "100m")
+			for i := range w.usage {
+				w.usage[i].Containers[0].Name = ""
+			}
+		}},
+		{negativeUsage, "one pod", fixture.CPU(50), 4, 4, 1, 6, func(w *world) { w.addPods(3, "100m"); w.addPods(1, "-500m") }},
+		{negativeUsage, "in a container that is not measured", fixture.Container("app", corev1.ResourceCPU, fixture.Utilization(50)), 4, 4, 8, 8, func(w *world) {
+			w.addPods(4, "100m")
+			w.addEntry("sidecar", "-500m")
+		}},
+		{stillRight, "a sample only for the sidecar", fixture.Container("app", corev1.ResourceCPU, fixture.Utilization(50)), 10, 10, 4, 4, func(w *world) {
+			w.addPods(10, "10m")
+			w.usage[9].Containers[0].Name = "sidecar"
+		}},
+		{stillRight, "one metric has no series", queue(fixture.Average("100")), 10, 10, 10, 10, func(w *world) {
+			w.spec.Metrics = append(w.spec.Metrics, fixture.External("absent", fixture.Average("1")))
+			w.set("queue", "200")
+		}},
 		{surge, "tolerance", queue(fixture.Average("100")), 10, 11, 11, 10, func(w *world) { w.set("queue", "1000") }},
 		{arithmetic, "rounding", fixture.CPU(50), 25, 25, 15, 14, func(w *world) { w.addPods(25, "28m") }},
 		{arithmetic, "count beyond int32", fixture.Object("hits", fixture.Average("100m")), 4, 4, 1, 50, func(w *world) { w.set("hits", "300M") }},
@@ -124,14 +169,18 @@ func TestWhereStockMisreadsAMetric(t *testing.T) {
 		{valueless, "taken for zero", queue(fixture.Average("100")), 4, 4, 1, 4, func(w *world) {
 			w.values = map[string][]metricsapi.Value{"queue": {{}}}
 		}},
-	} {
-		onBoth(t, c.rule, c.name, c.stock, c.ours, func(s *side) int32 {
-			w := unhindered(c.status, c.metric)
-			c.arrange(&w)
-			return s.begin(w, c.replicas)
-		})
-	}
+	})
 
+	onBoth(t, gonePods, "the only item names no pod", "4 True/ValidMetricFound", "4 False/FailedGetPodsMetric NoSamples", func(s *side) string {
+		w := unhindered(4, fixture.Pods("rps", "10"))
+		w.addPods(4, "")
+		w.set("rps", "30")
+		text := fmt.Sprint(s.begin(w, 4), " ", s.outcome().conditions[autoscalingv2.ScalingActive])
+		if d := s.hpa().Status.LastScaleDecision; d != nil {
+			text += " " + string(d.Metrics[0].Reason)
+		}
+		return text
+	})
 	onBoth(t, arithmetic, "value shown with no replica", "-9223372036854775808m", "50", func(s *side) string {
 		w := unhindered(0, queue(fixture.Average("100")))
 		w.set("queue", "50")
@@ -162,6 +211,45 @@ func TestWhereStockMisremembers(t *testing.T) {
 		calm := asking(plain, "1")
 		return []int32{s.begin(asking(plain, "20"), 2), s.after(period, calm), s.after(period, calm), s.after(period, calm)}
 	})
+	onBoth(t, stabilization, "an apply resets the count", []int32{4, 8, 16, 20, 20}, []int32{4, 8, 16, 20, 20}, func(s *side) (counts []int32) {
+		steady := world{spec: fixture.Spec("web", fixture.CPU(50)), statusReplicas: 20}
+		steady.addPods(20, "50m")
+		s.begin(steady, 20)
+		virtual.Advance(10 * time.Minute)
+		s.show(steady, 2)
+		for range 5 {
+			counts = append(counts, s.after(period, steady))
+		}
+		return counts
+	})
+	onBoth(t, stabilization, "an apply resets a count that was only written", 8, 8, func(s *side) int32 {
+		s.begin(asking(plain, "8"), 4)
+		s.show(asking(plain, "4"), 4)
+		return s.after(period, asking(plain, "4"))
+	})
+	onBoth(t, stabilization, "a behavior restores nothing", 2, 2, func(s *side) int32 {
+		held := limited(fixture.Rules(300))
+		s.begin(asking(held, "20"), 20)
+		s.show(asking(held, "2"), 2)
+		return s.after(period, asking(held, "2"))
+	})
+	// The scale-down policy allows a pod a minute, and 16 are left when the window is edited.
+	onBoth(t, longerWindow, "scale-down", []int32{16, 12}, []int32{16, 16}, func(s *side) []int32 {
+		slow := func(window int32) world { return asking(limited(fixture.Rules(window, fixture.PodsPer(1, 60))), "2") }
+		s.begin(asking(slow(60), "20"), 20)
+		virtual.Advance(15 * time.Minute)
+		return []int32{s.after(4*time.Minute, slow(60)), s.after(4*time.Minute, slow(600))}
+	})
+	onBoth(t, longerWindow, "scale-up", []int32{6, 10}, []int32{6, 6}, func(s *side) []int32 {
+		slow := func(window int32) world {
+			w := limited(fixture.Rules(0))
+			w.spec.Behavior.ScaleUp = fixture.Rules(window, fixture.PodsPer(1, 60))
+			return asking(w, "20")
+		}
+		s.begin(asking(slow(60), "2"), 2)
+		virtual.Advance(15 * time.Minute)
+		return []int32{s.after(4*time.Minute, slow(60)), s.after(4*time.Minute, slow(600))}
+	})
 	onBoth(t, outage, "six minutes", []int32{2, 2, 2}, []int32{20, 20, 2}, func(s *side) []int32 {
 		down, calm := asking(plain, "20"), asking(plain, "2")
 		s.begin(down, 20)
@@ -183,6 +271,26 @@ func TestWhereStockMisremembers(t *testing.T) {
 			counts = append(counts, s.replicas())
 		}
 		return counts
+	})
+	onBoth(t, restart, "a scale-down that was never recorded", []int32{9, 8, 7}, []int32{9, 9, 9}, func(s *side) []int32 {
+		s.begin(asking(onePerTenMinutes, "10"), 10)
+		idle := asking(onePerTenMinutes, "1")
+		crashing := idle
+		crashing.fault.statusLost = true
+		counts := []int32{s.after(period, crashing)}
+		for range 2 {
+			s.halt()
+			virtual.Advance(20 * time.Second)
+			counts = append(counts, s.begin(idle, s.replicas()))
+		}
+		return counts
+	})
+	onBoth(t, restart, "a refused scale-up is no scale-down", 9, 9, func(s *side) int32 {
+		busy := asking(onePerTenMinutes, "14")
+		busy.fault.refused = true
+		s.begin(busy, 10)
+		s.halt()
+		return s.begin(asking(onePerTenMinutes, "1"), 10)
 	})
 	onBoth(t, oneTarget, "another target", 20, 2, func(s *side) int32 {
 		s.begin(asking(plain, "20"), 20)

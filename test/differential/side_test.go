@@ -52,6 +52,9 @@ type side struct {
 func newOurs() *side {
 	s := &side{Cluster: virtual.NewCluster(), pods: map[string]*corev1.Pod{}, stop: func() {}}
 	s.Metrics, s.Intercept = answers{s}, s.intercept
+	for _, name := range []string{oldRevision, newRevision} {
+		s.ReplicaSets.Put(&appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, UID: types.UID("rs-" + name)}})
+	}
 	return s
 }
 
@@ -76,7 +79,7 @@ func (s *side) halt() {
 
 func (s *side) intercept(_ context.Context, verb virtual.Verb, name string) error {
 	switch f := s.world.fault; {
-	case verb == virtual.ReadScale && f.unreadable, verb == virtual.WriteScale && f.refused:
+	case verb == virtual.ReadScale && f.unreadable, verb == virtual.WriteScale && f.refused, verb == virtual.WriteStatus && f.statusLost:
 		return errInjected
 	case s.struck:
 	case verb == virtual.WriteScale && f.rescaled != nil:

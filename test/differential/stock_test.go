@@ -17,6 +17,7 @@ import (
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	autoscalinglisters "k8s.io/client-go/listers/autoscaling/v2"
 	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/scale"
 	"k8s.io/client-go/tools/cache"
 	stock "k8s.io/kubernetes/pkg/controller/podautoscaler"
 
@@ -26,13 +27,14 @@ import (
 
 // stockAPI presents a side's cluster in the types that stock's controller takes.
 type stockAPI struct {
-	side *side
-	log  stockLog
+	side   *side
+	scales scale.ScalesGetter
+	log    stockLog
 }
 
 func newStock() *side {
 	s := newOurs()
-	s.stock = &stockAPI{side: s}
+	s.stock = &stockAPI{side: s, scales: s.Cluster}
 	return s
 }
 
@@ -52,7 +54,7 @@ func (a *stockAPI) start(f flags) (stop func()) {
 	// The caches fill first, or stock would poll for them and sync 100 ms after us.
 	stopPods, stopHPAs := virtual.Run(logr.Discard(), pods.RunWithContext), virtual.Run(logr.Discard(), hpas.RunWithContext)
 	stopController := virtual.Run(logr.New(&a.log), func(ctx context.Context) {
-		stock.NewHorizontalController(ctx, noEvents{}, a.side.Cluster, a, virtual.Mapper, stockMetrics(a.side),
+		stock.NewHorizontalController(ctx, noEvents{}, a.scales, a, virtual.Mapper, stockMetrics(a.side),
 			hpaInformer{hpas}, podInformer{pods}, f.Period, f.Window, tolerance, f.CPUInitialization, f.ReadinessDelay).Run(ctx, 1)
 	})
 	return func() {

@@ -34,9 +34,16 @@ type podState struct {
 	Unlisted            bool
 	NoRequest, Resizing bool
 	Large               bool
+	// Restarted names the container that started again, RestartedAfter seconds into the pod's life.
+	Restarted      string
+	RestartedAfter int
+	// Negative turns the usage of its first container below zero.
+	Negative bool
 }
 
 var steadyPod = podState{Phase: corev1.PodRunning, Ready: corev1.ConditionTrue, Age: 3600, ReadyAfter: 10}
+
+var crashingPod = podState{Phase: corev1.PodRunning, Ready: corev1.ConditionFalse, Age: 600, NoSample: true}
 
 func drawShape(d drawer) podShape {
 	return podShape{Sidecar: pick(d, "", "container", "init"), Init: d.chance(20), PodLevel: d.chance(15), Overhead: d.chance(15)}
@@ -51,6 +58,10 @@ func drawPodState(d drawer, wild bool) podState {
 	p.ReadyAfter = min(p.Age, pick(d, 0, 4, 5, 29, 30, 31, 200))
 	if wild {
 		p.Terminating, p.NoRequest, p.Resizing, p.Unlisted = d.chance(10), d.chance(5), d.chance(5), d.chance(5)
+		if p.Negative = d.chance(5); d.chance(20) {
+			p.Restarted, p.RestartedAfter = pick(d, "app", "app", "sidecar", "setup"), max(0, p.Age-pick(d, 10, 40, 100, 400))
+			p.ReadyAfter = min(p.Age, pick(d, p.ReadyAfter, p.RestartedAfter, p.RestartedAfter+5, p.RestartedAfter+35, p.Age))
+		}
 		if d.chance(15) {
 			p.Phase = pick(d, corev1.PodSucceeded, corev1.PodFailed)
 		}
@@ -65,8 +76,9 @@ func amounts(percent int64) corev1.ResourceList {
 	}
 }
 
-func (shape podShape) build(name string, p podState) *corev1.Pod {
-	pod := readyPod(name, amounts(100))
+func (shape podShape) build(revision string, index int, p podState) *corev1.Pod {
+	pod := readyPod(fmt.Sprintf("%s-%d", revision, index), amounts(100))
+	ofRevision(revision)(pod)
 	requests := &pod.Spec.Containers[0].Resources.Requests
 	switch {
 	case p.NoRequest:
@@ -87,6 +99,9 @@ func (shape podShape) build(name string, p podState) *corev1.Pod {
 	if p.Ready != "" {
 		changed := metav1.NewTime(started.Add(time.Duration(p.ReadyAfter) * time.Second))
 		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: p.Ready, LastTransitionTime: changed}}
+	}
+	if p.Restarted != "" {
+		startedAt(p.Restarted, started.Add(time.Duration(p.RestartedAfter)*time.Second))(pod)
 	}
 	if p.Terminating {
 		pod.DeletionTimestamp = new(metav1.Now())
@@ -142,7 +157,7 @@ func (l *workload) advance(s step, replicas int32) world {
 		count = int(l.world.statusReplicas)
 	}
 	for i := len(l.all); i < count; i++ {
-		l.all = append(l.all, l.history.Shape.build(fmt.Sprintf("web-%d", i), l.state(i)))
+		l.all = append(l.all, l.history.Shape.build(oldRevision, i, l.state(i)))
 	}
 
 	spec := l.world.spec
@@ -154,7 +169,13 @@ func (l *workload) advance(s step, replicas int32) world {
 	// A built-in target is read from a cache, where no read can fail.
 	l.world.fault.unreadable = s.Fault.unreadable && widget
 	for i, pod := range l.all[:count] {
-		l.addPod(s, i, pod)
+		l.addPod(s, i, pod, l.state(i), 100)
+	}
+	if s.Rollout != nil {
+		for i, state := range s.Rollout.Pods {
+			l.addPod(s, i, l.history.Shape.build(newRevision, i, state), state, int64(s.Rollout.Share))
+			l.world.statusReplicas++
+		}
 	}
 	l.addWholeValues(s, replicas)
 	l.breakSources()
@@ -176,8 +197,9 @@ func (l *workload) level(s step, source int, nominal int64, pod int) resource.Qu
 	return *resource.NewMilliQuantity(nominal*int64(l.load[source]+pod%3*s.Skew)/100, resource.DecimalSI)
 }
 
-func (l *workload) addPod(s step, i int, pod *corev1.Pod) {
-	w, state := &l.world, l.state(i)
+// addPod gives the pod that share, in percent, of the usual load.
+func (l *workload) addPod(s step, i int, pod *corev1.Pod, state podState, share int64) {
+	w := &l.world
 	if !state.Unlisted {
 		w.pods = append(w.pods, pod)
 	}
@@ -186,16 +208,22 @@ func (l *workload) addPod(s step, i int, pod *corev1.Pod) {
 	}
 	container := func(name string, percent int64) metricsv1beta1.ContainerMetrics {
 		return metricsv1beta1.ContainerMetrics{Name: name, Usage: corev1.ResourceList{
-			corev1.ResourceCPU: l.level(s, cpuSource, percent, i), corev1.ResourceMemory: l.level(s, memorySource, percent<<20*1000, i),
+			corev1.ResourceCPU: l.level(s, cpuSource, percent*share/100, i), corev1.ResourceMemory: l.level(s, memorySource, percent<<20*10*share, i),
 		}}
 	}
 	sample := sampleOf(pod.Name, container("app", 50))
+	if state.Negative {
+		sample.Containers[0] = container("app", -50)
+	}
 	if l.history.Shape.Sidecar != "" {
 		sample.Containers = append(sample.Containers, container("sidecar", 10))
 	}
+	if s.Total != nil {
+		sample.Containers = append(sample.Containers, container(*s.Total, 60))
+	}
 	w.usage = append(w.usage, sample)
 	name := sourceNames[podsSource]
-	w.values[name] = append(w.values[name], metricsapi.Value{Object: pod.Name, Quantity: new(l.level(s, podsSource, 10_000, i))})
+	w.values[name] = append(w.values[name], metricsapi.Value{Object: pod.Name, Quantity: new(l.level(s, podsSource, 100*share, i))})
 }
 
 func (l *workload) addWholeValues(s step, replicas int32) {

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -24,6 +25,8 @@ const (
 	hpaName   = "hpa"
 	// resourceAPI is the key in world.broken of the resource metrics API.
 	resourceAPI = "resource"
+	// These name the two ReplicaSets that each cluster has.
+	oldRevision, newRevision = "web", "next"
 )
 
 var (
@@ -54,6 +57,8 @@ type fault struct {
 	rescaled *int32
 	// annotated edits the HPA's metadata just before the controller's first write.
 	annotated bool
+	// statusLost fails every status write, as if the controller had stopped just before it.
+	statusLost bool
 }
 
 // answers gives our controller the metrics of a side's current world.
@@ -104,6 +109,21 @@ func (w *world) set(metric string, quantities ...string) {
 	}
 }
 
+// setPerPod gives the values to the pods in the order in which they were added, or would be.
+func (w *world) setPerPod(metric string, quantities ...string) {
+	w.set(metric, quantities...)
+	for i := range quantities {
+		w.values[metric][i].Object = fmt.Sprintf("web-%d", i)
+	}
+}
+
+// addEntry adds a container's CPU usage to every sample.
+func (w *world) addEntry(container, used string) {
+	for i := range w.usage {
+		w.usage[i].Containers = append(w.usage[i].Containers, metricsv1beta1.ContainerMetrics{Name: container, Usage: cpuList(used)})
+	}
+}
+
 // addPods adds ready pods of one container that requests 100m of CPU and uses the given amount, if any.
 func (w *world) addPods(count int, used string, edits ...func(*corev1.Pod)) {
 	for range count {
@@ -132,6 +152,29 @@ func readyPod(name string, requests corev1.ResourceList) *corev1.Pod {
 	}
 }
 
+func ofRevision(name string) func(*corev1.Pod) {
+	return func(pod *corev1.Pod) {
+		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: name, UID: types.UID("rs-" + name), Controller: new(true)}}
+	}
+}
+
+// startedAt reports the latest start of a container, if the pod has one of that name.
+func startedAt(container string, at time.Time) func(*corev1.Pod) {
+	named := func(c corev1.Container) bool { return c.Name == container }
+	return func(pod *corev1.Pod) {
+		statuses := &pod.Status.ContainerStatuses
+		if slices.ContainsFunc(pod.Spec.InitContainers, named) {
+			statuses = &pod.Status.InitContainerStatuses
+		} else if !slices.ContainsFunc(pod.Spec.Containers, named) {
+			return
+		}
+		if len(*statuses) == 0 || (*statuses)[0].Name != container {
+			*statuses = slices.Insert(*statuses, 0, corev1.ContainerStatus{Name: container})
+		}
+		(*statuses)[0].State.Running = &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(at)}
+	}
+}
+
 func sampleOf(pod string, containers ...metricsv1beta1.ContainerMetrics) metricsv1beta1.PodMetrics {
 	return metricsv1beta1.PodMetrics{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: pod, Labels: podLabels},
@@ -156,6 +199,13 @@ func (w *world) dropSamples(m autoscalingv2.MetricSpec, of func(pod string) bool
 		w.usage = slices.DeleteFunc(slices.Clone(w.usage), func(u metricsv1beta1.PodMetrics) bool { return of(u.Name) })
 	}
 	return len(w.usage)+len(w.values[name]) < before
+}
+
+// with returns the world with only some of its pods, and their samples.
+func (w world) with(m autoscalingv2.MetricSpec, keep func(*corev1.Pod) bool) world {
+	w.pods = slices.DeleteFunc(slices.Clone(w.pods), func(pod *corev1.Pod) bool { return !keep(pod) })
+	w.dropSamples(m, w.isGone)
+	return w
 }
 
 func (w *world) hasFinished(name string) bool {

@@ -70,8 +70,9 @@ func TestConstraintsApplyInOrder(t *testing.T) {
 	s := newStory(4, func(spec *hpav2.HorizontalPodAutoscalerSpec) {
 		spec.Behavior = &hpav2.HorizontalPodAutoscalerBehavior{ScaleUp: fixture.Rules(30, fixture.PodsPer(4, 60)), ScaleDown: fixture.Rules(0)}
 	})
-	s.expect(t, 15*time.Second, 80, "Stabilized 4 Stabilization=4 until 30s")
-	s.expect(t, 30*time.Second, 90, "PolicyLimited 8 Stabilization=80 until 45s MaxReplicas=50 ScalingPolicy=8")
+	s.expect(t, 15*time.Second, 40, "Stabilized 4 Stabilization=4 until 30s")
+	s.expect(t, 30*time.Second, 90, "PolicyLimited 8 Stabilization=40 until 45s ScalingPolicy=8")
+	s.expect(t, 45*time.Second, 90, "PolicyLimited 8 MaxReplicas=50 ScalingPolicy=8")
 	s.expect(t, 89*time.Second, 9, "PolicyLimited 8 ScalingPolicy=8")
 	s.expect(t, 90*time.Second, 9, "MetricRecommendation 9")
 	s.expect(t, 91*time.Second, 9, "WithinTolerance 9")

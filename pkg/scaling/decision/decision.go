@@ -26,12 +26,16 @@ type Decision struct {
 	Selected *Proposal
 	// Constraints are those that changed the count, in order.
 	Constraints []Constraint
+	// WithMootHold is set if Constraints leaves out a hold whose end will change nothing. It leads to the same count with that hold.
+	WithMootHold []Constraint
 	// Pods is nil if no pod was looked at.
 	Pods *Census
 	// FallsBack is set if the count heads for the fallback, or stays at it.
 	FallsBack bool
 	// NoHistory is set if the decision was made without one, so that nothing earlier could hold the count.
 	NoHistory bool
+	// Unrecorded is a rescale that the status may lack. Later decisions repeat it until the next rescale.
+	Unrecorded *Unrecorded
 }
 
 // Proposal is the count that one metric asks for, or why it asks for none.
@@ -48,23 +52,28 @@ type Proposal struct {
 	// Utilization is a percentage, for a Utilization target.
 	Utilization int32
 	// Above is set if the value exceeds the target.
-	Above            bool
+	Above bool
+	// ByRevision is set if the metric asks for more although it is below target, because one revision of a rollout is above.
+	ByRevision       bool
 	Unready, Missing int32
 }
 
 // Valid reports whether the metric proposes a count.
 func (p *Proposal) Valid() bool { return p.Problem == "" }
 
-// Constraint is a rule that changed the count to Replicas.
+// Constraint is a rule that changed the count from From to Replicas.
 type Constraint struct {
-	Type     hpav2.ConstraintType
-	Replicas int32
+	Type           hpav2.ConstraintType
+	From, Replicas int32
 	// Until and Origin describe the recommendation behind a Stabilization.
 	Until  time.Time
 	Origin Origin
 	// Waking marks the MinReplicas that has the last word when the target leaves zero.
 	Waking bool
 }
+
+// Lowers reports whether the constraint lowered the count. A window or a policy that does so is the one for scaling up.
+func (c Constraint) Lowers() bool { return c.Replicas < c.From }
 
 // Reason names what had the last word.
 func (d *Decision) Reason() hpav2.DecisionReason {

@@ -22,8 +22,20 @@ type failure struct {
 }
 
 type metricID struct {
-	source          autoscalingv2.MetricSourceType
-	name, container string
+	source                    autoscalingv2.MetricSourceType
+	name, container, selector string
+	object                    autoscalingv2.CrossVersionObjectReference
+}
+
+func (m *Metric) id() metricID {
+	id := metricID{source: m.Type, name: m.Name, container: m.Container}
+	if m.Selector != nil {
+		id.selector = m.Selector.String()
+	}
+	if m.Object != nil {
+		id.object = *m.Object
+	}
+	return id
 }
 
 // failuresAfter returns the runs of failures that go on with this decision.
@@ -38,7 +50,7 @@ func (h *History) failuresAfter(d *Decision, now time.Time) []failure {
 		if d.Current == 0 && m.PerPod() {
 			continue
 		}
-		f := failure{metricID{m.Type, m.Name, m.Container}, now}
+		f := failure{m.id(), now}
 		if i := slices.IndexFunc(h.failures, func(old failure) bool { return old.metric == f.metric }); i >= 0 {
 			f.since = h.failures[i].since
 		}
@@ -47,9 +59,14 @@ func (h *History) failuresAfter(d *Decision, now time.Time) []failure {
 	return failures
 }
 
-// fallsBack reports whether a metric has been invalid for long enough, and nothing asks for more than the fallback.
-func (h *History) fallsBack(d *Decision, now time.Time) bool {
+// fallBack raises the count once a metric has been invalid for long enough, unless something asks for more.
+func (d *draft) fallBack() Constraint {
 	fallback := d.Spec.Fallback
-	return fallback.Replicas > 0 && fallback.Replicas >= max(d.Desired, d.Current) && len(d.Proposals) > 0 &&
-		slices.ContainsFunc(h.failuresAfter(d, now), func(f failure) bool { return now.Sub(f.since) >= fallback.After })
+	overdue := func(f failure) bool { return d.now.Sub(f.since) >= fallback.After }
+	d.FallsBack = fallback.Replicas > 0 && fallback.Replicas >= max(d.Desired, d.Current) && len(d.Proposals) > 0 &&
+		slices.ContainsFunc(d.past.failuresAfter(d.Decision, d.now), overdue)
+	if !d.FallsBack {
+		return d.unchanged()
+	}
+	return Constraint{Replicas: fallback.Replicas}
 }

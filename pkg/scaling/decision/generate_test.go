@@ -8,6 +8,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -87,7 +88,7 @@ func readyPod(name string, request exact.Int) Pod {
 func addPods(t *rapid.T, in *Input, count int, owners ...Ownership) {
 	for range count {
 		pod := readyPod(fmt.Sprint("pod-", len(in.Pods)), milli(oneOf(t, "request", "100m", "100m", "100m", "250m", "1e30")))
-		pod.Ownership = oneOf(t, "ownership", owners...)
+		pod.Ownership, pod.Controller = oneOf(t, "ownership", owners...), oneOf[types.UID](t, "revision", "old", "old", "new")
 		state := oneOf(t, "state", "ready", "ready", "ready", "ready", "ready", "ready", "pending", "starting", "unsampled", "finished", "no request")
 		switch state {
 		case "pending":

@@ -58,12 +58,12 @@ func (in *Input) disabled() bool {
 	return in.Replicas == 0 && (!in.ScaledToZero || !in.Spec.canWake())
 }
 
-func (in *Input) outOfRange() bool {
-	return in.Replicas > in.Spec.Max || in.Replicas != 0 && in.Replicas < in.Spec.Min
+func (s *Spec) excludes(replicas int32) bool {
+	return replicas > s.Max || replicas != 0 && replicas < s.Min
 }
 
 // boundsDecide is false for a paused HPA, which stays out of range and should still show what its metrics ask for.
-func (in *Input) boundsDecide() bool { return in.outOfRange() && in.Spec.Pause == nil }
+func (in *Input) boundsDecide() bool { return in.Spec.excludes(in.Replicas) && in.Spec.Pause == nil }
 
 func (in *Input) lacksSelector() bool {
 	return in.SelectorError != "" && !in.Spec.worksWithoutPods()

@@ -29,7 +29,7 @@ func (o *outages) close(at, horizon time.Duration) {
 
 // restart returns a fresh start from the current count if an outage ends now, and outages have covered
 // more than half of the window since the previous start. Otherwise it returns the previous start.
-func (o *outages) restart(previous recommendation, window time.Duration, current int32, now time.Duration) recommendation {
+func (o *outages) restart(previous freshStart, window time.Duration, current int32, now time.Duration) freshStart {
 	if !o.ongoing {
 		return previous
 	}
@@ -43,5 +43,5 @@ func (o *outages) restart(previous recommendation, window time.Duration, current
 	if 2*covered <= window {
 		return previous
 	}
-	return recommendation{at: now, replicas: current, origin: FromOutage}
+	return freshStart{at: now, replicas: current, origin: FromOutage}
 }

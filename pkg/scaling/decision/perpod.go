@@ -23,6 +23,10 @@ func (t tally) plus(u tally) tally {
 
 func (t tally) idle() tally { return tally{pods: t.pods, requests: t.requests} }
 
+func (t tally) hasRatio(m *Metric) bool {
+	return m.TargetType != autoscalingv2.UtilizationMetricType || t.requests.Sign() > 0
+}
+
 func (t tally) average() exact.Int { return t.usage.Div(exact.Of(t.pods)) }
 
 // ratio compares the whole percentage of the requests, or the average in whole thousandths, with the target.
@@ -48,7 +52,15 @@ func busy(m *Metric, request exact.Int) tally {
 
 // groups sorts the pods of one per-pod metric by what is known of their usage.
 type groups struct {
-	measured, unready, missing tally
+	measured tally
+	// revisions divides the measured pods. It is nil outside a rollout.
+	revisions revisions
+	// missing pods have no sample, and are taken to be busy. silent are those of them that may be serving.
+	missing, silent tally
+	// unready is the number of pods that are pending or warming up.
+	// starting has the requests of those, and of the missing pods that are not ready.
+	unready  int32
+	starting []exact.Int
 	// unsized is the number of pods with an unknown owner and no request.
 	unsized int32
 	// lacking is the first counted pod by name that has no request, and lack says what it lacks.
@@ -58,6 +70,9 @@ type groups struct {
 
 func groupPods(in *Input, m *Metric, samples map[string]Sample) *groups {
 	g, strategy := &groups{}, in.Spec.Strategy
+	if in.surging() {
+		g.revisions = revisions{}
+	}
 	for _, pod := range in.Pods {
 		if pod.Counts(strategy) || pod.ownerUnknown(strategy) {
 			sample, sampled := samples[pod.Name]
@@ -80,34 +95,42 @@ func (g *groups) add(in *Input, m *Metric, pod Pod, sample Sample, sampled bool)
 		if g.lack == "" || pod.Name < g.lacking.Name {
 			g.lacking, g.lack = pod, lack
 		}
-	case ownerUnknown, !sampled && pod.Phase != corev1.PodPending:
-		g.missing = g.missing.plus(busy(m, request))
-	case pod.Phase == corev1.PodPending,
-		m.IsResource() && m.Name == string(corev1.ResourceCPU) && pod.warmingUp(sample, in.Now, in.Spec.Defaults):
-		g.unready = g.unready.plus(tally{pods: 1, requests: request})
+	case ownerUnknown:
+		g.addSilent(busy(m, request))
+	case pod.Phase == corev1.PodPending, sampled && m.isCPU() && pod.warmingUp(m, sample, in.Now, in.Spec.Defaults):
+		g.unready, g.starting = g.unready+1, append(g.starting, request)
+	case !sampled && pod.Ready == corev1.ConditionFalse:
+		g.missing, g.starting = g.missing.plus(busy(m, request)), append(g.starting, request)
+	case !sampled:
+		g.addSilent(busy(m, request))
 	default:
-		g.measured = g.measured.plus(tally{1, sample.Value, request})
+		t := tally{1, sample.Value, request}
+		if g.measured = g.measured.plus(t); g.revisions != nil {
+			g.revisions[pod.Controller] = g.revisions[pod.Controller].plus(t)
+		}
 	}
 }
+
+func (g *groups) addSilent(t tally) { g.missing, g.silent = g.missing.plus(t), g.silent.plus(t) }
 
 func proposePerPod(in *Input, m *Metric, reading *Reading) Proposal {
 	g := groupPods(in, m, reading.Samples)
 	known := g.measured
-	p := Proposal{Unready: g.unready.pods, Missing: g.missing.pods + g.unsized}
+	p := Proposal{Unready: g.unready, Missing: g.missing.pods + g.unsized}
 	switch {
 	case g.lack != "" && g.lacking.Ownership == NotOwned:
 		return invalid(hpav2.MetricMissingRequest, g.lack+", which the target does not own; selectionStrategy: OwnerReferences would leave it out")
 	case g.lack != "":
-		return invalid(hpav2.MetricMissingRequest, g.lack)
+		return invalid(hpav2.MetricMissingRequest, g.lack+g.lacking.otherContainer(m))
 	case known.pods == 0:
 		p.Reason = hpav2.MetricNoSamples
 		p.Problem = cmp.Or(reading.Absent, fmt.Sprintf("no pod has a usable sample (%d unready, %d missing)", p.Unready, p.Missing))
 		return p
-	case m.TargetType == autoscalingv2.UtilizationMetricType && known.requests.Sign() <= 0:
+	case !known.hasRatio(m):
 		return invalid(hpav2.MetricMissingRequest, fmt.Sprintf("the measured pods request zero %s", m.Name))
 	}
 	for range g.unsized {
-		g.missing = g.missing.plus(busy(m, known.requests.Div(exact.Of(known.pods))))
+		g.addSilent(busy(m, known.requests.Div(exact.Of(known.pods))))
 	}
 
 	ratio := known.ratio(m)
@@ -117,13 +140,13 @@ func proposePerPod(in *Input, m *Metric, reading *Reading) Proposal {
 	}
 	switch {
 	case ratio.CmpOne() > 0 && p.Unready+p.Missing > 0:
-		return p.askDamped(in, m, ratio, known.plus(g.unready).plus(g.missing.idle()))
+		return p.askDamped(in, m, ratio, known.plus(g.awaited(in)).plus(g.silent.idle()))
 	case ratio.CmpOne() < 0 && p.Missing > 0:
 		return p.askDamped(in, m, ratio, known.plus(g.missing))
 	case in.Spec.tolerates(ratio):
 		return p.keep(in, ratio, hpav2.MetricWithinTolerance)
 	default:
-		return p.askInDirection(in, ratio, ratio.Times(g.measured.pods))
+		return p.askInDirection(in, ratio, ratio.Times(known.pods), g.revisions.need(in, m))
 	}
 }
 

@@ -42,6 +42,9 @@ type PodState struct {
 
 	// Containers are those that run for the pod's whole life, sidecars included.
 	Containers []Container
+	// StartDelays has, for each of Containers, the seconds from Started to its latest start. It is nil if all are 0.
+	// It is apart from Containers so that replicas can share those.
+	StartDelays []int32
 	// PodRequests is set if the pod has pod-level requests, and then covers every resource.
 	PodRequests Requests
 }
@@ -84,18 +87,28 @@ func (p *PodState) serving() bool {
 	return p.Phase == corev1.PodRunning && p.Ready == corev1.ConditionTrue
 }
 
-// warmingUp reports whether a CPU sample may reflect the pod's start rather than its load.
-func (p *PodState) warmingUp(sample Sample, now time.Time, defaults *Defaults) bool {
-	unready := p.Ready == corev1.ConditionFalse
-	switch {
-	case p.Ready == "" || p.Started.IsZero():
+// warmingUp reports whether a CPU sample may reflect the start of the pod or of a measured container, rather than its load.
+func (p *PodState) warmingUp(m *Metric, sample Sample, now time.Time, defaults *Defaults) bool {
+	if p.Ready == "" || p.Started.IsZero() {
 		return true
-	case now.Before(p.Started.Add(defaults.CPUInitializationPeriod)):
-		return unready || sample.Since.Before(p.ReadyChanged)
-	default:
-		neverReady := p.ReadyChanged.Before(p.Started.Add(defaults.InitialReadinessDelay))
-		return unready && neverReady
 	}
+	started := p.latestStart(m)
+	if p.Ready != corev1.ConditionFalse {
+		return now.Before(started.Add(defaults.CPUInitializationPeriod)) && sample.Since.Before(p.ReadyChanged)
+	}
+	// An old pod that was ready after its container restarted may have become unready from overload, so it counts.
+	neverReady := p.ReadyChanged.Before(started.Add(defaults.InitialReadinessDelay))
+	return neverReady || now.Before(p.Started.Add(defaults.CPUInitializationPeriod))
+}
+
+func (p *PodState) latestStart(m *Metric) time.Time {
+	var latest int32
+	for i, delay := range p.StartDelays {
+		if m.covers(p.Containers[i].Name) {
+			latest = max(latest, delay)
+		}
+	}
+	return p.Started.Add(seconds(latest))
 }
 
 // request returns what the metric's utilization is measured against in this pod, or else what is missing.
@@ -109,7 +122,7 @@ func (p *PodState) request(m *Metric) (total exact.Int, missing string) {
 	}
 	found := m.Container == ""
 	for _, container := range p.Containers {
-		if m.Container != "" && m.Container != container.Name {
+		if !m.covers(container.Name) {
 			continue
 		}
 		amount, ok := container.Requests.of(m.Name)
@@ -122,6 +135,21 @@ func (p *PodState) request(m *Metric) (total exact.Int, missing string) {
 		return total, fmt.Sprintf("container %s not found in Pod %s", m.Container, p.Name)
 	}
 	return total, ""
+}
+
+// otherContainer returns the advice for a pod in which only some containers have the request, as with an injected sidecar.
+func (p *PodState) otherContainer(m *Metric) string {
+	var name string
+	var largest exact.Int
+	for _, container := range p.Containers {
+		if amount, _ := container.Requests.of(m.Name); amount.Cmp(largest) > 0 {
+			name, largest = container.Name, amount
+		}
+	}
+	if name == "" || m.Container != "" {
+		return ""
+	}
+	return "; add the request, or use a ContainerResource metric to measure only container " + name
 }
 
 // Census counts the matching pods that have not finished.

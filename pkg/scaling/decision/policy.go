@@ -6,14 +6,15 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
-	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
 // limitStep shortens the step from the current count to what the policies allow.
-func (h *History) limitStep(d *Decision, now time.Time) Constraint {
-	allowed := d.Desired
+func (d *draft) limitStep() Constraint {
+	h, now, allowed := &d.past, d.now, d.Desired
 	switch {
+	case d.Spec.excludes(d.Current):
+		// No policy delays the way back into range.
 	case d.Desired > d.Current && !d.Spec.HasBehavior:
 		// A count that minReplicas has just raised from zero stands.
 		if d.Desired > d.Spec.Min {
@@ -24,7 +25,7 @@ func (h *History) limitStep(d *Decision, now time.Time) Constraint {
 	case d.Desired < d.Current && d.Spec.HasBehavior:
 		allowed = d.Current - min(d.Current-d.Desired, h.longestStep(d.Spec.Down, d.Current, -1, now))
 	}
-	return Constraint{Type: hpav2.ConstraintScalingPolicy, Replicas: allowed}
+	return Constraint{Replicas: allowed}
 }
 
 // longestStep returns how far the count may move from current in the direction of sign.

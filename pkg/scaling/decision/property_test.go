@@ -32,6 +32,9 @@ func TestConstraintsLeadToACountInRange(t *testing.T) {
 		if paused := d.Reason() == hpav2.ReasonScalingDisabled && d.Desired == 0; !paused && (d.Desired < in.Spec.Min || d.Desired > in.Spec.Max) {
 			t.Errorf("%d is outside %d to %d", d.Desired, in.Spec.Min, in.Spec.Max)
 		}
+		if all := d.WithMootHold; all != nil && all[len(all)-1].Replicas != d.Desired {
+			t.Errorf("the hold in %+v is not moot: without it the count is %d", all, d.Desired)
+		}
 		for _, p := range d.Proposals {
 			if p.Valid() && (p.Replicas < 0 || p.Replicas > d.Selected.Replicas || p.Replicas == d.Selected.Replicas && p.Index < d.Selected.Index) {
 				t.Errorf("metric %d proposes %d, and metric %d is selected with %d", p.Index, p.Replicas, d.Selected.Index, d.Selected.Replicas)
@@ -127,7 +130,8 @@ func TestHoldEndsAtItsUntil(t *testing.T) {
 		// Pods that warm up would change the recommendation meanwhile.
 		in.Spec.Defaults = &Defaults{}
 		d := Decide(in, history)
-		if len(d.Constraints) == 0 || d.Constraints[0].Type != hpav2.ConstraintStabilization {
+		// A hold that restores a count lasts only if the count is written, which it is not here.
+		if len(d.Constraints) == 0 || d.Constraints[0].Type != hpav2.ConstraintStabilization || d.Constraints[0].Replicas > max(d.Current, d.Selected.Replicas) {
 			return
 		}
 		holds++

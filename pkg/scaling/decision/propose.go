@@ -65,7 +65,7 @@ func proposeForValue(in *Input, census *Census, m *Metric, value exact.Int) Prop
 			return p.keep(in, ratio, hpav2.MetricDamped)
 		}
 	}
-	return p.askInDirection(in, ratio, replicas)
+	return p.askInDirection(in, ratio, replicas, 0)
 }
 
 // proposeForAverage asks for as many replicas as it takes to share an Object or External metric at its target.
@@ -91,12 +91,16 @@ func (p Proposal) keep(in *Input, ratio exact.Ratio, reason hpav2.MetricReason) 
 	return p
 }
 
-// askInDirection keeps the count where too few pods would shrink an overloaded target,
-// or the surplus pods of a rollout would grow one that has room to spare.
-func (p Proposal) askInDirection(in *Input, ratio exact.Ratio, replicas int32) Proposal {
-	surge := in.Replicas > 0 && in.StatusReplicas > in.Replicas
-	if ratio.CmpOne() > 0 && replicas < in.Replicas || ratio.CmpOne() < 0 && replicas > in.Replicas && surge {
+// askInDirection keeps the count where too few pods would shrink an overloaded target, or the surplus pods
+// of a rollout would grow one that has room to spare. It has none if a revision needs more replicas.
+func (p Proposal) askInDirection(in *Input, ratio exact.Ratio, replicas, revisionNeeds int32) Proposal {
+	switch surplus := ratio.CmpOne() < 0 && replicas > in.Replicas && in.surging(); {
+	case surplus && revisionNeeds > in.Replicas:
+		p.ByRevision = true
+		return p.ask(ratio, min(replicas, revisionNeeds))
+	case surplus, ratio.CmpOne() > 0 && replicas < in.Replicas:
 		return p.keep(in, ratio, hpav2.MetricDamped)
+	default:
+		return p.ask(ratio, replicas)
 	}
-	return p.ask(ratio, replicas)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -175,6 +176,11 @@ func (m *Metric) setTarget(targetType autoscalingv2.MetricTargetType, q *resourc
 func (m Metric) IsResource() bool {
 	return m.Type == autoscalingv2.ResourceMetricSourceType || m.Type == autoscalingv2.ContainerResourceMetricSourceType
 }
+
+func (m Metric) isCPU() bool { return m.IsResource() && m.Name == string(corev1.ResourceCPU) }
+
+// covers reports whether a resource metric measures the container.
+func (m Metric) covers(container string) bool { return m.Container == "" || m.Container == container }
 
 // PerPod reports whether the metric has a sample for each pod.
 func (m Metric) PerPod() bool { return m.IsResource() || m.Type == autoscalingv2.PodsMetricSourceType }

@@ -98,8 +98,17 @@ func MarkScaledToZero(s *Status, scaled bool, now time.Time) *Status {
 	return &marked
 }
 
+// allConstraints includes a hold that changes nothing, since the conditions of Kubernetes' own controller show it.
+func allConstraints(d *decision.Decision) []decision.Constraint {
+	if d.WithMootHold != nil {
+		return d.WithMootHold
+	}
+	return d.Constraints
+}
+
 func ableToScale(d decision.Result) verdict {
-	held := len(d.Constraints) > 0 && d.Constraints[0].Type == hpav2.ConstraintStabilization
+	constraints := allConstraints(d.Decision)
+	held := len(constraints) > 0 && constraints[0].Type == hpav2.ConstraintStabilization
 	switch {
 	case d.Obstacle == hpav2.ReasonTargetUnavailable:
 		return no("FailedGetScale", "the HPA controller was unable to get the target's current scale: "+d.Detail)
@@ -109,7 +118,7 @@ func ableToScale(d decision.Result) verdict {
 		return yes("SucceededRescale", fmt.Sprintf("the HPA controller was able to update the target scale to %d", d.Desired))
 	case !d.FromMetrics(), d.Write == decision.Paused:
 		return yes("SucceededGetScale", "the HPA controller was able to get the target's current scale")
-	case held && d.Selected.Replicas > d.Current:
+	case held && constraints[0].Lowers():
 		return yes("ScaleUpStabilized", "recent recommendations were lower than current one, applying the lowest recent recommendation")
 	case held:
 		return yes("ScaleDownStabilized", "recent recommendations were higher than current one, applying the highest recent recommendation")
@@ -144,14 +153,14 @@ func scalingLimited(d decision.Result) verdict {
 	if !d.FromMetrics() && !d.FallsBack || d.Write == decision.Paused {
 		return verdict{}
 	}
-	for _, c := range slices.Backward(d.Constraints) {
+	for _, c := range slices.Backward(allConstraints(d.Decision)) {
 		switch {
 		case c.Waking:
 		case c.Type == hpav2.ConstraintMinReplicas:
 			return yes("TooFewReplicas", "the desired replica count is less than the minimum replica count")
 		case c.Type == hpav2.ConstraintMaxReplicas:
 			return yes("TooManyReplicas", "the desired replica count is more than the maximum replica count")
-		case c.Type == hpav2.ConstraintScalingPolicy && (d.FallsBack || d.Selected.Replicas > d.Current):
+		case c.Type == hpav2.ConstraintScalingPolicy && c.Lowers():
 			return yes("ScaleUpLimit", "the desired replica count is increasing faster than the maximum scale rate")
 		case c.Type == hpav2.ConstraintScalingPolicy:
 			return yes("ScaleDownLimit", "the desired replica count is decreasing faster than the maximum scale rate")

@@ -99,6 +99,8 @@ func newSize(r Report) string {
 		reason = selectedSource(r) + " above target"
 	case r.Desired < r.Current:
 		reason = "All metrics below target"
+	case len(r.Constraints) > 0 && restores(r.Decision, r.Constraints[0]):
+		reason = "Recent recommendations were higher than the current number of replicas"
 	}
 	return fmt.Sprintf("New size: %d; reason: %s", r.Desired, cmp.Or(reason, "Current number of replicas below Spec.MinReplicas"))
 }

@@ -35,8 +35,11 @@ func opening(d *decision.Decision) string {
 	switch {
 	case d.Obstacle == hpav2.ReasonTargetUnavailable:
 		return "the target's scale cannot be read: " + d.Detail
+	case d.Obstacle == hpav2.ReasonScalingDisabled && d.Spec.Min == 0:
+		return "the target is at zero, but no ScaledToZero condition shows that this HPA put it there, " +
+			"as after a restore from a backup or a scale to zero by hand; scale the target to 1 to resume autoscaling"
 	case d.Obstacle == hpav2.ReasonScalingDisabled:
-		return "someone else scaled the target to zero; autoscaling resumes when it has replicas again"
+		return "someone else scaled the target to zero, as KEDA does while a workload is idle; autoscaling resumes when it has replicas again"
 	case d.Detail != "":
 		return d.Detail
 	case d.Selected != nil:
@@ -69,6 +72,8 @@ func explainProposal(m *decision.Metric, p *decision.Proposal) string {
 	switch {
 	case p.Reason == hpav2.MetricWithinTolerance:
 		return name + " is within tolerance of its target"
+	case p.ByRevision:
+		return name + " is below target on average, but above it in one revision of a rollout, and asks for " + plural(p.Replicas, "replica")
 	case p.Reason != hpav2.MetricDamped:
 		return name + " asks for " + plural(p.Replicas, "replica")
 	case p.Above && p.Unready+p.Missing > 0:
@@ -103,12 +108,16 @@ var holdOrigins = map[decision.Origin]string{
 
 func explainConstraint(d *decision.Decision, c decision.Constraint) string {
 	side, rules := "scale-down", d.Spec.Down
-	if d.FallsBack && c.Type == hpav2.ConstraintScalingPolicy || d.Selected != nil && d.Selected.Replicas > d.Current {
+	if c.Lowers() {
 		side, rules = "scale-up", d.Spec.Up
 	}
 	switch c.Type {
 	case hpav2.ConstraintStabilization:
-		return fmt.Sprintf("the %s stabilization window holds %d%s%s", side, c.Replicas, holdOrigins[c.Origin], boundAhead(d, c))
+		held := fmt.Sprintf("holds %d", c.Replicas)
+		if restores(d, c) {
+			held = fmt.Sprintf("restores %d, which the target had within it", c.Replicas)
+		}
+		return fmt.Sprintf("the %s stabilization window %s%s%s", side, held, holdOrigins[c.Origin], boundAhead(d, c))
 	case hpav2.ConstraintMinReplicas:
 		return fmt.Sprintf("minReplicas is %d", c.Replicas)
 	case hpav2.ConstraintMaxReplicas:
@@ -126,6 +135,11 @@ func explainConstraint(d *decision.Decision, c decision.Constraint) string {
 	default:
 		return fmt.Sprintf("the %s policy allows %d", side, c.Replicas)
 	}
+}
+
+// restores reports whether c is a hold above both the recommendation and the current count.
+func restores(d *decision.Decision, c decision.Constraint) bool {
+	return c.Type == hpav2.ConstraintStabilization && c.Replicas > max(c.From, d.Current)
 }
 
 // boundAhead names the bound that will stop the count short of the recommendation once the hold ends.

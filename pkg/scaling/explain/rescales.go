@@ -20,6 +20,20 @@ func recentRescales(previous []hpav2.Rescale, r Report) []hpav2.Rescale {
 	return append([]hpav2.Rescale{RescaleOf(r)}, previous[:min(len(previous), hpav2.MaxRecentRescales-1)]...)
 }
 
+// withUnrecorded returns the status with a rescale that came to light late, unless it has that one or a later one.
+// A scale-down that was only found gets no entry, since nobody knows who made it, when or why.
+func withUnrecorded(s *Status, u *decision.Unrecorded) *Status {
+	if u == nil || s.LastScaleTime != nil && s.LastScaleTime.Unix() >= u.At.Unix() {
+		return s
+	}
+	recorded := *s
+	recorded.LastScaleTime = new(metav1.NewTime(u.At))
+	if u.Decision != nil {
+		recorded.RecentRescales = recentRescales(s.RecentRescales, Report{Result: decision.Assume(u.Decision, u.At), Time: u.At})
+	}
+	return &recorded
+}
+
 // RescaleOf returns the entry of status.recentRescales for a sync that changed the count.
 func RescaleOf(r Report) hpav2.Rescale {
 	rescale := hpav2.Rescale{Time: metav1.NewTime(r.Time), From: r.Current, To: r.Desired, Reason: r.Reason()}

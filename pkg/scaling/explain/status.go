@@ -31,6 +31,7 @@ type Report struct {
 
 // Render returns the status that follows previous.
 func (f Features) Render(previous *Status, r Report) *Status {
+	previous = withUnrecorded(previous, r.Unrecorded)
 	s := &Status{
 		LastScaleTime:   previous.LastScaleTime,
 		CurrentReplicas: r.Current,

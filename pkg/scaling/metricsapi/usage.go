@@ -30,6 +30,9 @@ type ContainerUsage struct {
 	Usage map[string]Amount `json:"usage"`
 }
 
+// isContainer is false for the entries that some adapters pass on from cAdvisor: the pod's total, and its sandbox.
+func (c ContainerUsage) isContainer() bool { return c.Name != "" && c.Name != "POD" }
+
 // Amount is a quantity in thousandths. One that could not be parsed is not Valid.
 type Amount struct {
 	Milli exact.Int
@@ -94,14 +97,15 @@ func (u Usage) Reading(q *observe.Query, m *decision.Metric) decision.Reading {
 	return decision.Reading{Samples: samples}
 }
 
-// amount sums the containers that the metric covers. A pod has no sample unless each of them has one.
+// amount sums the containers that the metric covers. A pod has no sample unless each of them has one, and usage below zero is none.
 func (p PodUsage) amount(m *decision.Metric) (total exact.Int, ok bool) {
+	hasNamed := slices.ContainsFunc(p.Containers, ContainerUsage.isContainer)
 	for _, container := range p.Containers {
-		if m.Container != "" && m.Container != container.Name {
+		if m.Container != "" && m.Container != container.Name || hasNamed && !container.isContainer() {
 			continue
 		}
 		used := container.Usage[m.Name]
-		if !used.Valid {
+		if !used.Valid || used.Milli.Sign() < 0 {
 			return total, false
 		}
 		total, ok = total.Add(used.Milli), true

@@ -3,6 +3,7 @@ package metricsapi
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -56,7 +57,7 @@ func ReadAdapter(ctx context.Context, api API, q *observe.Query, m *decision.Met
 	case len(values) == 0:
 		return empty(m), nil
 	case m.PerPod():
-		return byPod(m, values), nil
+		return byPod(q, m, values), nil
 	case len(values) > 1 && !isExternal(m):
 		return decision.Reading{}, fmt.Errorf("the answer has %d values for one object", len(values))
 	default:
@@ -91,7 +92,7 @@ func apiName(m *decision.Metric) string {
 }
 
 // byPod leaves out the items without a value, which makes their pods missing.
-func byPod(m *decision.Metric, values []Value) decision.Reading {
+func byPod(q *observe.Query, m *decision.Metric, values []Value) decision.Reading {
 	samples := make(map[string]decision.Sample, len(values))
 	for _, v := range values {
 		if v.Quantity != nil {
@@ -100,6 +101,9 @@ func byPod(m *decision.Metric, values []Value) decision.Reading {
 	}
 	if len(samples) == 0 {
 		return valueless(m)
+	}
+	if !slices.ContainsFunc(q.Pods, func(pod decision.Pod) bool { _, found := samples[pod.Name]; return found }) {
+		return decision.Reading{Absent: "no item from the " + apiName(m) + " names a pod that matches the target's selector"}
 	}
 	return decision.Reading{Samples: samples}
 }

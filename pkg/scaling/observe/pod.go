@@ -1,8 +1,10 @@
 package observe
 
 import (
+	"math"
 	"slices"
 	"strings"
+	"time"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,6 +52,7 @@ func TrimPod(pod *corev1.Pod, podLevelResources bool) *Pod {
 	for i := range lifelong {
 		p.Containers[i] = decision.Container{Name: Intern(lifelong[i].Name), Requests: requests(lifelong[i].Resources.Requests)}
 	}
+	p.StartDelays = startDelays(p, slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses))
 	if podLevelResources && resourcehelper.IsPodLevelRequestsSet(pod) {
 		inForce.Resources = &corev1.ResourceRequirements{Requests: clamped(pod.Spec.Resources.Requests)}
 		p.PodRequests = requests(resourcehelper.PodRequests(&corev1.Pod{Spec: inForce}, resourcehelper.PodResourcesOptions{}))
@@ -64,6 +67,35 @@ func isReadiness(condition corev1.PodCondition) bool { return condition.Type == 
 
 func runsOnce(initContainer corev1.Container) bool {
 	return initContainer.RestartPolicy == nil || *initContainer.RestartPolicy != corev1.ContainerRestartPolicyAlways
+}
+
+func startDelays(p *Pod, statuses []corev1.ContainerStatus) (delays []int32) {
+	for i := range statuses {
+		delay := min(latestStart(&statuses[i]).Sub(p.Started)/time.Second, math.MaxInt32)
+		index := slices.IndexFunc(p.Containers, func(c decision.Container) bool { return c.Name == statuses[i].Name })
+		if delay <= 0 || index < 0 || p.Started.IsZero() {
+			continue
+		}
+		if delays == nil {
+			delays = make([]int32, len(p.Containers))
+		}
+		delays[index] = int32(delay)
+	}
+	return delays
+}
+
+// latestStart is zero for a container that has never started.
+func latestStart(status *corev1.ContainerStatus) time.Time {
+	switch {
+	case status.State.Running != nil:
+		return status.State.Running.StartedAt.Time
+	case status.State.Terminated != nil:
+		return status.State.Terminated.StartedAt.Time
+	case status.LastTerminationState.Terminated != nil:
+		return status.LastTerminationState.Terminated.StartedAt.Time
+	default:
+		return time.Time{}
+	}
 }
 
 // containersInForce prefers the requests that the kubelet reports, since a resize changes the spec first.

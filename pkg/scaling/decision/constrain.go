@@ -1,0 +1,71 @@
+package decision
+
+import (
+	"time"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+)
+
+// draft is a decision that has its recommendation, and is on its way through the constraints.
+type draft struct {
+	*Decision
+	past History
+	now  time.Time
+}
+
+// constraints apply in this order. Each returns the count that it allows in place of Desired.
+var constraints = []struct {
+	kind   hpav2.ConstraintType
+	allows func(*draft) Constraint
+}{
+	{hpav2.ConstraintInvalidMetrics, (*draft).blockScaleDown},
+	{hpav2.ConstraintStabilization, (*draft).stabilize},
+	{hpav2.ConstraintFallback, (*draft).fallBack},
+	{hpav2.ConstraintMaxReplicas, (*draft).capAtMaximum},
+	{hpav2.ConstraintMinReplicas, (*draft).raiseToMinimum},
+	{hpav2.ConstraintScalingPolicy, (*draft).limitStep},
+	{hpav2.ConstraintMinReplicas, (*draft).wakeToMinimum},
+}
+
+func (d *draft) constrain() {
+	for _, rule := range constraints {
+		if c := rule.allows(d); c.Replicas != d.Desired {
+			c.Type, c.From = rule.kind, d.Desired
+			d.Desired, d.Constraints = c.Replicas, append(d.Constraints, c)
+		}
+	}
+}
+
+func (d *draft) unchanged() Constraint { return Constraint{Replicas: d.Desired} }
+
+func (d *draft) blockScaleDown() Constraint {
+	if d.Obstacle != hpav2.ReasonInvalidMetrics {
+		return d.unchanged()
+	}
+	return Constraint{Replicas: d.Current}
+}
+
+// capAtMaximum also takes a count that is above the range straight to the maximum, whatever the metrics of a paused HPA ask for.
+func (d *draft) capAtMaximum() Constraint {
+	if d.Current > d.Spec.Max || d.Desired > d.Spec.Max {
+		return Constraint{Replicas: d.Spec.Max}
+	}
+	return d.unchanged()
+}
+
+// raiseToMinimum likewise takes a count that is below the range straight to the minimum.
+func (d *draft) raiseToMinimum() Constraint {
+	switch {
+	case d.Current == 0 && (d.Spec.HasBehavior || !d.FromMetrics() && !d.FallsBack):
+		// This is left to wakeToMinimum, since a policy could undo a raise made here.
+		return d.unchanged()
+	case d.Current > 0 && d.Current < d.Spec.Min:
+		return Constraint{Replicas: d.Spec.Min}
+	default:
+		return Constraint{Replicas: max(d.Desired, d.Spec.Min)}
+	}
+}
+
+func (d *draft) wakeToMinimum() Constraint {
+	return Constraint{Replicas: max(d.Desired, d.Spec.Min), Waking: true}
+}

@@ -1,0 +1,75 @@
+package differential
+
+import (
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/test/fixture"
+	"github.com/kube-hpa/kube-hpa/test/virtual"
+)
+
+const rivalName = "rival"
+
+func (s *side) addRival(spec hpav2.HorizontalPodAutoscalerSpec) {
+	s.HPAs.Put(&hpav2.HorizontalPodAutoscaler{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: rivalName, UID: rivalName, Generation: 1}, Spec: spec})
+	synctest.Wait()
+}
+
+func (s *side) reasonOf(hpa string, kind autoscalingv2.HorizontalPodAutoscalerConditionType) string {
+	for _, c := range s.HPAs.Get(namespace, hpa).Status.Conditions {
+		if c.Type == kind {
+			return c.Reason
+		}
+	}
+	return "none"
+}
+
+func TestTwoHPAs(t *testing.T) {
+	const period = 15 * time.Second
+	for _, ref := range []autoscalingv2.CrossVersionObjectReference{fixture.Spec("web").ScaleTargetRef, widgetRef("web")} {
+		onBoth(t, spelling, "a forgotten HPA on a misspelt "+ref.Kind, "4 FailedGetScale", "4 FailedGetScale", func(s *side) string {
+			w := unhindered(2, fixture.CPU(50))
+			w.spec.ScaleTargetRef = ref
+			w.addPods(2, "100m")
+			forgotten := w.spec
+			forgotten.ScaleTargetRef.Kind = ref.Kind[:len(ref.Kind)-1] + "T"
+			s.addRival(forgotten)
+			s.begin(w, 2)
+			return fmt.Sprint(s.after(period, w), " ", s.reasonOf(rivalName, autoscalingv2.AbleToScale))
+		})
+	}
+
+	ranged := func(target string, least, most int32) world {
+		w := unhindered(3, fixture.CPU(50))
+		w.spec.ScaleTargetRef.Name, w.spec.MinReplicas, w.spec.MaxReplicas = target, &least, most
+		w.addPods(3, "50m")
+		return w
+	}
+	onBoth(t, ambiguity, "ranges that do not meet", "[10 5 10 5]", "[3 3 3 3] AmbiguousSelector AmbiguousSelector", func(s *side) string {
+		// The second HPA comes half a period after the first, so that they take turns.
+		s.begin(ranged("web", 1, 5), 3)
+		virtual.Advance(period / 2)
+		s.addRival(ranged("web", 10, 20).spec)
+		var counts []int32
+		for range 4 {
+			counts = append(counts, s.replicas())
+			virtual.Advance(period / 2)
+		}
+		if s.stock != nil {
+			return fmt.Sprint(counts)
+		}
+		return fmt.Sprint(counts, " ", s.reasonOf(hpaName, autoscalingv2.ScalingActive), " ", s.reasonOf(rivalName, autoscalingv2.ScalingActive))
+	})
+	onBoth(t, ambiguity, "two targets that share pods keep their bounds", 10, 10, func(s *side) int32 {
+		other := ranged("other", 1, 5)
+		s.showTarget(&other, 3)
+		s.addRival(other.spec)
+		return s.begin(ranged("web", 10, 20), 3)
+	})
+}
