@@ -2,11 +2,13 @@ package describe
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/utils/ptr"
 
@@ -36,6 +38,15 @@ func (l *lines) block(indent, width int, rows ...[]string) {
 func row(cells ...string) []string { return cells }
 
 func section(hpa *hpav2.HorizontalPodAutoscaler, valueColumn int, now time.Time) string {
+	return Figures((*resource.Quantity).String).section(hpa, valueColumn, now, nil)
+}
+
+// Explain returns what describe adds for an HPA, with a value and a target beside each proposal.
+func (f Figures) Explain(hpa *hpav2.HorizontalPodAutoscaler, now time.Time, metrics []hpav2.RescaleMetric) string {
+	return f.section(hpa, 0, now, metrics)
+}
+
+func (f Figures) section(hpa *hpav2.HorizontalPodAutoscaler, valueColumn int, now time.Time, metrics []hpav2.RescaleMetric) string {
 	top := settings(hpa, now)
 	values, _ := annotations.Parse(hpa.Annotations)
 	period := time.Duration(ptr.Deref(values.PeriodInForce(periodField(hpa.Spec)), 0)) * time.Second
@@ -50,7 +61,7 @@ func section(hpa *hpav2.HorizontalPodAutoscaler, valueColumn int, now time.Time)
 		l.block(1, 0, append(staleness(d, hpa.Generation, now.Add(-period-grace)), summary(d, now)...)...)
 		if len(d.Metrics) > 0 {
 			l.block(1, 0, row("Proposals:"))
-			l.block(2, 0, metricRows(d)...)
+			l.block(2, 0, f.withValues(metricRows(d), metrics)...)
 		}
 		if more := len(hpa.Spec.Metrics) - len(d.Metrics); len(d.Metrics) == hpav2.MaxDecisionMetrics && more > 0 {
 			l.block(2, 0, row(fmt.Sprintf("(and %d more metrics)", more)))
@@ -58,7 +69,7 @@ func section(hpa *hpav2.HorizontalPodAutoscaler, valueColumn int, now time.Time)
 	}
 	if rescales := hpa.Status.RecentRescales; len(rescales) > 0 {
 		l.block(0, 0, row("Recent rescales:"))
-		l.block(1, 0, rescaleRows(rescales, now.Location())...)
+		l.block(1, 0, f.rescaleRows(rescales, now.Location())...)
 	}
 	return l.String()
 }
@@ -160,4 +171,18 @@ func detail(m hpav2.MetricDecision) string {
 		return "-"
 	}
 	return strings.Join(parts, ", ")
+}
+
+// withValues adds two columns to the rows of the proposals, if there are values for all of them.
+func (f Figures) withValues(rows [][]string, metrics []hpav2.RescaleMetric) [][]string {
+	const column, headings = 2, 2
+	if len(metrics) < len(rows)-headings {
+		return rows
+	}
+	rows[0], rows[1] = slices.Insert(rows[0], column, "Value", "Target"), slices.Insert(rows[1], column, "-----", "------")
+	for i, cells := range rows[headings:] {
+		value, target := f.ValueAndTarget(&metrics[i])
+		rows[headings+i] = slices.Insert(cells, column, value, target)
+	}
+	return rows
 }
