@@ -31,6 +31,7 @@ var changing = []struct {
 	{regexp.MustCompile(`(?m)^(Namespace|CreationTimestamp):.*\n`), ""},
 	{regexp.MustCompile(`\(\w+ ago\)`), "(AGE ago)"},
 	{regexp.MustCompile(`another \w+ \(until [^)]*\)`), "another TIME (until CLOCK)"},
+	{regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d [+-]\d{4}`), "YYYY-MM-DD hh:mm:ss +ZONE"},
 }
 
 // golden waits until our kubectl describes the HPA "web" as the file has it.
