@@ -24,9 +24,10 @@ const (
 
 // survey is one check of a cluster.
 type survey struct {
-	cluster  *live.Cluster
-	manager  *cli.Manager
-	progress *progressbar.ProgressBar
+	cluster    *live.Cluster
+	manager    *cli.Manager
+	progress   *progressbar.ProgressBar
+	connection []string
 
 	mu     sync.Mutex
 	report Report
@@ -45,7 +46,7 @@ func (o *options) checkCluster(cmd *cobra.Command) (*Report, error) {
 		return nil, err
 	}
 	s := &survey{
-		cluster: cluster, manager: o.manager, progress: newProgressBar(cmd.ErrOrStderr(), chosen.Count),
+		cluster: cluster, manager: o.manager, progress: newProgressBar(cmd.ErrOrStderr(), chosen.Count), connection: connectionFlags(cmd),
 		report: Report{Findings: []Finding{}, Unchecked: chosen.Unread, hpas: chosen.Count},
 	}
 	namespaces, ctx := errgroup.WithContext(cmd.Context())
@@ -56,6 +57,16 @@ func (o *options) checkCluster(cmd *cobra.Command) (*Report, error) {
 	err = namespaces.Wait()
 	_ = s.progress.Clear()
 	return &s.report, err
+}
+
+// connectionFlags returns the flags that chose the cluster, so that a suggested command does not go to another. Tokens and passwords are left out.
+func connectionFlags(cmd *cobra.Command) (words []string) {
+	for _, name := range []string{"kubeconfig", "context", "cluster", "user", "server"} {
+		if flag := cmd.Flag(name); flag.Changed {
+			words = append(words, "--"+name, flag.Value.String())
+		}
+	}
+	return words
 }
 
 func newProgressBar(w io.Writer, hpas int) *progressbar.ProgressBar {
@@ -72,7 +83,7 @@ func (s *survey) checkNamespace(ctx context.Context, group live.Group) error {
 	for _, a := range chosen {
 		hpas.Go(func() error {
 			o := namespace.Observe(ctx, a)
-			findings, err := examine(ctx, o, controller)
+			findings, err := examine(ctx, o, controller, s.connection)
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.report.Findings, s.report.Unchecked = append(s.report.Findings, findings...), append(s.report.Unchecked, o.Unread...)

@@ -38,21 +38,32 @@ The exit code is 0 for no findings, 1 for findings, and 2 if it could not check.
   # Check manifests in CI, without a cluster
   helm template ./chart | kubectl hpa check -f -`,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			o.choice.Names = names
-			return o.run(cmd)
+			return o.run(cmd, names)
 		},
 	}
 	o.choice, o.manager = live.NewChoice(cmd, connection), cli.NewManager(cmd.Flags())
 	o.output.AddFlag(cmd)
+	cmd.Flags().StringArrayVarP(&o.files, "filename", "f", nil, "Check the manifests in a file, under a directory or, for -, in standard input, and no cluster")
+	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
+	cmd.MarkFlagsMutuallyExclusive("filename", "selector")
 	cmd.Flags().IntVar(&o.metricsQPS, "metrics-qps", live.DefaultMetricsQPS, "The most queries in a second to the metrics APIs")
 	return cmd
 }
 
-func (o *options) run(cmd *cobra.Command) error {
+func (o *options) check(cmd *cobra.Command, args []string) (*Report, error) {
 	if err := o.manager.Complete(); err != nil {
-		return err
+		return nil, err
 	}
-	report, err := o.checkCluster(cmd)
+	if len(o.files) > 0 {
+		// A shell turns -f *.yaml into one flag and arguments.
+		return o.checkFiles(cmd, append(o.files, args...))
+	}
+	o.choice.Names = args
+	return o.checkCluster(cmd)
+}
+
+func (o *options) run(cmd *cobra.Command, args []string) error {
+	report, err := o.check(cmd, args)
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (e *exam) countDiffers(controller *stock.Controller) ([]Finding, error) {
 		fmt.Sprintf("the target has %s; stock %s, and kube-hpa %s. Rule: %s (%s)",
 			cli.Count(e.d.Current, "replica"), says(c.theirs), says(c.ours), strings.Join(names, ", "), strings.Join(effects, "; ")),
 		"kube-hpa's manager applies this rule with no setting; to see its answer before you change managers: "+
-			cli.Command("kubectl", "hpa", "why", "-n", e.namespace, e.hpa())), nil
+			cli.Command(slices.Concat([]string{"kubectl", "hpa", "why"}, e.connection, []string{"-n", e.namespace, e.hpa()})...)), nil
 }
 
 func says(a stock.Answer) string {

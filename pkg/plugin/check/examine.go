@@ -26,8 +26,8 @@ type exam struct {
 	d *decision.Decision
 }
 
-func examine(ctx context.Context, o *live.Observation, controller *stock.Controller) ([]Finding, error) {
-	e := &exam{subject{o.Namespace, o.Name}, o, recommend(o.Input)}
+func examine(ctx context.Context, o *live.Observation, controller *stock.Controller, connection []string) ([]Finding, error) {
+	e := &exam{subject{o.Namespace, o.Name, connection}, o, recommend(o.Input)}
 	findings := slices.Concat(e.badAnnotations(), e.paused(), e.ambiguous(), e.atZero(), e.missingRequests())
 	if o.Incomplete {
 		return append(findings, e.fromConditions(findings)...), nil
@@ -130,7 +130,7 @@ func (e *exam) missingRequests() (findings []Finding) {
 	for _, p := range lackingRequests(e.Input) {
 		m := &e.d.Spec.Metrics[p.Index]
 		fix := fmt.Sprintf("give every container a %s request: %s", m.Name, e.kubectl("edit", e.target()))
-		if owned := e.ownedPods(); len(owned) > 0 && len(owned) < len(e.Input.Pods) && !lacks(e.Input, owned, p.Index) {
+		if owned := ownedPods(e.Input); len(owned) > 0 && len(owned) < len(e.Input.Pods) && !lacks(e.Input, owned, p.Index) {
 			fix = "give the other pods a request or other labels or, with kube-hpa's manager, count only owned pods: " + e.annotate(ownedOnly)
 		}
 		findings = append(findings, e.finding(MissingRequest, explain.Problem(e.d, p), fix))
@@ -138,8 +138,8 @@ func (e *exam) missingRequests() (findings []Finding) {
 	return findings
 }
 
-func (e *exam) ownedPods() []decision.Pod {
-	return slices.DeleteFunc(slices.Clone(e.Input.Pods), func(pod decision.Pod) bool { return pod.Ownership == decision.NotOwned })
+func ownedPods(in *decision.Input) []decision.Pod {
+	return slices.DeleteFunc(slices.Clone(in.Pods), func(pod decision.Pod) bool { return pod.Ownership == decision.NotOwned })
 }
 
 func lacks(observed *decision.Input, pods []decision.Pod, metric int) bool {
@@ -180,11 +180,11 @@ func (e *exam) metricFix(m *decision.Metric, p *decision.Proposal) string {
 	case m.IsResource() && p.Reason == hpav2.MetricNoSamples:
 		return "new pods need up to a minute; if it lasts, see which have a sample: " + e.kubectl("top", "pods", "--containers", "-l", e.Target.Scale.Selector)
 	case m.IsResource():
-		return "install or repair metrics-server: kubectl get apiservice v1beta1.metrics.k8s.io"
+		return "install or repair metrics-server: " + e.kubectl("get", "apiservice", "v1beta1.metrics.k8s.io")
 	case m.Type == autoscalingv2.ExternalMetricSourceType:
-		return "correct the metric's name and selector, or repair its adapter: kubectl get apiservice v1beta1.external.metrics.k8s.io"
+		return "correct the metric's name and selector, or repair its adapter: " + e.kubectl("get", "apiservice", "v1beta1.external.metrics.k8s.io")
 	default:
-		return "correct the metric's name and selector, or repair its adapter: kubectl get apiservice | grep custom.metrics"
+		return "correct the metric's name and selector, or repair its adapter: " + e.kubectl("get", "apiservice") + " | grep custom.metrics"
 	}
 }
 

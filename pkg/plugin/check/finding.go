@@ -67,7 +67,11 @@ type Report struct {
 }
 
 // subject is the HPA that findings are about.
-type subject struct{ namespace, name string }
+type subject struct {
+	namespace, name string
+	// connection is the flags that lead to its cluster.
+	connection []string
+}
 
 func (s subject) finding(code Code, message, fix string) Finding {
 	severity := Warning
@@ -77,9 +81,9 @@ func (s subject) finding(code Code, message, fix string) Finding {
 	return Finding{Namespace: cli.Line(s.namespace), Name: cli.Line(s.name), Code: code, Severity: severity, Message: cli.Line(message), Fix: cli.Line(fix)}
 }
 
-// kubectl returns a command for the subject's namespace.
+// kubectl returns a command for the subject's cluster and namespace.
 func (s subject) kubectl(words ...string) string {
-	return cli.Command(slices.Concat([]string{"kubectl", "-n", s.namespace}, words)...)
+	return cli.Command(slices.Concat([]string{"kubectl"}, s.connection, []string{"-n", s.namespace}, words)...)
 }
 
 // hpa is the subject as kubectl names it. In this form, no name can pass for a flag.

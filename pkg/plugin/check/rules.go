@@ -42,7 +42,7 @@ var tiers = [][]rule{{
 	{"Restarts", "kube-hpa ignores the CPU of a container that is warming up after a restart", (*comparison).restarted},
 	{"Surge", "kube-hpa shares an AverageValue among spec.replicas, and stock among status.replicas", (*comparison).sharersDiffer},
 	{"Surge pods", "the unready pods of a rollout do not hold back a scale-up", (*comparison).surgePodsWait},
-	{"Direction", "too few pods do not shrink an overloaded target, and a rollout's surplus does not grow one", (*comparison).keepsDirection},
+	{"Direction", "too few pods do not shrink an overloaded target, and a rollout's surplus grows one only as far as a revision needs", (*comparison).keepsDirection},
 }}
 
 var arithmetic = rule{name: "Arithmetic", effect: "kube-hpa's is exact, where stock's rounds or overflows"}
@@ -133,8 +133,15 @@ func resizing(pod *corev1.Pod) bool {
 	})
 }
 
+// restarted reports whether kube-hpa would answer otherwise if every container had started with its pod.
 func (c *comparison) restarted() bool {
-	return false
+	in := *c.Input
+	in.Pods = slices.Clone(in.Pods)
+	for i, pod := range in.Pods {
+		state := *pod.PodState
+		state.StartDelays, in.Pods[i].PodState = nil, &state
+	}
+	return !same(answerOf(recommend(&in)), c.ours)
 }
 
 func (c *comparison) sharersDiffer() bool {
@@ -148,5 +155,7 @@ func (c *comparison) surgePodsWait() bool {
 }
 
 func (c *comparison) keepsDirection() bool {
-	return c.anyMetric(func(_ *decision.Metric, p *decision.Proposal) bool { return p.Reason == hpav2.MetricDamped })
+	return c.anyMetric(func(_ *decision.Metric, p *decision.Proposal) bool {
+		return p.Reason == hpav2.MetricDamped || p.ByRevision
+	})
 }

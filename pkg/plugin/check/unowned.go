@@ -14,13 +14,18 @@ import (
 
 const ownedOnly = annotations.SelectionStrategy + "=" + string(hpav2.OwnerReferences)
 
-func (e *exam) unownedPods(ctx context.Context) []Finding {
-	var names []string
-	for _, pod := range e.Input.Pods {
-		if pod.Ownership == decision.NotOwned && pod.Counts(e.d.Spec.Strategy) {
+// countedUnowned returns the names of the pods that count although the target does not own them.
+func countedUnowned(in *decision.Input) (names []string) {
+	for _, pod := range in.Pods {
+		if pod.Ownership == decision.NotOwned && pod.Counts(in.Spec.Strategy) {
 			names = append(names, pod.Name)
 		}
 	}
+	return names
+}
+
+func (e *exam) unownedPods(ctx context.Context) []Finding {
+	names := countedUnowned(e.Input)
 	if len(names) == 0 {
 		return nil
 	}

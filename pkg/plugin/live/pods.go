@@ -28,6 +28,10 @@ func (n *Namespace) selectPods(ctx context.Context, selector *observe.Selector) 
 		x := &podIndex{byLabel: map[observe.Label][]Pod{}}
 		return x, each(ctx, n.kube.CoreV1().Pods(n.name).List, listed, func(stored *corev1.Pod) {
 			stored.ManagedFields, stored.Annotations, stored.Spec.Volumes = nil, nil, nil
+			// The stock controller in this process has its own gates, and must not see what the manager would ignore.
+			if !n.config.Features.PodLevelResources {
+				stored.Spec.Resources = nil
+			}
 			x.add(Pod{observe.TrimPod(stored, n.config.Features.PodLevelResources), stored})
 		})
 	})

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
@@ -28,6 +29,8 @@ type Set struct {
 	Workloads []*Workload
 	// Objects is the number of objects of any kind.
 	Objects int
+
+	limitRanges []*corev1.LimitRange
 }
 
 // Read adds the objects of a file, of standard input, or of the YAML and JSON files under a directory.
@@ -115,6 +118,9 @@ func (s *Set) addObject(data []byte, implied metav1.TypeMeta, file string) error
 	case isHPA(head.TypeMeta, head.Spec.ScaleTargetRef != nil):
 		s.Objects++
 		s.HPAs = append(s.HPAs, decodeHPA(data, head.TypeMeta, file, s.Namespace))
+	case head.Kind == "LimitRange":
+		s.Objects++
+		return s.addLimitRange(data)
 	case head.Kind != "":
 		s.Objects++
 		return s.addWorkload(data, head.TypeMeta, file)

@@ -20,6 +20,8 @@ type Workload struct {
 	File            string
 	Kind            schema.GroupKind
 	Namespace, Name string
+	// Controlled is set if another object makes this one.
+	Controlled bool
 	// Replicas is nil unless the manifest sets it.
 	Replicas *int32
 	// Selector is nil if there is none, as in a Job.
@@ -42,8 +44,11 @@ type workloadSpec struct {
 // addWorkload skips an object of any other kind.
 func (s *Set) addWorkload(data []byte, t metav1.TypeMeta, file string) error {
 	var object struct {
-		Metadata struct{ Namespace, Name string }
-		Spec     workloadSpec
+		Metadata struct {
+			Namespace, Name string
+			OwnerReferences []metav1.OwnerReference
+		}
+		Spec workloadSpec
 	}
 	kind := t.GroupVersionKind().GroupKind()
 	if err := json.Unmarshal(data, &object); err != nil && observe.BuiltinKinds[observe.Lower(kind)] != nil {
@@ -62,7 +67,7 @@ func (s *Set) addWorkload(data []byte, t metav1.TypeMeta, file string) error {
 		File: file, Kind: kind, Namespace: cmp.Or(object.Metadata.Namespace, s.Namespace), Name: object.Metadata.Name,
 		Replicas: object.Spec.Replicas, Selector: selectorOf(object.Spec.Selector), Pod: &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec},
 	}
-	w.Pod.Name = w.Name
+	w.Pod.Name, w.Controlled = w.Name, len(object.Metadata.OwnerReferences) > 0
 	// A limit without a request becomes the request.
 	corev1defaults.SetObjectDefaults_Pod(w.Pod)
 	s.Workloads = append(s.Workloads, w)

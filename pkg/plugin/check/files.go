@@ -1,0 +1,104 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
+)
+
+func (o *options) checkFiles(cmd *cobra.Command, paths []string) (*Report, error) {
+	// The kubeconfig has no say, so that the result is the same on every machine.
+	set := &manifest.Set{Namespace: cmp.Or(cmd.Flag("namespace").Value.String(), metav1.NamespaceDefault)}
+	for _, path := range paths {
+		if err := set.Read(path, cmd.InOrStdin()); err != nil {
+			return nil, err
+		}
+	}
+	// A pipe from a command that failed must not pass.
+	if set.Objects == 0 {
+		return nil, errors.New("the input has no Kubernetes object")
+	}
+	report, declared := &Report{Findings: []Finding{}, hpas: len(set.HPAs)}, declare(set, &o.manager.Config)
+	for _, h := range set.HPAs {
+		report.Findings = append(report.Findings, examineManifest(cmd.Context(), h, declared)...)
+	}
+	return report, nil
+}
+
+// manifestExam is one HPA of the input.
+type manifestExam struct {
+	*manifest.HPA
+	findings []Finding
+}
+
+func (e *manifestExam) add(code Code, file, message, fix string) {
+	e.findings = append(e.findings, subject{namespace: e.Namespace, name: e.Name}.finding(code, file+": "+message, fix))
+}
+
+func examineManifest(ctx context.Context, h *manifest.HPA, declared *declared) []Finding {
+	e := &manifestExam{HPA: h}
+	for _, problem := range h.Errors {
+		e.add(InvalidManifest, h.File, problem, "correct the manifest, which the API server would refuse; for its fields: kubectl explain hpa --recursive")
+	}
+	for _, warning := range h.Warnings {
+		e.add(APIWarning, h.File, warning, "change or remove the field that the warning names")
+	}
+	a := declared.autoscalers[h]
+	if a == nil {
+		return e.findings
+	}
+	in := declared.observe(ctx, a)
+	if in.Ambiguity != "" {
+		e.add(AmbiguousSelector, h.File, in.Ambiguity, "keep one HPA for each workload, and give each workload a selector of its own"+orOwnedOnly)
+	}
+	if w := a.workload; w != nil {
+		e.missingRequests(in, w)
+		e.unownedPods(in, w)
+		e.replicasSet(w)
+	}
+	return e.findings
+}
+
+const orOwnedOnly = " or, with kube-hpa's manager, count only owned pods with the annotation " + annotations.SelectionStrategy + ": OwnerReferences"
+
+func (e *manifestExam) missingRequests(in *decision.Input, target *manifest.Workload) {
+	d := decision.Decide(in, nil)
+	for _, p := range lackingRequests(in) {
+		fix := fmt.Sprintf("set resources.requests.%s in that template", in.Spec.Metrics[p.Index].Name)
+		if !lacks(in, ownedPods(in), p.Index) {
+			fix += ", or give it labels that " + target.String() + " does not select"
+		}
+		e.add(MissingRequest, e.File, explain.Problem(d, p), fix)
+	}
+}
+
+func (e *manifestExam) unownedPods(in *decision.Input, target *manifest.Workload) {
+	names := countedUnowned(in)
+	for i := range names {
+		names[i] = strings.TrimPrefix(names[i], templateOf)
+	}
+	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) > 0 {
+		e.add(UnownedPods, target.File, fmt.Sprintf("the selector of %s also matches the pods of %s, so they count in its metrics", target, some(names)),
+			"give those pods other labels"+orOwnedOnly)
+	}
+}
+
+func (e *manifestExam) replicasSet(target *manifest.Workload) {
+	if target.Replicas != nil {
+		e.add(ReplicasSet, target.File,
+			fmt.Sprintf("%s sets spec.replicas, so each apply takes it back to %s, whatever its HPA has chosen", target, cli.Count(*target.Replicas, "replica")),
+			"remove spec.replicas from the manifest; if it was applied before, remove it first with kubectl apply edit-last-applied, or the next apply sets 1")
+	}
+}

@@ -1,0 +1,107 @@
+package why
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
+)
+
+// explanation is one HPA with the decision to show for it.
+type explanation struct {
+	*live.Observation
+	// shown is the HPA with that decision and its metrics in the status.
+	shown *hpav2.HorizontalPodAutoscaler
+	// stored is set for the manager's own decision, and held for a new one that takes a hold from the conditions.
+	stored, held bool
+}
+
+func (o *options) explain(ctx context.Context, namespace *live.Namespace, a *live.Autoscaler) *explanation {
+	if !o.fresh && a.Status.LastScaleDecision != nil {
+		if observed := namespace.ObservePods(ctx, a); isCurrent(observed) {
+			return &explanation{Observation: observed, shown: a.HorizontalPodAutoscaler, stored: true}
+		}
+	}
+	e := &explanation{Observation: namespace.Observe(ctx, a), shown: a.DeepCopy()}
+	d := decision.Decide(e.Input, nil)
+	if e.PodsUnread {
+		d = withPodsUnread(*d)
+	}
+	if hold, found := reportedHold(a, d); found {
+		d, e.held = withHold(*d, hold), true
+	}
+	status := o.manager.Features.Render(&explain.Status{}, explain.Report{
+		Result: decision.Assume(d, e.Input.Now), HPASpec: &a.Spec, Generation: a.Generation, Time: e.Input.Now,
+	})
+	for i := range status.LastScaleDecision.Constraints {
+		// A condition does not say when its hold ends.
+		status.LastScaleDecision.Constraints[i].Until = nil
+	}
+	e.shown.Status.LastScaleDecision, e.shown.Status.CurrentMetrics = status.LastScaleDecision, status.CurrentMetrics
+	return e
+}
+
+// isCurrent reports whether the stored decision fits the spec, the pause, the rest of the status and the target as they are now.
+func isCurrent(o *live.Observation) bool {
+	d := o.Status.LastScaleDecision
+	overdue := func(c hpav2.ScaleConstraint) bool {
+		return c.Until != nil && time.Since(c.Until.Time) > 2*o.Settings.Period
+	}
+	return d.ObservedGeneration == o.Generation &&
+		(d.Reason == hpav2.ReasonPaused) == o.Settings.Claim.Paused &&
+		d.CurrentReplicas == o.Status.CurrentReplicas && d.DesiredReplicas == o.Status.DesiredReplicas &&
+		(o.Input.Replicas == d.CurrentReplicas || o.Input.Replicas == d.DesiredReplicas) &&
+		!slices.ContainsFunc(d.Constraints, overdue)
+}
+
+// withPodsUnread keeps a decision from saying that there are no pods, when this user may only not see them.
+func withPodsUnread(d decision.Decision) *decision.Decision {
+	d.Pods, d.Proposals = nil, slices.Clone(d.Proposals)
+	for i := range d.Proposals {
+		if p := &d.Proposals[i]; p.Reason == hpav2.MetricNoPods {
+			p.Reason, p.Problem = hpav2.MetricFetchFailed, "the target's pods could not be read"
+		}
+	}
+	return &d
+}
+
+// holds are the reasons of conditions that report a hold, and the direction that each holds back.
+var holds = []struct {
+	reason string
+	kind   hpav2.ConstraintType
+	up     bool
+}{
+	{"ScaleUpLimit", hpav2.ConstraintScalingPolicy, true}, {"ScaleDownLimit", hpav2.ConstraintScalingPolicy, false},
+	{"ScaleUpStabilized", hpav2.ConstraintStabilization, true}, {"ScaleDownStabilized", hpav2.ConstraintStabilization, false},
+}
+
+// reportedHold returns the hold that the conditions report, if it is at the target's count and against the decision's direction.
+func reportedHold(a *live.Autoscaler, d *decision.Decision) (decision.Constraint, bool) {
+	if !d.FromMetrics() || d.Desired == d.Current || a.Status.DesiredReplicas != d.Current ||
+		ptr.Deref(a.Status.ObservedGeneration, a.Generation) != a.Generation {
+		return decision.Constraint{}, false
+	}
+	for _, hold := range holds {
+		reported := func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
+			return c.Reason == hold.reason && c.Status == corev1.ConditionTrue
+		}
+		if hold.up == (d.Desired > d.Current) && slices.ContainsFunc(a.Status.Conditions, reported) {
+			return decision.Constraint{Type: hold.kind, From: d.Selected.Replicas, Replicas: d.Current}, true
+		}
+	}
+	return decision.Constraint{}, false
+}
+
+// withHold replaces the constraints, since none of them matters to a count that stays.
+func withHold(d decision.Decision, hold decision.Constraint) *decision.Decision {
+	d.Desired, d.Constraints = hold.Replicas, []decision.Constraint{hold}
+	return &d
+}

@@ -1,0 +1,144 @@
+package why
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/describe"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
+)
+
+// shownPods is the most pods that are named in one row.
+const shownPods = 5
+
+var figures = describe.Figures(func(q *resource.Quantity) string {
+	clamped := exact.Clamp(*q)
+	return cli.Figure(clamped.AsApproximateFloat64(), q.Format == resource.BinarySI)
+})
+
+func (e *explanation) text() string {
+	ref, spec := e.Spec.ScaleTargetRef, e.Settings.Spec
+	text := cli.Table("",
+		[]string{"HPA:", fmt.Sprintf("%s/%s, for %s/%s, with %d to %d replicas", e.Namespace, e.Name, ref.Kind, ref.Name, spec.Min, spec.Max)},
+		[]string{"Source:", e.source()},
+	) + figures.Explain(e.shown, time.Now(), e.values(e.shown.Status.CurrentMetrics)) + e.pods()
+	if !e.stored && e.Incomplete {
+		text += e.status()
+	}
+	return text
+}
+
+func (e *explanation) source() string {
+	switch {
+	case e.stored:
+		return "the decision that the manager stored"
+	case e.Incomplete:
+		return "decided now from what you may read, so the manager may decide otherwise"
+	case e.held:
+		return "decided now by kube-hpa's rules, with the hold that the HPA's conditions report"
+	default:
+		return "decided now by kube-hpa's rules"
+	}
+}
+
+// values pairs each metric's target with its value in a status.
+func (e *explanation) values(statuses []autoscalingv2.MetricStatus) []hpav2.RescaleMetric {
+	values := make([]hpav2.RescaleMetric, len(e.Settings.Spec.Metrics))
+	for i := range values {
+		if values[i].Target = explain.Target(&e.Settings.Spec.Metrics[i]); i < len(statuses) {
+			values[i].Current = current(statuses[i])
+		}
+	}
+	return values
+}
+
+func current(s autoscalingv2.MetricStatus) autoscalingv2.MetricValueStatus {
+	switch {
+	case s.Resource != nil:
+		return s.Resource.Current
+	case s.ContainerResource != nil:
+		return s.ContainerResource.Current
+	case s.Pods != nil:
+		return s.Pods.Current
+	case s.Object != nil:
+		return s.Object.Current
+	case s.External != nil:
+		return s.External.Current
+	default:
+		return autoscalingv2.MetricValueStatus{}
+	}
+}
+
+// pods lists the pods as they are now, by how they count.
+func (e *explanation) pods() string {
+	strategy := e.Input.Spec.Strategy
+	if selection := e.shown.Status.LastScaleDecision.Pods; selection != nil {
+		strategy = selection.Strategy
+	}
+	groups := map[string][]string{}
+	for _, pod := range e.Input.Pods {
+		role := e.roleOf(pod, strategy)
+		groups[role] = append(groups[role], pod.Name)
+	}
+	if len(groups) == 0 {
+		return ""
+	}
+	var rows [][]string
+	for _, role := range slices.Sorted(maps.Keys(groups)) {
+		names := slices.Sorted(slices.Values(groups[role]))
+		list := strings.Join(names[:min(len(names), shownPods)], ", ")
+		if len(names) > shownPods {
+			list += fmt.Sprintf(" and %d more", len(names)-shownPods)
+		}
+		rows = append(rows, []string{role + ":", list})
+	}
+	return cli.Line("Pods that match "+e.Target.Scale.Selector+":") + "\n" + cli.Table("  ", rows...)
+}
+
+func (e *explanation) roleOf(pod decision.Pod, strategy hpav2.SelectionStrategy) string {
+	lacksPod := func(r decision.Reading) bool {
+		_, found := r.Samples[pod.Name]
+		return r.Samples != nil && !found
+	}
+	switch counts := pod.Counts(strategy); {
+	case pod.Finished:
+		return "Left out, finished or terminating"
+	case !counts && pod.Ownership == decision.Unknown:
+		return "Owner unknown"
+	case !counts:
+		return "Left out, not owned"
+	case pod.Ownership == decision.NotOwned:
+		return "Counted, though not owned"
+	case pod.Ready != corev1.ConditionTrue:
+		return "Counted, not ready"
+	case slices.ContainsFunc(e.Input.Readings, lacksPod):
+		return "Counted, without a sample"
+	default:
+		return "Counted"
+	}
+}
+
+// status shows what the manager last reported, for a user who cannot observe all that it does.
+func (e *explanation) status() string {
+	rows := [][]string{{"Replicas:", fmt.Sprintf("%d current, %d desired", e.Status.CurrentReplicas, e.Status.DesiredReplicas)}}
+	for i, m := range e.values(e.Status.CurrentMetrics) {
+		value, target := figures.ValueAndTarget(&m)
+		rows = append(rows, []string{explain.MetricName(&e.Settings.Spec.Metrics[i]) + ":", value + " of " + target})
+	}
+	for _, c := range e.Status.Conditions {
+		rows = append(rows, []string{string(c.Type) + ":", fmt.Sprintf("%s, %s", c.Status, cmp.Or(c.Message, c.Reason))})
+	}
+	return "The manager's status:\n" + cli.Table("  ", rows...)
+}
