@@ -100,6 +100,22 @@ func (s *Settings) PauseEnds() time.Time {
 	return s.Spec.Pause.Until
 }
 
+// NoLaterThanPauseEnds brings the next sync forward to the end of the pause. It keeps the monotonic clock of now.
+func (s *Settings) NoLaterThanPauseEnds(now, next time.Time) time.Time {
+	if end := s.PauseEnds(); !end.IsZero() && end.Before(next) {
+		return now.Add(end.Sub(now))
+	}
+	return next
+}
+
+// PeriodAfter returns the period that follows a sync. One that failed, or has no result, is retried within the global period.
+func (c *Config) PeriodAfter(s *Settings, r *decision.Result) time.Duration {
+	if r == nil || r.Failed() || r.Pods != nil && r.Pods.Unverified > 0 {
+		return min(s.Period, c.SyncPeriod)
+	}
+	return s.Period
+}
+
 // At returns the settings at a later time: s, unless its pause has ended by then.
 func (s *Settings) At(now time.Time) *Settings {
 	if end := s.PauseEnds(); end.IsZero() || now.Before(end) {

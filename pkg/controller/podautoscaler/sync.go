@@ -72,22 +72,15 @@ func newSyncer(observing context.Context, a *autoscaler, settings *scaling.Setti
 // shortPeriod is the shorter of the HPA's and the global period.
 func (s *syncer) shortPeriod() time.Duration { return min(s.settings.Period, s.c.options.SyncPeriod) }
 
-// next returns when the following periodic sync is due. One that failed or was postponed is retried within the global period.
+// next returns when the following periodic sync is due.
 func (s *syncer) next(r *decision.Result) time.Time {
-	period := s.settings.Period
-	if r == nil || r.Failed() || r.Pods != nil && r.Pods.Unverified > 0 {
-		period = s.shortPeriod()
-	}
 	// Only HPAs that can share a query gain from falling due together.
 	group := string(s.hpa.record.Ref.UID)
 	if s.settings.Spec.ReadsResources() {
 		group = s.hpa.record.Ref.Namespace
 	}
-	next := s.c.grid.Next(s.began, period, s.c.options.Phase(group))
-	if end := s.settings.PauseEnds(); !end.IsZero() && end.Before(next) {
-		return s.began.Add(end.Sub(s.began))
-	}
-	return next
+	next := s.c.grid.Next(s.began, s.c.options.PeriodAfter(s.settings, r), s.c.options.Phase(group))
+	return s.settings.NoLaterThanPauseEnds(s.began, next)
 }
 
 // clock is the due time plus the whole seconds since. Without the jitter of a few milliseconds,

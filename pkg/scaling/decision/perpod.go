@@ -86,7 +86,7 @@ func (g *groups) add(in *Input, m *Metric, pod Pod, sample Sample, sampled bool)
 	var request exact.Int
 	var lack string
 	if m.TargetType == autoscalingv2.UtilizationMetricType {
-		request, lack = pod.request(m)
+		request, lack = pod.Request(m)
 	}
 	switch ownerUnknown := pod.ownerUnknown(in.Spec.Strategy); {
 	case ownerUnknown && lack != "":

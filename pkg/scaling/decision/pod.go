@@ -111,8 +111,8 @@ func (p *PodState) latestStart(m *Metric) time.Time {
 	return p.Started.Add(seconds(latest))
 }
 
-// request returns what the metric's utilization is measured against in this pod, or else what is missing.
-func (p *PodState) request(m *Metric) (total exact.Int, missing string) {
+// Request returns what the metric's utilization is measured against in this pod, or else what is missing.
+func (p *PodState) Request(m *Metric) (total exact.Int, missing string) {
 	if m.Container == "" && p.PodRequests != nil {
 		amount, ok := p.PodRequests.of(m.Name)
 		if !ok {
