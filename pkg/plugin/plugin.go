@@ -17,6 +17,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/why"
 )
 
@@ -61,7 +62,7 @@ It works on any cluster, needs nothing installed there, and only reads.`,
 	}
 	connection := genericclioptions.NewConfigFlags(true).WithDiscoveryBurst(300)
 	connection.AddFlags(root.PersistentFlags())
-	root.AddCommand(why.NewCommand(connection), check.NewCommand(connection))
+	root.AddCommand(why.NewCommand(connection), check.NewCommand(connection), simulate.NewCommand(connection))
 	completeConnection(root, connection)
 
 	// The manager's flags may be pasted as they are.
