@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -28,6 +29,8 @@ func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
 	// Stock reports each failed sync through handlers that sleep by a clock which all bubbles share.
 	utilruntime.ErrorHandlers = nil
+	// The heap is small and short-lived, so by default collecting it takes much of the time.
+	debug.SetGCPercent(800)
 	m.Run()
 }
 
@@ -46,6 +49,10 @@ func (r *run) play() error {
 	defer r.stock.halt()
 	defer r.ours.halt()
 	r.workload = workload{history: r.history, world: world{spec: r.history.Spec}}
+	if r.history.Forgotten {
+		r.stock.addRival(misspelt(r.history.Spec))
+		r.ours.addRival(misspelt(r.history.Spec))
+	}
 	for _, s := range r.history.Steps {
 		if err := r.step(s); err != nil {
 			return err
@@ -67,6 +74,8 @@ func (r *run) step(s step) error {
 	replicas := r.history.Replicas
 	if s.Manual != nil {
 		replicas = *s.Manual
+	} else if r.workload.world.fault.applied {
+		replicas = r.ours.hpa().Status.DesiredReplicas
 	} else if scale := r.ours.Scale(namespace, r.workload.world.spec.ScaleTargetRef.Name); scale != nil {
 		replicas = scale.Spec.Replicas
 	}

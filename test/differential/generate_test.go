@@ -22,7 +22,9 @@ type history struct {
 	Shape    podShape
 	// NoSelector applies while the target is a Widget.
 	NoSelector bool
-	Steps      []step
+	// Forgotten adds a second HPA on the first target, with its kind misspelt.
+	Forgotten bool
+	Steps     []step
 }
 
 // step is what changes between two periodic syncs. A nil or zero field changes nothing.
@@ -45,6 +47,8 @@ type step struct {
 	Rollout *rollout
 	// Total adds an entry of that name, which repeats the pod's usage, to each sample.
 	Total *string
+	// Nameless makes the items of the Pods metric name no pod.
+	Nameless bool
 
 	Manual  *int32
 	Edit    *hpav2.HorizontalPodAutoscalerSpec
@@ -96,7 +100,7 @@ func drawHistory(t *rapid.T) history {
 			CPUInitialization: pick(d, 5*time.Minute, time.Minute), ReadinessDelay: pick(d, 30*time.Second, 5*time.Second),
 			Tolerance: pick(d, "0.1", "0.1", "0.05", "0.25", "0"),
 		},
-		Spec: drawSpec(d), Replicas: int32(1 + d.below(10)), Shape: drawShape(d), NoSelector: d.chance(15),
+		Spec: drawSpec(d), Replicas: int32(1 + d.below(10)), Shape: drawShape(d), NoSelector: d.chance(15), Forgotten: d.chance(5),
 	}
 	// Half of the histories are calm, so that windows and policies get long stretches without a named difference.
 	wild := d.chance(50)
@@ -146,7 +150,7 @@ func drawLevel(d drawer) int {
 }
 
 func drawTrouble(d drawer, s *step) {
-	s.Lag, s.Restart = d.chance(10), d.chance(2)
+	s.Lag, s.Restart, s.Nameless = d.chance(10), d.chance(2), d.chance(2)
 	if d.chance(15) {
 		s.Surplus = int32(d.below(9) - 3)
 	}
@@ -166,6 +170,8 @@ func drawTrouble(d drawer, s *step) {
 		s.Extreme = &extreme{d.below(sources), pick(d, "-1", "-250m", "1n", "300M", "9e15", "1e19", "1e30")}
 	}
 	switch d.below(60) {
+	case 56:
+		s.Fault.refused, s.Fault.applied = true, true
 	case 57:
 		s.Fault.unreadable = true
 	case 58:

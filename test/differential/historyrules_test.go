@@ -204,11 +204,23 @@ func (h *session) inheritedScale(s *syncPair) bool {
 	return s.wish() < 0 && s.world.spec.Behavior != nil && (recorded || unrecorded) && s.oursIsCalmer()
 }
 
-// stockForgotAChange: a policy's period holds a change that stock never stored, having no behavior then,
-// or let go when a later one in the same direction found it older than that direction's policies.
+// appliedAfterAll reports whether the sync's write failed, and the next one that read the target found its count.
+func (s *syncPair) appliedAfterAll(later []*syncPair) bool {
+	next := slices.IndexFunc(later, func(l *syncPair) bool { return !l.world.fault.unreadable })
+	return s.stock.events.Has("FailedRescale") && later[next].current == s.ours.status.DesiredReplicas
+}
+
+// stockForgotAChange: a policy's period holds a change that stock never stored, having no behavior then or having been answered
+// with an error, or let go when a later one in the same direction found it older than that direction's policies.
 func (h *session) stockForgotAChange(s *syncPair) bool {
 	for i, old := range h.syncs {
-		if old.moved() == 0 || s.at.Sub(old.at) >= s.longestPolicy(s.wish()) {
+		if s.at.Sub(old.at) >= s.longestPolicy(s.wish()) {
+			continue
+		}
+		if old.appliedAfterAll(append(slices.Clone(h.syncs[i+1:]), s)) {
+			return true
+		}
+		if old.moved() == 0 {
 			continue
 		}
 		if old.world.spec.Behavior == nil || slices.ContainsFunc(h.syncs[i+1:], func(later *syncPair) bool {

@@ -2,6 +2,7 @@ package differential
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -21,6 +22,13 @@ func (s *side) addRival(spec hpav2.HorizontalPodAutoscalerSpec) {
 	synctest.Wait()
 }
 
+// misspelt puts the last letter of the target's kind in upper case.
+func misspelt(spec hpav2.HorizontalPodAutoscalerSpec) hpav2.HorizontalPodAutoscalerSpec {
+	kind := spec.ScaleTargetRef.Kind
+	spec.ScaleTargetRef.Kind = kind[:len(kind)-1] + strings.ToUpper(kind[len(kind)-1:])
+	return spec
+}
+
 func (s *side) reasonOf(hpa string, kind autoscalingv2.HorizontalPodAutoscalerConditionType) string {
 	for _, c := range s.HPAs.Get(namespace, hpa).Status.Conditions {
 		if c.Type == kind {
@@ -37,9 +45,7 @@ func TestTwoHPAs(t *testing.T) {
 			w := unhindered(2, fixture.CPU(50))
 			w.spec.ScaleTargetRef = ref
 			w.addPods(2, "100m")
-			forgotten := w.spec
-			forgotten.ScaleTargetRef.Kind = ref.Kind[:len(ref.Kind)-1] + "T"
-			s.addRival(forgotten)
+			s.addRival(misspelt(w.spec))
 			s.begin(w, 2)
 			return fmt.Sprint(s.after(period, w), " ", s.reasonOf(rivalName, autoscalingv2.AbleToScale))
 		})

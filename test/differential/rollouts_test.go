@@ -33,6 +33,13 @@ func TestRollouts(t *testing.T) {
 			canary("", "")(w)
 			w.setPerPod("rps", append(slices.Repeat([]string{"110"}, 10), slices.Repeat([]string{"0"}, 10)...)...)
 		}},
+		{direction, "an idle canary and memory", fixture.Resource(corev1.ResourceMemory, fixture.Average("70")), 10, 20, 16, 16, func(w *world) {
+			canary("110", "0")(w)
+			for _, u := range w.usage {
+				u.Containers[0].Usage[corev1.ResourceMemory] = u.Containers[0].Usage[corev1.ResourceCPU]
+			}
+		}},
+		{direction, "a Value below target in a rollout", queue(fixture.Value("70")), 10, 20, 13, 10, func(w *world) { canary("", "")(w); w.set("queue", "43") }},
 		{direction, "the busy revision needs fewer than stock asks for", fixture.CPU(70), 10, 20, 18, 12, canary("80m", "40m")},
 		{direction, "stock asks for fewer than one hot pod needs", fixture.CPU(70), 10, 20, 13, 13, func(w *world) {
 			w.addPods(19, "35m", stable)

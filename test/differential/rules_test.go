@@ -263,6 +263,13 @@ func TestWhereStockMisremembers(t *testing.T) {
 		s.after(period, asking(onePerTenMinutes, "18"))
 		return s.after(period, asking(onePerTenMinutes, "1"))
 	})
+	onBoth(t, policies, "a write that failed but was applied", 8, 9, func(s *side) int32 {
+		failing := asking(onePerTenMinutes, "1")
+		failing.fault.refused = true
+		s.begin(failing, 10)
+		s.show(asking(onePerTenMinutes, "1"), 9)
+		return s.after(period, asking(onePerTenMinutes, "1"))
+	})
 	onBoth(t, restart, "three in a minute", []int32{9, 8, 7, 6}, []int32{9, 9, 9, 9}, func(s *side) []int32 {
 		counts := []int32{s.begin(asking(onePerTenMinutes, "1"), 10)}
 		for range 3 {

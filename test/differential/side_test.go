@@ -174,7 +174,9 @@ func (s *side) outcome() outcome {
 		return o
 	}
 	for _, event := range s.TakeEvents() {
-		o.events.Insert(event.Reason)
+		if event.HPA == hpaName {
+			o.events.Insert(event.Reason)
+		}
 	}
 	if d := o.status.LastScaleDecision; d != nil && !slices.ContainsFunc(d.Constraints, blocksScaleDown) {
 		o.recommended = d.RecommendedReplicas

@@ -19,6 +19,7 @@ import (
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/scale"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
 	stock "k8s.io/kubernetes/pkg/controller/podautoscaler"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -134,7 +135,7 @@ func (l *stockLog) Info(_ int, message string, pairs ...any) {
 	defer l.mu.Unlock()
 	for i := 0; i+1 < len(pairs); i += 2 {
 		switch {
-		case message == "Event occurred" && pairs[i] == "reason":
+		case message == "Event occurred" && pairs[i] == "reason" && pairs[1] == klog.KRef(namespace, hpaName):
 			l.reasons = append(l.reasons, pairs[i+1].(string))
 		case (message == "Proposing desired replicas" || message == "Proposing desired replicas from zero") && pairs[i] == "desiredReplicas":
 			l.recommended = new(pairs[i+1].(int32))

@@ -222,8 +222,11 @@ func (l *workload) addPod(s step, i int, pod *corev1.Pod, state podState, share 
 		sample.Containers = append(sample.Containers, container(*s.Total, 60))
 	}
 	w.usage = append(w.usage, sample)
-	name := sourceNames[podsSource]
-	w.values[name] = append(w.values[name], metricsapi.Value{Object: pod.Name, Quantity: new(l.level(s, podsSource, 100*share, i))})
+	name, value := sourceNames[podsSource], metricsapi.Value{Object: pod.Name, Quantity: new(l.level(s, podsSource, 100*share, i))}
+	if s.Nameless {
+		value.Object = ""
+	}
+	w.values[name] = append(w.values[name], value)
 }
 
 func (l *workload) addWholeValues(s step, replicas int32) {

@@ -53,6 +53,8 @@ type world struct {
 // fault is what goes wrong in a sync's requests.
 type fault struct {
 	unreadable, refused bool
+	// applied gives the target the count of a refused write after all, before the next sync.
+	applied bool
 	// rescaled is a count that someone else writes just before the controller's first write.
 	rescaled *int32
 	// annotated edits the HPA's metadata just before the controller's first write.
