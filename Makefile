@@ -28,7 +28,7 @@ ldflags = -s -w $(foreach package,k8s.io/component-base/version k8s.io/client-go
 
 # Every target is phony: go knows what is out of date, and leaves the rest alone.
 .PHONY: help version build $(KUBE_BINARIES) kubectl-hpa local-up-binary stock etcd metrics-server local-binaries test-binaries
-.PHONY: local-up test test-race test-faults test-release bench verify vet lint update release clean
+.PHONY: local-up test test-race test-alerts test-faults test-release bench verify vet lint update release clean
 .DEFAULT_GOAL := help
 
 help: ## List the targets
@@ -75,6 +75,9 @@ test: test-binaries ## Run the tests of every module
 
 test-race: ## Run the controller's tests under the race detector (needs a C compiler)
 	CGO_ENABLED=1 go $(GO_TEST) -race ./pkg/controller/... ./pkg/scaling/observe ./cmd/kube-controller-manager/app/lease
+
+test-alerts: ## Test the alerting rules (needs promtool, on the PATH or in _output/tools)
+	PATH='$(TOOLS)':$$PATH promtool test rules examples/monitoring/alerts_test.yaml
 
 test-faults: test-binaries ## Run ten rounds of the fault tests, with a new seed or with SEED
 	go $(GO_TEST) -timeout=2h -v ./test/faults -run TestFaults -rounds=10 -seed=$(or $(SEED),$$(date +%s))

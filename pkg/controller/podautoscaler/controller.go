@@ -82,7 +82,7 @@ func startController(ctx context.Context, clients Clients, options Options) *con
 	limits := func(waiting throttle.Gauge) throttle.Limits {
 		return throttle.Limits{Rate: throttle.NewRate(options.APIQPS, options.APIBurst), Slots: 2*options.Workers + 2, Timeout: requestTimeout, Waiting: waiting}
 	}
-	smallChanges, events := limits(telemetry.StatusBacklog), limits(nil)
+	smallChanges, events := limits(nil), limits(nil)
 	smallChanges.Rate = throttle.NewRate(report.SmallChangeQPS, report.SmallChangeBurst)
 	// One slot keeps events in order. Recording one never blocks.
 	events.Slots = 1

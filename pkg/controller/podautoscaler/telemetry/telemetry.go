@@ -34,10 +34,10 @@ var (
 		Help: "Metric queries that await an answer, by lane: resource, quick, slow, hung or probe.",
 	}, []string{"lane"})
 
-	// StatusBacklog is the length of the status queue.
+	// StatusBacklog leaves out small changes, of which a large cluster always has many waiting.
 	StatusBacklog = metrics.NewGauge(&metrics.GaugeOpts{
 		Subsystem: subsystem, Name: "status_backlog", StabilityLevel: metrics.ALPHA,
-		Help: "HPAs whose status waits to be written.",
+		Help: "HPAs whose status has an urgent or a real change that waits to be written.",
 	})
 
 	// ScaleBacklog is the length of the queues of scale writes.
