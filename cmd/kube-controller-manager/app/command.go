@@ -57,7 +57,7 @@ func (c *command) addFlags(cmd *cobra.Command) {
 	c.ParsedFlags = &sections
 	sections.FlagSet(names.HorizontalPodAutoscalerController).Float32Var(&c.metricsQPS, metricsQPSFlag, 500,
 		"Queries a second that the horizontal pod autoscaler may send to the resource, custom and external metrics APIs together. "+
-			"Over the limit, autoscalers with a sync period shorter than --horizontal-pod-autoscaler-sync-period are slowed first.")
+			"Over the limit, namespaces take turns, and within one the extra syncs of a short period wait longest.")
 	global := sections.FlagSet("global")
 	verflag.AddFlags(global)
 	globalflag.AddGlobalFlags(global, cmd.Name(), logs.SkipLoggingConfigurationFlags())
