@@ -10,19 +10,26 @@ import (
 // cost compares the CPU of a decision, with only the HPA controller running.
 func cost(b *testbed) {
 	const hpas = 2000
-	b.addAutoscaled(onResources, hpas, 40)
-	var still, moving [2]float64
-	for _, build := range []localcluster.Build{localcluster.Ours, localcluster.Stock} {
-		b.metrics.with(func() { b.metrics.moving = false })
-		m := b.manager(build, 2*hpas, onlyHPA, lifted, burst)
-		still[build] = b.measure(build.String()+", still metrics", m).cost()
-		b.metrics.with(func() { b.metrics.moving = true })
-		b.sleep(period)
-		moving[build] = b.measure(build.String()+", moving metrics", m).cost()
-		m.Kill()
+	workloads := b.addAutoscaled(onResources, hpas, 40)
+	for _, c := range []struct {
+		noise  float64
+		repeat int
+	}{{0, 1}, {usualNoise, *repeat}, {0.25, 1}} {
+		b.metrics.setNoise(c.noise)
+		var ratios []float64
+		for range c.repeat {
+			var costs [2]float64
+			for _, build := range []localcluster.Build{localcluster.Ours, localcluster.Stock} {
+				// Each manager starts from the same counts and statuses.
+				b.store(workloads, "deployments", hpaResource)
+				m := b.manager(build, 2*hpas, onlyHPA, lifted, burst)
+				costs[build] = b.measure(fmt.Sprintf("%s, noise of %.0f%%", build, 100*c.noise), m).cost()
+				m.Kill()
+			}
+			ratios = append(ratios, costs[localcluster.Stock]/costs[localcluster.Ours])
+		}
+		report("  stock's CPU over ours", "%s times", spread("%.1f", ratios))
 	}
-	report("stock's CPU over ours", "%.1f times with still metrics, %.1f times with moving ones",
-		still[localcluster.Stock]/still[localcluster.Ours], moving[localcluster.Stock]/moving[localcluster.Ours])
 }
 
 // atEqualRate measures our manager at the decisions a second of 10,000 HPAs, by shortening the period.

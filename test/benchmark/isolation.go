@@ -5,6 +5,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -37,6 +38,33 @@ func isolation(b *testbed) {
 		m.Kill()
 		b.metrics.each(hung, func(s *series) { s.hung = false })
 	}
+}
+
+// overlap gives one namespace 500 HPAs whose targets all select the same 1,000 pods.
+func overlap(b *testbed) {
+	neighbors := b.addAutoscaled(small, 20, 20)
+	crowded := namespaceName(0)
+	template := small.deployment("all", 0).Spec.Template
+	for range 1000 {
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: "all-", Labels: template.Labels}, Spec: template.Spec}
+		must(b.Client.CoreV1().Pods(crowded).Create(b.ctx, pod, metav1.CreateOptions{}))
+	}
+	for i := range 500 {
+		d := small.deployment("all", 2)
+		d.Name = fmt.Sprint("same-", i)
+		must(b.Client.AppsV1().Deployments(crowded).Create(b.ctx, d, metav1.CreateOptions{}))
+		must(b.hpas.AutoscalingV2().HorizontalPodAutoscalers(crowded).Create(b.ctx, small.hpa(d.Name), metav1.CreateOptions{}))
+	}
+	var footprints [2]footprint
+	for _, build := range []localcluster.Build{localcluster.Ours, localcluster.Stock} {
+		m := b.manager(build, 100, onlyHPA)
+		b.forgetGaps(neighbors)
+		b.sleep(*window)
+		report(build.String()+", other namespaces", "at most %.1f s between samples", b.longestGap(neighbors).Seconds())
+		footprints[build] = b.memory(m)
+		m.Kill()
+	}
+	footprints[localcluster.Ours].compare(footprints[localcluster.Stock])
 }
 
 func (b *testbed) recovery(workloads []workload, began time.Time) string {

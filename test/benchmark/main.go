@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"os"
 	"os/signal"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ const period = 15 * time.Second
 var (
 	only     = flag.String("scenarios", "", "comma-separated scenarios to run; all if empty")
 	window   = flag.Duration("window", time.Minute, "how long each measurement lasts")
+	repeat   = flag.Int("repeat", 3, "how often each headline figure is measured")
 	profiles = flag.String("profiles", "", "directory for CPU and heap profiles; none are taken if empty")
 )
 
@@ -31,13 +33,19 @@ type scenario struct {
 }
 
 var scenarios = []scenario{
-	{"cost", cost}, {"capacity", capacity}, {"growth", growthInHPAs}, {"namespace", growthInOneNamespace},
-	{"isolation", isolation}, {"churn", churn}, {"ownership", ownership},
+	{"cost", cost}, {"capacity", capacity}, {"small-pods", smallPods}, {"rollouts", rollouts}, {"largest", largest},
+	{"growth", growthInHPAs}, {"namespace", growthInOneNamespace}, {"isolation", isolation}, {"overlap", overlap},
+	{"churn", churn}, {"ownership", ownership},
 }
 
 func main() {
 	flag.Parse()
 	klog.SetLogger(logr.Discard())
+	if *profiles != "" {
+		if err := os.MkdirAll(*profiles, 0o755); err != nil {
+			log.Fatal(err)
+		}
+	}
 	chosen := scenarios
 	if *only != "" {
 		chosen = nil
@@ -88,6 +96,12 @@ func (s scenario) execute() (err error) {
 	b.start()
 	s.run(b)
 	return nil
+}
+
+// spread gives the median of repeated measurements with their range, each in the given format.
+func spread(format string, values []float64) string {
+	slices.Sort(values)
+	return fmt.Sprintf(format+" ("+format+" to "+format+")", values[len(values)/2], values[0], values[len(values)-1])
 }
 
 func report(label, format string, args ...any) {

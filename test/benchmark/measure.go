@@ -18,6 +18,7 @@ import (
 
 const (
 	subsystem       = "horizontal_pod_autoscaler_controller_"
+	mebibyte        = 1 << 20
 	decisionsMetric = subsystem + "reconciliations_total"
 )
 
@@ -92,7 +93,6 @@ type footprint struct{ live, resident, peak float64 }
 
 // memory takes the least live heap of three collections, since each also counts what was allocated while it ran.
 func (b *testbed) memory(m *localcluster.Manager) footprint {
-	const mebibyte = 1 << 20
 	status := must(must(procfs.NewProc(m.Pid())).NewStatus())
 	f := footprint{live: math.Inf(1), resident: float64(status.VmRSS) / mebibyte, peak: float64(status.VmHWM) / mebibyte}
 	for range 3 {
@@ -100,6 +100,16 @@ func (b *testbed) memory(m *localcluster.Manager) footprint {
 		f.live = min(f.live, b.scrape(m).sum("go_gc_heap_live_bytes")/mebibyte)
 	}
 	return f
+}
+
+func resident(p *localcluster.Process) float64 {
+	return float64(must(must(procfs.NewProc(p.Pid())).NewStatus()).VmRSS) / mebibyte
+}
+
+func (f footprint) compare(stock footprint) {
+	report("  live heap", "stock %.0f MiB; ours %.0f MiB, %.2f times", stock.live, f.live, f.live/stock.live)
+	report("  resident", "stock %.0f MiB; ours %.0f MiB, %.2f times", stock.resident, f.resident, f.resident/stock.resident)
+	report("  peak resident", "stock %.0f MiB; ours %.0f MiB, %.2f times", stock.peak, f.peak, f.peak/stock.peak)
 }
 
 func (b *testbed) profile(label string, m *localcluster.Manager) {
@@ -112,7 +122,7 @@ func (b *testbed) profile(label string, m *localcluster.Manager) {
 		"manager-heap":  func() ([]byte, error) { return m.Get(b.ctx, "/debug/pprof/heap?gc=1") },
 		"apiserver-cpu": func() ([]byte, error) { return b.APIServer.Get(b.ctx, cpu) },
 	} {
-		file := strings.NewReplacer(",", "", " ", "-").Replace(label + " " + name + ".pprof")
+		file := strings.NewReplacer(",", "", "%", "", " ", "-").Replace(label + " " + name + ".pprof")
 		check(os.WriteFile(filepath.Join(*profiles, file), must(read()), 0o644))
 	}
 }

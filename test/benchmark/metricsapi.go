@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"math/rand/v2"
 	"net/http"
 	"sync"
 	"time"
@@ -21,8 +23,8 @@ type metricsAPI struct {
 	byName      map[string]*series
 	byNamespace map[string][]*series
 	podSuffixes map[kind][]string
-	// moving makes the values change every period, within tolerance.
-	moving bool
+	// noise is the most by which each pod's CPU sample is off, as a share of it.
+	noise float64
 
 	queries, hanging, mostHanging int
 }
@@ -33,10 +35,12 @@ type series struct {
 	labels map[string]string
 	// loaded doubles the values, and hung keeps queries from being answered.
 	loaded, hung bool
+	// grown adds 8% to the memory, which is a real change within tolerance.
+	grown bool
 	// loadNext, if set, makes the series loaded after its next sample, and is told when.
 	loadNext chan<- time.Time
 
-	lastAsked time.Time
+	firstAsked, lastAsked time.Time
 	// longestGap is the longest time between two queries, and lastLate the end of the last one of over a period and a second.
 	longestGap time.Duration
 	lastLate   time.Time
@@ -63,7 +67,7 @@ func (m *metricsAPI) each(workloads []workload, visit func(*series)) {
 // add takes the pod names of a kind from its first workload.
 func (m *metricsAPI) add(w workload, podSuffixes []string) {
 	m.with(func() {
-		s := &series{workload: w, name: w.name(), labels: deployment(w.name(), 0).Spec.Template.Labels}
+		s := &series{workload: w, name: w.name(), labels: w.kind.deployment(w.name(), 0).Spec.Template.Labels}
 		m.byName[s.name], m.byNamespace[w.namespace] = s, append(m.byNamespace[w.namespace], s)
 		if m.podSuffixes[w.kind] == nil {
 			m.podSuffixes[w.kind] = podSuffixes
@@ -77,11 +81,11 @@ func (s *series) note(now time.Time) {
 			s.lastLate = now
 		}
 	}
-	s.lastAsked = now
+	s.firstAsked, s.lastAsked = cmp.Or(s.firstAsked, now), now
 }
 
 // level is a series' value in percent of its target.
-func (m *metricsAPI) level(s *series, now time.Time) int64 {
+func (s *series) level(now time.Time) int64 {
 	switch {
 	case s.loaded:
 		return 200
@@ -89,8 +93,6 @@ func (m *metricsAPI) level(s *series, now time.Time) int64 {
 		s.loaded = true
 		s.loadNext <- now
 		return 100
-	case m.moving:
-		return 96 + 2*(now.Unix()/int64(period.Seconds())%5)
 	default:
 		return 100
 	}
@@ -106,14 +108,14 @@ func (m *metricsAPI) serveUsage(w http.ResponseWriter, r *http.Request, _ http.H
 	m.with(func() {
 		m.queries++
 		for _, s := range m.selected(r.PathValue("namespace"), selector) {
-			if s.kind == onResources {
+			if s.kind.readsResources() {
 				s.note(now)
 			}
-			containers := []metricsv1beta1.ContainerMetrics{usage("app", 450*m.level(s, now)/100), usage("proxy", 50)}
+			level := s.level(now)
 			for _, suffix := range m.podSuffixes[s.kind] {
 				list.Items = append(list.Items, metricsv1beta1.PodMetrics{
 					ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: s.name + suffix, Labels: s.labels, CreationTimestamp: metav1.NewTime(now)},
-					Timestamp:  metav1.NewTime(now), Window: metav1.Duration{Duration: time.Second}, Containers: containers,
+					Timestamp:  metav1.NewTime(now), Window: metav1.Duration{Duration: time.Second}, Containers: m.usage(s, level),
 				})
 			}
 		}
@@ -129,16 +131,31 @@ func (m *metricsAPI) selected(namespace string, selector labels.Selector) []*ser
 	}
 	var found []*series
 	for name := range requirements[0].Values() {
-		found = append(found, m.byName[name])
+		if s := m.byName[name]; s != nil {
+			found = append(found, s)
+		}
 	}
 	return found
 }
 
-func usage(container string, amount int64) metricsv1beta1.ContainerMetrics {
-	return metricsv1beta1.ContainerMetrics{Name: container, Usage: corev1.ResourceList{
-		corev1.ResourceCPU:    *resource.NewScaledQuantity(amount*1_000_000, resource.Nano),
-		corev1.ResourceMemory: *resource.NewQuantity(amount<<20, resource.BinarySI),
-	}}
+func (m *metricsAPI) setNoise(noise float64) { m.with(func() { m.noise = noise }) }
+
+// usage is one pod's sample. At a level of 100 it is half of the requests, and a little more so that rounding down keeps it there.
+func (m *metricsAPI) usage(s *series, level int64) []metricsv1beta1.ContainerMetrics {
+	cpu, memory := float64(level)/100*(1+m.noise*(2*rand.Float64()-1)), float64(level)/100
+	if s.grown {
+		memory *= 1.08
+	}
+	container := func(name string, half float64) metricsv1beta1.ContainerMetrics {
+		return metricsv1beta1.ContainerMetrics{Name: name, Usage: corev1.ResourceList{
+			corev1.ResourceCPU:    *resource.NewScaledQuantity(int64(half*cpu*1e6), resource.Nano),
+			corev1.ResourceMemory: *resource.NewQuantity(int64(half*memory*1024)<<10, resource.BinarySI),
+		}}
+	}
+	if s.kind == small {
+		return []metricsv1beta1.ContainerMetrics{container("app", 452)}
+	}
+	return []metricsv1beta1.ContainerMetrics{container("app", 452), container("proxy", 50)}
 }
 
 func (m *metricsAPI) serveExternal(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -148,7 +165,7 @@ func (m *metricsAPI) serveExternal(w http.ResponseWriter, r *http.Request, next 
 		m.queries++
 		if s := m.byName[r.PathValue("metric")]; s != nil {
 			s.note(time.Now())
-			value, hung = resource.NewMilliQuantity(100*podsPerWorkload*m.level(s, time.Now()), resource.DecimalSI), s.hung
+			value, hung = resource.NewMilliQuantity(100*podsPerWorkload*s.level(time.Now()), resource.DecimalSI), s.hung
 		}
 	})
 	switch {

@@ -25,7 +25,7 @@ func ownership(b *testbed) {
 	b.ensureNamespace(namespace)
 	b.Adapter.SetExternal(namespace, "load", resource.MustParse("100"))
 	m := b.manager(localcluster.Ours, 0, localcluster.WorkloadControllers, lifted, burst)
-	b.createSettled(namespace, "web", ownedPods)
+	b.createSettled(namespace, deployment("web", ownedPods))
 	b.countRequests("Deployment", m, namespace, fixture.Spec("web").ScaleTargetRef)
 	b.countRequests(fmt.Sprintf("custom target with %d owners between", podSets), m, namespace, b.createCustomTarget(namespace))
 }

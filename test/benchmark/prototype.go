@@ -21,6 +21,9 @@ const (
 	onResources kind = "res"
 	onExternal  kind = "ext"
 	fast        kind = "fst"
+	// small is onResources with pods of 2 kB, and rollout is onResources with a custom target.
+	small   kind = "sml"
+	rollout kind = "rol"
 
 	podsPerWorkload = 3
 )
@@ -28,15 +31,31 @@ const (
 func (k kind) name(serial int) string { return fmt.Sprintf("%s-%06d", k, serial) }
 func namespaceName(i int) string      { return fmt.Sprintf("ns-%04d", i) }
 
+func (k kind) readsResources() bool { return k != onExternal && k != fast }
+
 func (k kind) hpa(name string) *hpav2.HorizontalPodAutoscaler {
 	spec := fixture.Spec(name, fixture.External(name, fixture.Average("10")))
-	switch k {
-	case onResources:
+	switch {
+	case k.readsResources():
 		spec = fixture.Spec(name, fixture.CPU(50), fixture.Resource(corev1.ResourceMemory, fixture.Utilization(50)))
-	case fast:
+	case k == fast:
 		spec.Behavior = &hpav2.HorizontalPodAutoscalerBehavior{SyncPeriodSeconds: new(int32(1))}
 	}
+	if k == rollout {
+		spec.ScaleTargetRef.APIVersion, spec.ScaleTargetRef.Kind = rolloutKind.ToAPIVersionAndKind()
+	}
 	return &hpav2.HorizontalPodAutoscaler{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": name}}, Spec: spec}
+}
+
+func (k kind) deployment(name string, replicas int32) *appsv1.Deployment {
+	d := deployment(name, replicas)
+	if template := &d.Spec.Template; k == small {
+		app := template.Spec.Containers[0]
+		app = corev1.Container{Name: app.Name, Image: app.Image, Resources: corev1.ResourceRequirements{Requests: app.Resources.Requests}}
+		template.Labels, template.Annotations = d.Spec.Selector.MatchLabels, nil
+		template.Spec = corev1.PodSpec{Containers: []corev1.Container{app}, AutomountServiceAccountToken: new(false)}
+	}
+	return d
 }
 
 // deployment has what a chart with a sidecar typically gives a pod.

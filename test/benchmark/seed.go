@@ -9,6 +9,7 @@ import (
 
 	etcd "go.etcd.io/etcd/client/v3"
 	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -21,7 +22,7 @@ import (
 const hpaResource = "horizontalpodautoscalers"
 
 var (
-	workloadResources = []string{"deployments", "replicasets", "pods"}
+	workloadResources = []string{"deployments", "replicasets", "pods", rolloutResource}
 	uid               = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 )
 
@@ -32,7 +33,7 @@ type record struct {
 	uids          [][]int
 }
 
-// workload is a Deployment with its ReplicaSet, pods and perhaps an HPA.
+// workload is a Deployment or a Rollout with its ReplicaSet, pods and perhaps an HPA.
 type workload struct {
 	kind      kind
 	namespace string
@@ -50,9 +51,12 @@ func (b *testbed) makePrototypes() {
 	b.ensureNamespace(namespace)
 	m := b.manager(localcluster.Ours, 0, localcluster.WorkloadControllers, "--horizontal-pod-autoscaler-sync-period=1s", "--horizontal-pod-autoscaler-cpu-initialization-period=0s")
 	deployments, hpas := b.Client.AppsV1().Deployments(namespace), b.hpas.AutoscalingV2().HorizontalPodAutoscalers(namespace)
-	kinds := []kind{onResources, onExternal, fast}
+	kinds := []kind{onResources, onExternal, fast, small, rollout}
 	for _, k := range kinds {
-		b.metrics.add(workload{k, namespace, 0}, b.createSettled(namespace, k.name(0), podsPerWorkload))
+		b.metrics.add(workload{k, namespace, 0}, b.createSettled(namespace, k.deployment(k.name(0), podsPerWorkload)))
+		if k == rollout {
+			b.replaceByRollout(namespace, k.name(0))
+		}
 		must(hpas.Create(b.ctx, k.hpa(k.name(0)), metav1.CreateOptions{}))
 		b.await(func() bool {
 			d := must(hpas.Get(b.ctx, k.name(0), metav1.GetOptions{})).Status.LastScaleDecision
@@ -74,9 +78,10 @@ func (b *testbed) makePrototypes() {
 }
 
 // createSettled creates a Deployment, waits for its pods, and returns their names less the Deployment's.
-func (b *testbed) createSettled(namespace, name string, replicas int32) (suffixes []string) {
+func (b *testbed) createSettled(namespace string, d *appsv1.Deployment) (suffixes []string) {
+	name, replicas := d.Name, *d.Spec.Replicas
 	deployments := b.Client.AppsV1().Deployments(namespace)
-	must(deployments.Create(b.ctx, deployment(name, replicas), metav1.CreateOptions{}))
+	must(deployments.Create(b.ctx, d, metav1.CreateOptions{}))
 	b.await(func() bool {
 		return must(deployments.Get(b.ctx, name, metav1.GetOptions{})).Status.AvailableReplicas == replicas
 	})
@@ -110,23 +115,33 @@ func (b *testbed) addAutoscaled(k kind, count, namespaces int) []workload {
 	return added
 }
 
-// store writes some resources of each workload. Every replacement keeps its length, so the encoding stays valid.
+// store writes some resources of each workload.
 func (b *testbed) store(workloads []workload, resources ...string) {
-	var puts []etcd.Op
-	for _, w := range workloads {
-		rename := w.renamer()
-		for _, r := range b.prototypes[w.kind] {
-			if !slices.Contains(resources, r.resource) {
-				continue
+	for chunk := range slices.Chunk(workloads, 1000) {
+		var puts []etcd.Op
+		for _, w := range chunk {
+			for _, r := range b.prototypes[w.kind] {
+				if slices.Contains(resources, r.resource) {
+					puts = append(puts, etcd.OpPut(w.copyOf(r)))
+				}
 			}
-			value := bytes.Clone(r.value)
-			for _, at := range r.uids {
-				copy(value[at[1]-12:], fmt.Sprintf("%012x", w.serial))
-			}
-			puts = append(puts, etcd.OpPut(rename.Replace(r.key), rename.Replace(string(value))))
 		}
+		b.commit(puts)
 	}
-	b.commit(puts)
+}
+
+// copyOf returns the workload's copy of a record. Every replacement keeps its length, so the encoding stays valid.
+func (w workload) copyOf(r record) (key, value string) {
+	rename, copied := w.renamer(), bytes.Clone(r.value)
+	for _, at := range r.uids {
+		copy(copied[at[1]-12:], fmt.Sprintf("%012x", w.serial))
+	}
+	return rename.Replace(r.key), rename.Replace(string(copied))
+}
+
+// stored returns the first record of a kind's resource.
+func (b *testbed) stored(k kind, resource string) record {
+	return b.prototypes[k][slices.IndexFunc(b.prototypes[k], func(r record) bool { return r.resource == resource })]
 }
 
 func (b *testbed) remove(workloads []workload) {

@@ -23,6 +23,9 @@ const (
 	burst   = "--kube-api-burst=5000"
 )
 
+// usualNoise is the most by which a pod's CPU sample is off under the load that most scenarios have.
+const usualNoise = 0.04
+
 // testbed is one cluster, on which managers of either build take turns.
 type testbed struct {
 	ctx context.Context

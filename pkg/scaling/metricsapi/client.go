@@ -23,8 +23,6 @@ import (
 // MaxAnswerBytes is the limit on one answer. The usage of 5,000 pods takes about a quarter of it.
 const MaxAnswerBytes = 16 << 20
 
-const maxErrorBytes = 1 << 20
-
 var errTooLarge = fmt.Errorf("the answer is larger than the limit of %d MiB", MaxAnswerBytes>>20)
 
 // API is the three metrics APIs.
@@ -70,7 +68,7 @@ func truncateErrors(request *http.Request, next http.RoundTripper) (*http.Respon
 		response.Body = struct {
 			io.Reader
 			io.Closer
-		}{io.LimitReader(response.Body, maxErrorBytes), response.Body}
+		}{io.LimitReader(response.Body, MaxAnswerBytes), response.Body}
 	}
 	return response, err
 }

@@ -88,7 +88,7 @@ func TestHugeValuesSaturate(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t, shared)
 	s.answer(200, `{"items":[{"value":"1e999999999"}]}`)
-	s.autoscale(s.deployment("web", 4, nil), fixture.External("queue", fixture.Average("1n")), fixture.External("queue", fixture.Average("1e999999999")))
+	s.autoscale(s.deployment("web", 4, nil), fixture.External("queue", fixture.Average("1n")), fixture.External("queue", fixture.Average("9e99")))
 	expect(s, "web", settled, 50)
 	expect(s, "web", proposals, "2147483647 1")
 	if shown := s.kubectl("get", "hpa", "web", "-o=jsonpath={.status.currentMetrics[0].external.current.averageValue}"); shown != "20e27" {

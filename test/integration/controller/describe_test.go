@@ -122,7 +122,7 @@ func TestDescribeNamesTheCause(t *testing.T) {
 			s.autoscaleWith(target, func(spec *hpav2.HorizontalPodAutoscalerSpec) {
 				spec.Behavior.ScaleUp, spec.Behavior.SyncPeriodSeconds = fixture.Rules(0, fixture.PodsPer(4, 600)), new(int32(3600))
 			}, fixture.CPU(50), fixture.External("queue", fixture.Average("100")))
-			want := "old size: 4; external metric queue asks for 12 replicas; the scale-up policy allows 8"
+			want := "old size: 4; external metric queue asks for 12 replicas; the scale-up policy allows 8; value: 300; target: 100"
 			if message := s.event("SuccessfulRescale")[0].Message; !strings.HasPrefix(message, "New size: 8; reason: ") || !strings.HasSuffix(message, want) {
 				s.Errorf("the event says %q", message)
 			}

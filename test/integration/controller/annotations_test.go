@@ -1,0 +1,75 @@
+package controller
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/test/fixture"
+)
+
+// expectOutput waits until what kubectl prints contains a text. It needs no field that stock's API server lacks.
+func (s space) expectOutput(want string, args ...string) {
+	s.Helper()
+	clustertest.Eventually(s.T, func() error {
+		if got := s.kubectl(args...); !strings.Contains(got, want) {
+			return fmt.Errorf("kubectl %s printed %q, want %q in it", args, got, want)
+		}
+		return nil
+	})
+}
+
+func (s space) expectReplicas(want int) {
+	s.Helper()
+	s.expectOutput(fmt.Sprintf("<%d>", want), "get", "deployment", "web", "--output=jsonpath=<{.spec.replicas}>")
+}
+
+func TestAnnotationsWorkOnEitherAPIServer(t *testing.T) {
+	t.Parallel()
+	for _, server := range []localcluster.APIServerOptions{{Build: localcluster.Stock}, {Gates: localcluster.AllGates}} {
+		t.Run(server.Build.String(), func(t *testing.T) {
+			// Within the test only an edit, or a period from an annotation, can cause a sync.
+			s := newSpace(t, clustertest.Start(t, localcluster.Options{APIServer: server, Metrics: localcluster.AdapterMetrics, Manager: &localcluster.ManagerOptions{
+				Gates: localcluster.AllGates, Flags: []string{"--controllers=horizontalpodautoscaling", "--horizontal-pod-autoscaler-sync-period=1000h"},
+			}}))
+			annotate := func(pairs ...string) { s.kubectl(append([]string{"annotate", "--overwrite", "hpa", "web"}, pairs...)...) }
+			s.pod("own", "150m", s.replicaSet("web", s.deployment("web", 1, nil)))
+			s.pod("unowned", "", nil, func(pod *corev1.Pod) { pod.Spec.Containers[0].Resources.Requests = nil })
+			spec := fixture.Spec("web", fixture.CPU(50))
+			spec.Behavior = fixture.Unhindered()
+			must(s.hpas.Create(t.Context(), &hpav2.HorizontalPodAutoscaler{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: spec}, metav1.CreateOptions{}))(s)
+			s.event("FailedGetResourceMetric")
+
+			annotate("kube-hpa.io/selection-strategy=OwnerReferences", "kube-hpa.io/sync-period-seconds=1")
+			s.expectReplicas(3)
+			s.Adapter.SetUsage(s.name, "own", "app", cpu("250m"))
+			s.expectReplicas(5)
+
+			annotate("kube-hpa.io/paused=true")
+			s.expectOutput("ScalingDisabled", "describe", "hpa", "web")
+			s.Adapter.SetUsage(s.name, "own", "app", cpu("350m"))
+			s.expectOutput("would scale to 7", "describe", "hpa", "web")
+			s.expectReplicas(5)
+			annotate("kube-hpa.io/paused-")
+			s.expectReplicas(7)
+
+			annotate("kube-hpa.io/fallback-replicas=12", "kube-hpa.io/fallback-after-seconds=2", "kube-hpa.io/fallback=3")
+			s.Adapter.Intercept(adapter.Resource, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { w.WriteHeader(http.StatusBadGateway) })
+			s.expectReplicas(12)
+			s.event("Fallback")
+			s.event("InvalidAnnotation")
+			if server.Build == localcluster.Ours {
+				s.expectOutput("Fallback 7 12,MetricRecommendation 5 7,MetricRecommendation 3 5,MetricRecommendation 1 3,",
+					"get", "hpa", "web", "--output=jsonpath={range .status.recentRescales[*]}{.reason} {.from} {.to},{end}")
+			}
+		})
+	}
+}

@@ -1,0 +1,106 @@
+package controller
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-base/metrics/testutil"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/test/fixture"
+)
+
+// served sums the API server's series of one metric for a kind, a subresource and a verb.
+func (s space) served(metric string, k fixture.Kind, subresource, verb string) (sum int) {
+	metrics := testutil.NewMetrics()
+	clustertest.Must(s.T, testutil.ParseMetrics(string(must(s.APIServer.Get(s.Context(), "/metrics"))(s)), &metrics))
+	for _, sample := range metrics[metric] {
+		if l := sample.Metric; string(l["group"]) == k.Group && string(l["subresource"]) == subresource && string(l["verb"]) == verb {
+			sum += int(sample.Value)
+		}
+	}
+	return sum
+}
+
+func (s space) expectWatches(k fixture.Kind, want int) {
+	s.Helper()
+	clustertest.Eventually(s.T, func() error {
+		if got := s.served("apiserver_longrunning_requests", k, "", "WATCH"); got != want {
+			return fmt.Errorf("%s has %d watches, want %d", k.Kind, got, want)
+		}
+		return nil
+	})
+}
+
+func current(d *hpav2.ScaleDecision) int32 { return d.CurrentReplicas }
+
+func TestCustomTargetIsWatchedAndFollowsItsCRD(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t, shared)
+	pool := s.install("Pool")
+	crd := pool.Resource().GroupResource().String()
+	target := s.custom(pool, "web", nil)
+	s.pods("own", 2, "50m", target)
+	s.autoscale(target, fixture.CPU(50))
+	expect(s, "web", settled, 2)
+	s.expectWatches(pool, 1)
+
+	t.Log("Its changes show without a read of its scale.")
+	reads := s.served("apiserver_request_total", pool, "scale", "GET")
+	for _, replicas := range []int32{5, 7} {
+		s.kubectl("patch", crd, "web", "--type=merge", "--patch", fmt.Sprintf(`{"spec":{"replicas":%d,"size":9}}`, replicas))
+		expect(s, "web", current, replicas)
+	}
+	if got := s.served("apiserver_request_total", pool, "scale", "GET"); got != reads {
+		t.Errorf("its scale was read %d times", got-reads)
+	}
+
+	t.Log("The CRD moves the count to another field, and then to one that the object lacks.")
+	moveTo := func(path string) {
+		s.kubectl("patch", "crd", crd, "--type=json", "--patch", `[{"op":"replace","path":"/spec/versions/0/subresources/scale/specReplicasPath","value":"`+path+`"}]`)
+	}
+	moveTo(".spec.size")
+	expect(s, "web", current, 9)
+	moveTo(".spec.absent")
+	expect(s, "web", reason, hpav2.ReasonTargetUnavailable)
+
+	t.Log("The CRD is removed, and installed again.")
+	s.kubectl("delete", "crd", crd)
+	s.expectWatches(pool, 0)
+	s.custom(s.install("Pool"), "web", nil)
+	expect(s, "web", current, 2)
+	s.expectWatches(pool, 1)
+
+	t.Log("The watch ends with the kind's last HPA.")
+	s.kubectl("delete", "hpa", "web")
+	s.expectWatches(pool, 0)
+}
+
+func TestControllerStartsWithoutKindsThatItCannotList(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Start(t, localcluster.Options{
+		APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates, Flags: []string{"--runtime-config=apps/v1/statefulsets=false"}},
+		Metrics:   localcluster.AdapterMetrics,
+	})
+	s := newSpace(t, c)
+	roles := c.Client.RbacV1().ClusterRoles()
+	role := must(roles.Get(t.Context(), "system:kube-controller-manager", metav1.GetOptions{}))(s)
+	listsAll := slices.IndexFunc(role.Rules, func(r rbacv1.PolicyRule) bool { return slices.Contains(r.Resources, "*") })
+	role.Rules[listsAll].APIGroups = []string{"", "autoscaling"}
+	must(roles.Update(t.Context(), role, metav1.UpdateOptions{}))(s)
+
+	pool := s.custom(s.install("Pool"), "pool", nil)
+	s.Adapter.SetExternal(s.name, "queue", resource.MustParse("4"))
+	for _, target := range []owner{s.deployment("web", 2, nil), pool} {
+		s.autoscale(target, fixture.External("queue", fixture.Average("1")))
+	}
+	clustertest.StartManager(t, c, localcluster.ManagerOptions{Gates: localcluster.AllGates, Flags: managerFlags})
+	expect(s, "web", settled, 4)
+	expect(s, "pool", settled, 4)
+}
