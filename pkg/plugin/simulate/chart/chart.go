@@ -112,7 +112,7 @@ func (p *panel) scale(most int) (step float64, steps int) {
 	if p.demand == nil {
 		least = max(least, 1)
 	}
-	for p.bytes && least >= 1000*unit {
+	for p.bytes && least > 500*unit {
 		unit *= 1024
 	}
 	unit *= math.Pow(10, math.Floor(math.Log10(least/unit)))

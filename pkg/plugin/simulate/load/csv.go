@@ -78,8 +78,7 @@ func findTable(text []byte, separator rune) (*table, bool) {
 		case err != nil:
 			return nil, false
 		case len(r.cells) < 2:
-		case slices.ContainsFunc(t.header, timeHeader.MatchString),
-			!slices.ContainsFunc(r.cells, timeHeader.MatchString) && startsWithDigit(r.cells[0]) && (t.header != nil || isFilled(r.cells[1])):
+		case slices.ContainsFunc(t.header, timeHeader.MatchString), r.hasValues():
 			if t.header == nil {
 				t.header = make([]string, len(r.cells))
 			}
@@ -93,7 +92,11 @@ func findTable(text []byte, separator rune) (*table, bool) {
 	return nil, false
 }
 
-func startsWithDigit(cell string) bool { return cell != "" && '0' <= cell[0] && cell[0] <= '9' }
+// hasValues tells a row of the table from a title or a header. It may be a row with a wrong time, which is then reported.
+func (r row) hasValues() bool {
+	_, err := new(clock).parse(r.cells[0])
+	return !slices.ContainsFunc(r.cells, timeHeader.MatchString) && (err == nil || quantity.MatchString(r.cells[1]) && strings.ContainsAny(r.cells[0], "0123456789"))
+}
 
 func parseCSV(text []byte) (*Load, error) {
 	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
@@ -123,6 +126,9 @@ func (t *table) timeColumns() []int {
 }
 
 func (t *table) read() (*Load, error) {
+	if err := checkSize(2, len(t.header)-1); err != nil {
+		return nil, err
+	}
 	at := t.timeColumns()
 	reader := clock{otherUnit: unitHeader.MatchString(t.header[at[0]])}
 	var times []time.Time

@@ -49,6 +49,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 			"time;cpu;\r0s;0.25;\r1.5m;1.500;\r",
 			"time\tcpu\n0:00:00\t.25\n0:01:30\t15e-1\n",
 			"Load, by the minute\n\ncpu , time\n \"0,25\", 0s\n\"1,5\", 90s\n",
+			"2026 load,\nwhen,cpu\n-30s,0.25\n1m,1.5\n",
 			"time,cpu\n90s,1.5\n0s,0.25\n",
 			"\xff\xfe" + strings.Join(strings.Split("t,cpu\n0,.25\n90,1.5\n", ""), "\x00") + "\x00",
 		},
@@ -63,6 +64,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 		},
 		"[0s 1m0s 48h0m0s] a: - - 0 b: 1000 - -": {"time,a,b\n0,,1\n1m,NaN\n2d,0,null\n"},
 		"[0s 1s] column 2: 1000 2000":            {"0s,1\n1s,2\n"},
+		"[0s 1s] column 2: - -":                  {"0s,\n1s,undefined\n"},
 		"[0s 1s] a: 1234000 1234500":             {"time,a\n0,\"1,234\"\n1,\"1,234.5\"\n", "time;a\n0;1.234\n1;1 234,5\n", "time,a\n0,1.234k\n1,1.2345 K\n"},
 		"[0s 1s] a: 1024000 1572864000":          {"time,a\n0,1Ki\n1,1.5 MiB\n"},
 		`2026-01-02T15:04:05Z [0s 15s 30s] {q="a"}: 1000 - 3000 {q="b"}: - 2000 -`: {
@@ -89,6 +91,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"time,cpu\n01/02/2026 10:00,1\n":                 `line 2: the time "01/02/2026 10:00" may have the day or the month first`,
 		"time,cpu\n46024.5,1\n46024.6,1\n":               `line 2: the time "46024.5" is not Unix seconds`,
 		"minute,cpu\n0,1\n5,1\n":                         "line 3: the time \"5\" is not Unix seconds or milliseconds; give an offset its unit",
+		"when,cpu\n01/02/2026 10:00,1\n":                 "line 2: the time",
 		"time,cpu\n1.76737E+12,1\n":                      "has been rounded",
 		"time,cpu\n0s,1\n1767366245,1\n":                 "is a time with a zone, but the first row has an offset",
 		"time,cpu\n0s,1\nsoon,1\n":                       `line 3: the time "soon" is not like`,

@@ -26,7 +26,7 @@ type Value struct {
 }
 
 var (
-	noValue = []string{"", "nan", "null", "n/a", "#n/a", "na"}
+	noValue = []string{"", "nan", "null", "undefined", "n/a", "#n/a", "na"}
 	// quantity is digits, with any signs between them, and then an exponent or a unit.
 	quantity = regexp.MustCompile(`^\+?([.,]?\d(?:[\d.,'’\p{Zs}]*\d)?)\.?(?:([eE][+-]?\d\d?)|\p{Zs}?(?:([num])|([kKMGTP]i?)?B?))$`)
 	// With either decimal sign, the other one or a space may set off groups of three digits.
