@@ -84,6 +84,7 @@ func TestCheckOfManifests(t *testing.T) {
 		"a List":                 {"kind: List\nitems:\n- " + edited(webHPA, "\n", "\n  ") + "\n- " + edited(noRequest, "\n", "\n  "), "MissingRequest", ""},
 		"Helm's dry run":         {"NAME: web\nHOOKS:\nMANIFEST:\n---\n# Source: a.yaml\n" + faulty + "\nNOTES:\n1. Run: this: now\n", "MissingRequest", ""},
 		"a BOM and CRLF":         {"\ufeff" + edited(faulty, "\n", "\r\n"), "MissingRequest", ""},
+		"CR":                     {edited(faulty, "\n", "\r"), "MissingRequest", ""},
 		"UTF-16":                 {utf16, "MissingRequest", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -108,11 +109,19 @@ func TestInputThatCannotBeChecked(t *testing.T) {
 		"no Kubernetes object":             "# nothing\n",
 		"standard input, document 2: yaml": joined(webHPA, "a: [b"),
 		"render it first":                  edited(webHPA, "  maxReplicas: 5", "  {{- if .Values.max }}\n  maxReplicas: 5"),
+		"not tabs":                         edited(webHPA, "  ", "\t"),
 		"put a line with ---":              webHPA + webDeployment,
 	} {
 		if exit, _, stderr := checkInput(t, input, "-f", "-"); exit != 2 || !strings.Contains(stderr, want) {
 			t.Errorf("want %q, got exit code %d and %q", want, exit, stderr)
 		}
+	}
+}
+
+func TestAnAbsentTargetIsNoted(t *testing.T) {
+	exit, _, stderr := checkInput(t, joined(webHPA, edited(webDeployment, "name: web", "name: wbe")), "-f", "-")
+	if exit != 0 || !strings.Contains(stderr, `no pod template for Deployment "web"`) {
+		t.Errorf("got exit code %d and %q", exit, stderr)
 	}
 }
 

@@ -33,6 +33,12 @@ func (o *options) checkFiles(cmd *cobra.Command, paths []string) (*Report, error
 	report, declared := &Report{Findings: []Finding{}, hpas: len(set.HPAs)}, declare(set, &o.manager.Config)
 	for _, h := range set.HPAs {
 		report.Findings = append(report.Findings, examineManifest(cmd.Context(), h, declared)...)
+		// The workload may well be deployed apart, but its name may also be misspelt.
+		if a := declared.autoscalers[h]; a != nil && a.workload == nil {
+			ref := h.Stored.Spec.ScaleTargetRef
+			cli.Note(cmd.ErrOrStderr(), "Note: %s/%s: the input has no pod template for %s %q of %q in that namespace, so only the HPA is checked",
+				h.Namespace, h.Name, ref.Kind, ref.Name, ref.APIVersion)
+		}
 	}
 	return report, nil
 }

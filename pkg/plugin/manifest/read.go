@@ -51,7 +51,7 @@ func (s *Set) readFile(path string, stdin io.Reader) error {
 	if err != nil {
 		return err
 	}
-	file, documents := cli.FileName(path), utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(withoutHelmNotes(text))))
+	file, documents := cli.FileName(path), utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(withoutHelmNotes(lineEnds.Replace(string(text))))))
 	for number := 1; ; number++ {
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) {
@@ -66,23 +66,40 @@ func (s *Set) readFile(path string, stdin io.Reader) error {
 	}
 }
 
+// lineEnds makes each of YAML's line breaks the one by which documents are split.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // withoutHelmNotes cuts what helm install --dry-run prints before and after the manifests.
-func withoutHelmNotes(text []byte) []byte {
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-	if _, manifests, found := bytes.Cut(text, []byte("\nMANIFEST:\n")); found {
-		text, _, _ = bytes.Cut(manifests, []byte("\nNOTES:\n"))
+func withoutHelmNotes(text string) string {
+	if _, manifests, found := strings.Cut(text, "\nMANIFEST:\n"); found {
+		text, _, _ = strings.Cut(manifests, "\nNOTES:\n")
 	}
 	return text
+}
+
+// slips are common causes of a syntax error that the parser's message does not name.
+var slips = []struct{ sign, advice string }{
+	{"{{", "this looks like a template; render it first, as with helm template"},
+	{"```", "remove the Markdown fence"},
+	{"\n\t", "indent with spaces, not tabs"},
+	{"\u00a0", "replace the no-break spaces with plain ones"},
+}
+
+func withAdvice(err error, document []byte) error {
+	for _, slip := range slips {
+		if bytes.Contains(document, []byte(slip.sign)) {
+			return fmt.Errorf("%w; %s", err, slip.advice)
+		}
+	}
+	return err
 }
 
 func (s *Set) addDocument(document []byte, file string) error {
 	data := document
 	if !json.Valid(document) {
 		var err error
-		if data, err = yaml.YAMLToJSON(document); err != nil && bytes.Contains(document, []byte("{{")) {
-			return fmt.Errorf("this looks like a template; render it first, as with helm template: %w", err)
-		} else if err != nil {
-			return err
+		if data, err = yaml.YAMLToJSON(document); err != nil {
+			return withAdvice(err, document)
 		}
 		// Otherwise the second object would hide the first.
 		if _, err := yaml.YAMLToJSONStrict(document); err != nil && strings.Contains(err.Error(), `key "kind" already set`) {
