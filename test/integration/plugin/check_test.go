@@ -120,12 +120,13 @@ func TestSuggestedCommandsMendTheHPA(t *testing.T) {
 	s := newSpace(t)
 	s.web(2, "100m")
 	s.autoscale(fixture.CPU(50), bounds(1, 2), annotated(annotations.Paused, "true"))
-	found := findings(t, "-n", s.name)
+	found := findings(t, "-n", s.name, "--kubeconfig", shared.Kubeconfig)
 	if len(found) != 2 {
 		t.Fatalf("want AtMaxReplicas and Paused, got %+v", found)
 	}
 	for _, f := range found {
 		_, command, _ := strings.Cut(f.Fix, ": ")
+		wantText(t, command, "--kubeconfig "+shared.Kubeconfig)
 		if r := run(t, nil, "sh", "-c", command); r.exit != 0 {
 			t.Errorf("%s: %+v", command, r)
 		}
@@ -142,7 +143,7 @@ func TestTextFromTheClusterStaysText(t *testing.T) {
 	intercept(t, adapter.External, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		http.Error(w, "down\x1b]0;title\a\u202e", http.StatusInternalServerError)
 	})
-	for _, command := range []string{"check"} {
+	for _, command := range []string{"check", "why"} {
 		r := kubectlHPA(t, command, "-n", s.name)
 		if text := r.stdout + r.stderr; !strings.Contains(text, "down") || strings.ContainsAny(text, "\x1b\a\u202e") || strings.Contains(text, "\nerror: forged") {
 			t.Errorf("%s: %q", command, text)

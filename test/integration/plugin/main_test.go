@@ -20,11 +20,9 @@ import (
 
 var shared *localcluster.Cluster
 
-func TestMain(m *testing.M) {
-	clustertest.Main(m, localcluster.Options{
-		APIServer: localcluster.APIServerOptions{Build: localcluster.Stock}, Metrics: localcluster.AdapterMetrics,
-	}, &shared)
-}
+var stockCluster = localcluster.Options{APIServer: localcluster.APIServerOptions{Build: localcluster.Stock}, Metrics: localcluster.AdapterMetrics}
+
+func TestMain(m *testing.M) { clustertest.Main(m, stockCluster, &shared) }
 
 // must is called as must(f())(t), and ends the test on an error.
 func must[T any](value T, err error) func(testing.TB) T {

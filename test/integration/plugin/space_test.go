@@ -81,13 +81,10 @@ func (s *space) web(replicas int32, used string, edits ...func(*corev1.Pod)) []s
 
 // pods creates pods that have long been ready, unless an edit says otherwise. Each uses that much CPU, if any.
 func (s *space) pods(count int, used string, edits ...func(*corev1.Pod)) (names []string) {
-	pods, started := shared.Client.CoreV1().Pods(s.name), metav1.NewTime(time.Now().Add(-time.Hour))
+	pods := shared.Client.CoreV1().Pods(s.name)
 	for range count {
 		s.made++
-		pod := &corev1.Pod{ObjectMeta: s.template().ObjectMeta, Spec: s.template().Spec, Status: corev1.PodStatus{
-			Phase: corev1.PodRunning, StartTime: &started,
-			Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: started}},
-		}}
+		pod := &corev1.Pod{ObjectMeta: s.template().ObjectMeta, Spec: s.template().Spec, Status: longReady()}
 		pod.Name, pod.OwnerReferences = fmt.Sprint("pod-", s.made), s.owner
 		for _, edit := range edits {
 			edit(pod)
@@ -105,6 +102,14 @@ func (s *space) pods(count int, used string, edits ...func(*corev1.Pod)) (names 
 		names = append(names, pod.Name)
 	}
 	return names
+}
+
+func longReady() corev1.PodStatus {
+	started := metav1.NewTime(time.Now().Add(-time.Hour))
+	return corev1.PodStatus{
+		Phase: corev1.PodRunning, StartTime: &started,
+		Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: started}},
+	}
 }
 
 func succeeded(pod *corev1.Pod)   { pod.Status.Phase = corev1.PodSucceeded }
