@@ -19,6 +19,8 @@ MODULES := . $(STAGING) hack/image
 ARCHES ?= amd64
 IMAGE_REPOSITORY ?= kube-hpa.local
 BASE_IMAGE ?=
+PLUGIN_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+RELEASE_URL ?= https://kube-hpa.local/$(VERSION)
 
 # $(call ldflags,VERSION). Only a release sets COMMIT: otherwise each commit would relink.
 version_part = $(word $(1),$(subst ., ,$(KUBE_VERSION:v%=%)))
@@ -82,6 +84,9 @@ test-alerts: ## Test the alerting rules (needs promtool, on the PATH or in _outp
 test-faults: test-binaries ## Run ten rounds of the fault tests, with a new seed or with SEED
 	go $(GO_TEST) -timeout=2h -v ./test/faults -run TestFaults -rounds=10 -seed=$(or $(SEED),$$(date +%s))
 
+# Each other platform would compile the plugin's dependencies again.
+test-release test-kubeadm: PLUGIN_PLATFORMS = $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
+
 test-release: release ## Run the end-to-end test on the unpacked release archive
 	go $(GO_TEST) ./test/e2e -archive='$(OUT)/release/kube-hpa-$(VERSION)-linux-'$$(go env GOARCH).tar.gz
 
@@ -102,8 +107,9 @@ lint: ## Run golangci-lint on all hand-written code
 update: ## Regenerate files and tidy modules, with the update twin of each hack/verify-*.sh
 	@for script in $(subst verify-,update-,$(wildcard hack/verify-*.sh)); do echo $$script; bash $$script || exit; done
 
-release: ## Write archives, images and checksums to _output/release, for each of ARCHES
-	@VERSION='$(VERSION)' IMAGE_REPOSITORY='$(IMAGE_REPOSITORY)' BASE_IMAGE='$(BASE_IMAGE)' hack/release.sh $(ARCHES)
+release: ## Write archives, images and checksums to _output/release, for each of ARCHES and PLUGIN_PLATFORMS
+	@VERSION='$(VERSION)' IMAGE_REPOSITORY='$(IMAGE_REPOSITORY)' BASE_IMAGE='$(BASE_IMAGE)' \
+		PLUGIN_PLATFORMS='$(PLUGIN_PLATFORMS)' RELEASE_URL='$(RELEASE_URL)' hack/release.sh $(ARCHES)
 
 clean: ## Remove _output
 	rm -rf '$(OUT)'
