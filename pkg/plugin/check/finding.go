@@ -43,7 +43,7 @@ const (
 // errorCodes and warningCodes are in order, the worst first.
 var (
 	errorCodes   = []Code{InvalidManifest, TargetUnavailable, AmbiguousSelector, InvalidSelector, StuckAtZero, MissingRequest, InvalidMetric}
-	warningCodes = []Code{AtMaxReplicas, BadAnnotation, APIWarning, ReplicasSet, UnownedPods, CountDiffers, Paused}
+	warningCodes = []Code{UnownedPods, AtMaxReplicas, BadAnnotation, APIWarning, ReplicasSet, CountDiffers, Paused}
 )
 
 // Finding is one thing that is wrong with one HPA.

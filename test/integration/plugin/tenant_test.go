@@ -44,7 +44,7 @@ func TestATenantOfOneNamespace(t *testing.T) {
 		// unread is in the note on what the user may not read.
 		unread, codes, why string
 	}{
-		{"all", []string{"", "apps", "metrics.k8s.io"}, "", "AtMaxReplicas UnownedPods", "cpu Resource 100% 50% 6 "},
+		{"all", []string{"", "apps", "metrics.k8s.io"}, "", "UnownedPods AtMaxReplicas", "cpu Resource 100% 50% 6 "},
 		{"no-metrics", []string{"", "apps"}, "cannot read metrics: ", "AtMaxReplicas", "Counted: pod-1, pod-2"},
 		{"no-pods", []string{"apps", "metrics.k8s.io"}, "cannot read pods: ", "AtMaxReplicas", "the target's pods could not be read"},
 		{"only-hpas", nil, "cannot read a target: ", "AtMaxReplicas", "ScalingLimited: True, TooManyReplicas"},
