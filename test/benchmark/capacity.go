@@ -34,6 +34,7 @@ func capacity(b *testbed) {
 	report("  real period", "%.0f s", (hpas+fastHPAs)*r.seconds/r.decisions())
 	ours.compare(b.memory(m))
 	m.Kill()
+	b.settledMemory(hpas + fastHPAs)
 }
 
 // smallPods compares memory where the manager's other controllers need least.
@@ -42,13 +43,19 @@ func smallPods(b *testbed) {
 	b.addAutoscaled(small, hpas, 200)
 	report("size of a stored pod", "%d bytes", len(b.stored(small, "pods").value))
 	b.metrics.setNoise(usualNoise)
+	b.settledMemory(hpas)
+}
+
+// settledMemory compares the managers once each has decided every HPA, which takes stock 17 minutes on default flags.
+func (b *testbed) settledMemory(hpas int) {
 	var footprints [2]footprint
-	for build, decisions := range map[localcluster.Build]int{localcluster.Ours: 3 * hpas, localcluster.Stock: 1} {
-		m := b.manager(build, decisions)
-		b.measure(build.String(), m)
+	for _, build := range []localcluster.Build{localcluster.Ours, localcluster.Stock} {
+		m := b.manager(build, 1, lifted, burst)
+		b.await(func() bool { return b.scrape(m).sum(decisionsMetric) >= 2*float64(hpas) })
 		footprints[build] = b.memory(m)
 		m.Kill()
 	}
+	report("once each HPA has been decided", "with --kube-api-qps lifted for both")
 	footprints[localcluster.Ours].compare(footprints[localcluster.Stock])
 }
 

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/schedule"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
@@ -33,9 +32,10 @@ type autoscaler struct {
 	cancel context.CancelFunc
 }
 
-func newAutoscaler(c *controller, hpa *hpav2.HorizontalPodAutoscaler) *autoscaler {
+func newAutoscaler(c *controller, stored *report.Stored) *autoscaler {
+	hpa := stored.Decode()
 	a := &autoscaler{
-		c: c, record: c.writer.NewRecord(hpa), latest: c.options.Settings(hpa, time.Now()), timing: schedule.NewTiming(time.Now()),
+		c: c, record: c.writer.NewRecord(stored), latest: c.options.Settings(hpa, time.Now()), timing: schedule.NewTiming(time.Now()),
 		memory: memory{history: decision.HistoryAfter(&hpa.Status), replicas: hpa.Status.CurrentReplicas},
 	}
 	a.mu.Lock()
@@ -61,16 +61,13 @@ func (a *autoscaler) reschedule() {
 }
 
 // update takes a new version from the informer.
-func (a *autoscaler) update(hpa *hpav2.HorizontalPodAutoscaler) {
+func (a *autoscaler) update(stored *report.Stored) {
+	hpa := stored.Decode()
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.latest.Describes(hpa) {
-		// Sharing the spec frees the copy that came with the event.
-		hpa.Spec = a.latest.HPASpec
-		a.record.Observe(hpa)
+	if a.record.Observe(stored); a.latest.Describes(hpa) {
 		return
 	}
-	a.record.Observe(hpa)
 	before, now := a.latest, time.Now()
 	a.replace(a.c.options.Settings(hpa, now))
 	a.timing.Edited(now)

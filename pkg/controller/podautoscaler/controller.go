@@ -60,7 +60,7 @@ func Run(ctx context.Context, clients Clients, options Options) {
 	if !c.cache.WaitForSync(ctx) {
 		return
 	}
-	hpas := cache.NewInformer(clients.HPAs, &hpav2.HorizontalPodAutoscaler{}, report.Trim, c.hpaChanged)
+	hpas := cache.NewInformer(clients.HPAs, &hpav2.HorizontalPodAutoscaler{}, report.Encode, c.hpaChanged)
 	hpas.Start(ctx, c.running)
 	if toolscache.WaitFor(ctx, "", hpas.Synced()) {
 		c.due.Run(ctx, func(due []schedule.Due[*autoscaler]) { c.startSyncs(ctx, due) })
@@ -97,7 +97,7 @@ func startController(ctx context.Context, clients Clients, options Options) *con
 	return c
 }
 
-func (c *controller) hpaChanged(before, after *hpav2.HorizontalPodAutoscaler) {
+func (c *controller) hpaChanged(before, after *report.Stored) {
 	if before != nil && c.autoscalers[before.UID] != nil && (after == nil || after.UID != before.UID) {
 		c.autoscalers[before.UID].forget()
 		delete(c.autoscalers, before.UID)

@@ -180,7 +180,7 @@ func (s *syncer) adopt(latest *scaling.Settings, in *decision.Input) bool {
 func (s *syncer) report(ctx context.Context, result *decision.Result) {
 	record, features := s.hpa.record, s.c.options.Features
 	r := explain.Report{Result: *result, HPASpec: &s.settings.HPASpec, Generation: s.settings.Generation, Time: time.Now()}
-	record.Submit(features.Render(s.status, r), s.due, s.next(result))
+	record.Submit(features.Render(s.status, r), r.HPASpec.Metrics, s.due, s.next(result))
 	s.memory.events.Send(record, r)
 	if features.SelectionStrategy {
 		s.memory.events.SendUnownedPods(record, r.Pods)

@@ -17,7 +17,7 @@ func (w *scaleWrite) toZero(ctx context.Context, generation int64) error {
 	s, record := w.sync, w.sync.hpa.record
 	marked := explain.MarkScaledToZero(s.status, true, time.Now())
 	if err := record.WriteNow(ctx, w.request, marked, generation); err != nil {
-		record.Submit(s.status, s.due, s.due)
+		record.Submit(s.status, s.settings.HPASpec.Metrics, s.due, s.due)
 		return fmt.Errorf("the ScaledToZero condition could not be stored first: %w", err)
 	}
 
@@ -28,6 +28,6 @@ func (w *scaleWrite) toZero(ctx context.Context, generation int64) error {
 	}
 	// If the target is at zero now or later, that is someone else's doing.
 	s.status = explain.MarkScaledToZero(s.status, false, time.Now())
-	record.Submit(s.status, s.due, s.due)
+	record.Submit(s.status, s.settings.HPASpec.Metrics, s.due, s.due)
 	return err
 }

@@ -50,13 +50,3 @@ func (f Features) Render(previous *Status, r Report) *Status {
 	}
 	return s
 }
-
-// marshaler is a generated API type.
-type marshaler interface{ Marshal() ([]byte, error) }
-
-// Same compares two values as the API server would store them: times to the second, quantities in canonical form.
-func Same(a, b marshaler) bool {
-	x, errX := a.Marshal()
-	y, errY := b.Marshal()
-	return errX == nil && errY == nil && string(x) == string(y)
-}

@@ -42,12 +42,19 @@ func trace(previous *hpav2.ScaleDecision, r Report) *hpav2.ScaleDecision {
 		t.Pods = &hpav2.PodSelection{Strategy: r.Spec.Strategy, Matched: c.Matched, NotOwned: c.NotOwned, UnknownOwner: c.UnknownOwner, Ready: c.Ready}
 	}
 	if previous != nil {
-		if t.LastTransitionTime = previous.LastTransitionTime; Same(t, previous) {
+		if t.LastTransitionTime = previous.LastTransitionTime; same(t, previous) {
 			return previous
 		}
 	}
 	t.LastTransitionTime = metav1.NewTime(r.Time)
 	return t
+}
+
+// same compares two decisions as the API server would store them, with times to the second.
+func same(a, b *hpav2.ScaleDecision) bool {
+	x, errX := a.Marshal()
+	y, errY := b.Marshal()
+	return errX == nil && errY == nil && string(x) == string(y)
 }
 
 func traceConstraint(c decision.Constraint) hpav2.ScaleConstraint {

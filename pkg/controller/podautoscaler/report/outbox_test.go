@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/record"
 
-	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
@@ -52,12 +51,12 @@ func rescale(size int) explain.Event {
 
 func TestOutboxLosesNoWarningAndLetsARescalePass(t *testing.T) {
 	inBubble(t, func(t *testing.T, w *Writer, sent *messages, start func()) {
-		noisy := w.NewRecord(&hpav2.HorizontalPodAutoscaler{})
+		noisy := w.NewRecord(&Stored{})
 		for i := range 3000 {
-			w.NewRecord(&hpav2.HorizontalPodAutoscaler{}).Event(corev1.EventTypeWarning, explain.Event{Reason: "Outage", Message: "down"})
+			w.NewRecord(&Stored{}).Event(corev1.EventTypeWarning, explain.Event{Reason: "Outage", Message: "down"})
 			noisy.Event(corev1.EventTypeWarning, explain.Event{Reason: "Noise", Message: fmt.Sprint(i)})
 		}
-		w.NewRecord(&hpav2.HorizontalPodAutoscaler{}).Event(corev1.EventTypeNormal, rescale(3))
+		w.NewRecord(&Stored{}).Event(corev1.EventTypeNormal, rescale(3))
 		start()
 		if got := sent.after(160 * time.Second); len(got) != 3000+maxWaitingEvents+1 || got[0] != "New size: 3" {
 			t.Errorf("%d events were sent, first %q", len(got), got[0])
@@ -69,7 +68,7 @@ func TestEventsOfADeletedHPAAreDropped(t *testing.T) {
 	inBubble(t, func(t *testing.T, w *Writer, _ *messages, start func()) {
 		start()
 		for range 10_000 {
-			r := w.NewRecord(&hpav2.HorizontalPodAutoscaler{})
+			r := w.NewRecord(&Stored{})
 			r.Event(corev1.EventTypeWarning, explain.Event{Reason: "FailedGetScale"})
 			time.Sleep(time.Millisecond)
 			r.Close()
@@ -84,7 +83,7 @@ func TestEventsOfADeletedHPAAreDropped(t *testing.T) {
 func TestLastRescaleAlwaysGetsItsEvent(t *testing.T) {
 	inBubble(t, func(t *testing.T, w *Writer, sent *messages, start func()) {
 		start()
-		r := w.NewRecord(&hpav2.HorizontalPodAutoscaler{})
+		r := w.NewRecord(&Stored{})
 		for size := range 100 {
 			r.Event(corev1.EventTypeNormal, rescale(size))
 			time.Sleep(time.Second)

@@ -1,9 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -20,8 +22,10 @@ type Record struct {
 
 	mu sync.Mutex
 	// stored is the newest version that the informer or a write has shown, or nil once the HPA is gone.
-	stored  *hpav2.HorizontalPodAutoscaler
-	pending *explain.Status
+	stored *Stored
+	// pending is empty unless a status is yet to be written. metrics are the specs of its current metrics.
+	pending encodedStatus
+	metrics []autoscalingv2.MetricSpec
 	// dropped is the last status that was sent to a server which did not keep all of it. What it dropped counts as stored.
 	dropped *explain.Status
 
@@ -40,21 +44,21 @@ type Record struct {
 }
 
 // NewRecord returns the record of an HPA as the informer shows it.
-func (w *Writer) NewRecord(hpa *hpav2.HorizontalPodAutoscaler) *Record {
+func (w *Writer) NewRecord(hpa *Stored) *Record {
 	return &Record{writer: w, stored: hpa, Ref: corev1.ObjectReference{
-		APIVersion: hpav2.SchemeGroupVersion.String(), Kind: "HorizontalPodAutoscaler", Namespace: hpa.Namespace, Name: hpa.Name, UID: hpa.UID,
+		APIVersion: hpav2.SchemeGroupVersion.String(), Kind: "HorizontalPodAutoscaler", Namespace: hpa.namespace, Name: hpa.name, UID: hpa.UID,
 	}}
 }
 
 // Observe takes note of a version of the HPA, unless a newer one is known.
-func (r *Record) Observe(hpa *hpav2.HorizontalPodAutoscaler) {
+func (r *Record) Observe(hpa *Stored) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.observe(hpa)
 }
 
-func (r *Record) observe(hpa *hpav2.HorizontalPodAutoscaler) {
-	if r.stored != nil && !cache.Behind(hpa.ResourceVersion, r.stored.ResourceVersion) {
+func (r *Record) observe(hpa *Stored) {
+	if r.stored != nil && !cache.Behind(hpa.resourceVersion, r.stored.resourceVersion) {
 		r.stored = hpa
 	}
 }
@@ -63,7 +67,7 @@ func (r *Record) observe(hpa *hpav2.HorizontalPodAutoscaler) {
 func (r *Record) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.stored, r.pending = nil, nil
+	r.stored, r.pending = nil, ""
 	if r.job != nil {
 		r.job.Cancel()
 	}
@@ -79,52 +83,50 @@ func (r *Record) Close() {
 func (r *Record) Status() *explain.Status {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.pending != nil {
-		return r.pending
-	}
-	return r.storedStatus()
+	return cmp.Or(r.pending, r.storedStatus()).decode()
 }
 
-func (r *Record) storedStatus() *explain.Status {
+// storedStatus is empty once the HPA is gone.
+func (r *Record) storedStatus() encodedStatus {
 	switch {
 	case r.stored == nil:
-		return &explain.Status{}
+		return ""
 	case r.dropped == nil:
-		return &r.stored.Status
+		return r.stored.status
 	}
-	s := r.stored.Status
+	s := r.stored.status.decode()
 	if s.LastScaleDecision == nil {
 		s.LastScaleDecision = r.dropped.LastScaleDecision
 	}
 	if s.RecentRescales == nil {
 		s.RecentRescales = r.dropped.RecentRescales
 	}
-	return &s
+	return encodeStatus(s)
 }
 
 // next returns the object to write and the pending status in it, or nil if the stored status is the wanted one.
-func (r *Record) next() (*hpav2.HorizontalPodAutoscaler, *explain.Status) {
+func (r *Record) next() (*hpav2.HorizontalPodAutoscaler, encodedStatus) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.pending == nil || r.stored == nil || explain.Same(r.pending, r.storedStatus()) {
-		r.pending = nil
-		return nil, nil
+	if r.pending == "" || r.stored == nil || r.pending == r.storedStatus() {
+		r.pending = ""
+		return nil, ""
 	}
 	hpa := *r.stored
-	hpa.Status = *r.pending
-	// Encoding caches text inside quantities, so it must not be given shared ones.
-	return hpa.DeepCopy(), r.pending
+	hpa.status = r.pending
+	return hpa.Decode(), r.pending
 }
 
-func (r *Record) wrote(sent *explain.Status, result *hpav2.HorizontalPodAutoscaler) {
+func (r *Record) wrote(encoded encodedStatus, result *hpav2.HorizontalPodAutoscaler) {
+	sent, kept := encoded.decode(), &result.Status
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.observe(result)
+	r.observe(Encode(result))
 	r.dropped, r.lastWarning = nil, time.Time{}
-	if kept := &result.Status; kept.LastScaleDecision == nil && sent.LastScaleDecision != nil || len(kept.RecentRescales) < len(sent.RecentRescales) {
+	if kept.LastScaleDecision == nil && sent.LastScaleDecision != nil || len(kept.RecentRescales) < len(sent.RecentRescales) {
 		r.dropped = &explain.Status{LastScaleDecision: sent.LastScaleDecision, RecentRescales: sent.RecentRescales}
 	}
-	if r.pending == sent {
-		r.pending = nil
+	if r.pending == encoded {
+		r.pending = ""
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,17 +44,18 @@ type Writer struct {
 	Interval time.Duration
 }
 
-// Submit makes s the HPA's status, and never blocks. An HPA has at most one write queued, which sends its latest status.
+// Submit makes s the status for those metrics, and never blocks. An HPA has at most one write queued, which sends its latest status.
 // The sync was due at the given time, and next is when the following one is. A change that is not urgent is left to a
 // later sync if one was queued less than the interval ago.
-func (r *Record) Submit(s *explain.Status, due, next time.Time) {
+func (r *Record) Submit(s *explain.Status, metrics []autoscalingv2.MetricSpec, due, next time.Time) {
+	encoded := encodeStatus(s)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.stored == nil || r.pending == nil && explain.Same(s, r.storedStatus()) {
+	if r.stored == nil || r.pending == "" && encoded == r.storedStatus() {
 		return
 	}
-	r.pending = s
-	c := r.change()
+	r.pending, r.metrics = encoded, metrics
+	c := r.changeTo(s)
 	if !c.urgent {
 		if due.Sub(r.lastRoutine) < r.writer.Interval && next.Sub(due) <= r.writer.Interval {
 			return
@@ -63,8 +65,8 @@ func (r *Record) Submit(s *explain.Status, due, next time.Time) {
 	r.queue(c)
 }
 
-func (r *Record) change() change {
-	return changeBetween(r.storedStatus(), r.pending, r.stored.Spec.Metrics)
+func (r *Record) changeTo(s *explain.Status) change {
+	return changeBetween(r.storedStatus().decode(), s, r.metrics)
 }
 
 // queue makes sure that the pending status gets written, as soon as the change deserves.
@@ -114,8 +116,8 @@ func (r *Record) writeQueued(ctx context.Context) {
 }
 
 func (r *Record) queueAgain() {
-	if r.again && r.pending != nil && r.stored != nil {
-		r.queue(r.change())
+	if r.again && r.pending != "" && r.stored != nil {
+		r.queue(r.changeTo(r.pending.decode()))
 	}
 }
 
@@ -124,7 +126,7 @@ func (r *Record) queueAgain() {
 func (r *Record) WriteNow(ctx context.Context, request throttle.Request, s *explain.Status, generation int64) error {
 	return r.writer.Changes.Do(ctx, request, func(ctx context.Context) error {
 		r.mu.Lock()
-		r.pending = s
+		r.pending = encodeStatus(s)
 		gone := r.stored == nil
 		r.mu.Unlock()
 		if gone {
@@ -146,7 +148,7 @@ func (r *Record) write(ctx context.Context, valid func(*hpav2.HorizontalPodAutos
 		}
 		result, err := client.UpdateStatus(ctx, hpa, metav1.UpdateOptions{})
 		if err == nil {
-			r.wrote(sent, Trim(result))
+			r.wrote(sent, result)
 			return nil
 		}
 		if apierrors.IsConflict(err) && attempt < writeAttempts {
@@ -159,6 +161,6 @@ func (r *Record) write(ctx context.Context, valid func(*hpav2.HorizontalPodAutos
 		case err != nil:
 			return err
 		}
-		r.Observe(Trim(result))
+		r.Observe(Encode(result))
 	}
 }

@@ -1,0 +1,60 @@
+package report
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
+)
+
+// Stored is one version of an HPA. It is immutable, and is kept encoded, which takes a third of the memory.
+type Stored struct {
+	UID                              types.UID
+	namespace, name, resourceVersion string
+	// head is all but the status, which a sync decodes alone.
+	head   string
+	status encodedStatus
+}
+
+// Encode drops only the managed fields, which an update keeps when it has none: an update replaces all the rest.
+func Encode(hpa *hpav2.HorizontalPodAutoscaler) *Stored {
+	head := hpav2.HorizontalPodAutoscaler{ObjectMeta: hpa.ObjectMeta, Spec: hpa.Spec}
+	head.ManagedFields = nil
+	encoded, err := head.Marshal()
+	utilruntime.Must(err)
+	return &Stored{
+		UID: hpa.UID, namespace: observe.Intern(hpa.Namespace), name: hpa.Name, resourceVersion: hpa.ResourceVersion,
+		head: string(encoded), status: encodeStatus(&hpa.Status),
+	}
+}
+
+// GetObjectMeta lets an informer key the HPA.
+func (s *Stored) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Namespace: s.namespace, Name: s.name, ResourceVersion: s.resourceVersion}
+}
+
+// Decode returns a new copy of the HPA.
+func (s *Stored) Decode() *hpav2.HorizontalPodAutoscaler {
+	hpa := &hpav2.HorizontalPodAutoscaler{}
+	utilruntime.Must(hpa.Unmarshal([]byte(s.head)))
+	hpa.Namespace, hpa.Status = s.namespace, *s.status.decode()
+	return hpa
+}
+
+// encodedStatus is equal to another if the API server would store the same. No status is encoded as "".
+type encodedStatus string
+
+func encodeStatus(s *explain.Status) encodedStatus {
+	encoded, err := s.Marshal()
+	utilruntime.Must(err)
+	return encodedStatus(encoded)
+}
+
+func (e encodedStatus) decode() *explain.Status {
+	s := &explain.Status{}
+	utilruntime.Must(s.Unmarshal([]byte(e)))
+	return s
+}
