@@ -38,7 +38,7 @@ for arch in "$@"; do
       -repository "$IMAGE_REPOSITORY" -base "$BASE_IMAGE" -output "$release/$binary-$VERSION-linux-$arch.image.tar"
   done
 
-  git ls-files -z LICENSE README.md CHANGELOG.md docs 'examples/*.yaml' | xargs -0 cp --parents -t "$stage/$name"
+  git ls-files -z LICENSE README.md CHANGELOG.md docs examples | xargs -0 cp --parents -t "$stage/$name"
   pack "$name"
 done
 
