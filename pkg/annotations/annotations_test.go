@@ -64,7 +64,7 @@ func TestParse(t *testing.T) {
 		{given: given{paused: "no"}, want: forever, bad: []string{paused}},
 		{given: given{paused: ""}, want: forever, bad: []string{paused}},
 		{given: given{replicas: "6"}, want: fallback(6, 3*time.Minute)},
-		{given: given{replicas: "6", after: "0"}, want: fallback(6, 0)},
+		{given: given{replicas: "1", after: "0"}, want: fallback(1, 0)},
 		{given: given{replicas: "6", after: "3600"}, want: fallback(6, time.Hour)},
 		{given: given{replicas: "6", after: "3601"}, want: fallback(6, 3*time.Minute), bad: []string{after}},
 		{given: given{after: "60"}},

@@ -55,11 +55,11 @@ func TestAnnotationThatIsNotAppliedIsReported(t *testing.T) {
 		key, value string
 		gateOff    bool
 	}{
-		"must be a whole number from 1 to 3600":      {annotations.SyncPeriodSeconds, "5s", false},
-		"spec.behavior.syncPeriodSeconds is set":     {annotations.SyncPeriodSeconds, "5", false},
-		"HPAConfigurableSyncPeriod feature gate":     {annotations.SyncPeriodSeconds, "5", true},
-		"HPASelectionStrategy feature gate":          {annotations.SelectionStrategy, "OwnerReferences", true},
-		"kube-hpa.io/pause is ignored, because ther": {annotations.Prefix + "pause", "true", false},
+		"must be a whole number from 1 to 3600":  {annotations.SyncPeriodSeconds, "5s", false},
+		"spec.behavior.syncPeriodSeconds is set": {annotations.SyncPeriodSeconds, "5", false},
+		"HPAConfigurableSyncPeriod feature gate": {annotations.SyncPeriodSeconds, "5", true},
+		"HPASelectionStrategy feature gate":      {annotations.SelectionStrategy, "OwnerReferences", true},
+		"kube-hpa.io/pause is ignored":           {annotations.Prefix + "pause", "true", false},
 	} {
 		inBubble(t, func(h *harness) {
 			h.options.Features.SyncPeriod, h.options.Features.SelectionStrategy = !c.gateOff, !c.gateOff

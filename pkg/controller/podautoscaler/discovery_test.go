@@ -24,7 +24,7 @@ func onCustomMetric(spec *hpav2.HorizontalPodAutoscalerSpec) {
 
 func TestUnknownKindDoesNotKeepDiscoveryLoading(t *testing.T) {
 	inBubble(t, func(h *harness) {
-		h.add(noisy, "misspelt", every(1), func(spec *hpav2.HorizontalPodAutoscalerSpec) { spec.ScaleTargetRef.Kind = "Depolyment" })
+		h.add(noisy, "misspelt", every(1), func(spec *hpav2.HorizontalPodAutoscalerSpec) { spec.ScaleTargetRef.Kind = "Unserved" })
 		h.start()
 		h.until(299)
 		// Discovery is 30 s old ten times, and the kind is new once.

@@ -40,9 +40,9 @@ const (
 	step = "time,cpu\n0s,1\n1m,2\n10m,2\n"
 )
 
-func hpa(annotations, spec string, metrics ...string) string {
-	return fmt.Sprintf(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web, annotations: {%s}},
-  spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 20000, metrics: [%s], %s}}`, annotations, strings.Join(metrics, ", "), spec)
+func hpa(spec string, metrics ...string) string {
+	return fmt.Sprintf(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web},
+  spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 20000, metrics: [%s], %s}}`, strings.Join(metrics, ", "), spec)
 }
 
 func write(t testing.TB, name, text string) string {
@@ -76,20 +76,20 @@ func simulate(t testing.TB, manifest, load string, flags ...string) (r report, e
 func TestRescales(t *testing.T) {
 	container := "{type: ContainerResource, containerResource: {name: cpu, container: app, target: {type: Utilization, averageUtilization: 50}}}"
 	for name, c := range map[string]struct{ manifest, load, flags, want string }{
-		"the workload gives requests and the first count": {hpa("", "", cpu) + deployment, step, "", "1m0s 2>4"},
-		"flags replace both":                              {hpa("", "", cpu) + deployment, step, "--requests=cpu=500m --replicas=4", "1m0s 4>8"},
-		"a container has its own request":                 {hpa("", "", container) + deployment, step, "--replicas=3", "1m0s 3>5"},
+		"the workload gives requests and the first count": {hpa("", cpu) + deployment, step, "", "1m0s 2>4"},
+		"flags replace both":                              {hpa("", cpu) + deployment, step, "--requests=cpu=500m --replicas=4", "1m0s 4>8"},
+		"a container has its own request":                 {hpa("", container) + deployment, step, "--replicas=3", "1m0s 3>5"},
 		"v1": {"{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 9}}" +
 			deployment, step, "", "1m0s 2>3"},
-		"one column matches whatever its name": {hpa("", "", cpu) + deployment, "time,usage\n0,1\n60,2\n", "", "1m0s 2>4"},
+		"one column matches whatever its name": {hpa("", cpu) + deployment, "time,usage\n0,1\n60,2\n", "", "1m0s 2>4"},
 		"names match in any case, and a flag maps the rest": {
-			hpa("", "", cpu, queue) + deployment, "time,note,CPU,jobs\n0,calm,1,0\n60,,1,30\n", "--column=Queue=jobs", "1m0s 2>3"},
-		"the window holds a scale-down":      {hpa("", "", cpu) + deployment, "time,cpu\n0,1\n1m,0.5\n10m,0.5\n", "", "5m45s 2>1"},
-		"so does the manager's":              {hpa("", "", cpu) + deployment, "time,cpu\n0,1\n1m,0.5\n10m,0.5\n", "--downscale-stabilization=1m", "1m45s 2>1"},
-		"an HPA has a period":                {hpa("", "behavior: {syncPeriodSeconds: 7}", cpu) + deployment, step, "", "1m3s 2>4"},
-		"a failed metric holds the count":    {hpa("", "", cpu) + deployment, "time,cpu\n0,1\n1m,\n20m,\n", "", ""},
-		"zero is left when the load returns": {hpa("", "minReplicas: 0", queue), "time,queue\n0,0\n1m,25\n", "--replicas=0", "1m0s 0>3"},
-		"but not if someone else set it":     {hpa("", "", queue), "time,queue\n0,0\n1m,25\n", "--replicas=0", ""},
+			hpa("", cpu, queue) + deployment, "time,note,CPU,jobs\n0,calm,1,0\n60,,1,30\n", "--column=Queue=jobs", "1m0s 2>3"},
+		"the window holds a scale-down":      {hpa("", cpu) + deployment, "time,cpu\n0,1\n1m,0.5\n10m,0.5\n", "", "5m45s 2>1"},
+		"so does the manager's":              {hpa("", cpu) + deployment, "time,cpu\n0,1\n1m,0.5\n10m,0.5\n", "--downscale-stabilization=1m", "1m45s 2>1"},
+		"an HPA has a period":                {hpa("behavior: {syncPeriodSeconds: 7}", cpu) + deployment, step, "", "1m3s 2>4"},
+		"a failed metric holds the count":    {hpa("", cpu) + deployment, "time,cpu\n0,1\n1m,\n20m,\n", "", ""},
+		"zero is left when the load returns": {hpa("minReplicas: 0", queue), "time,queue\n0,0\n1m,25\n", "--replicas=0", "1m0s 0>3"},
+		"but not if someone else set it":     {hpa("", queue), "time,queue\n0,0\n1m,25\n", "--replicas=0", ""},
 	} {
 		r, err := simulate(t, c.manifest, c.load, strings.Fields(c.flags)...)
 		if err != nil {
@@ -108,7 +108,7 @@ func TestRescales(t *testing.T) {
 
 func TestSummary(t *testing.T) {
 	// The demand doubles at 50 s, the sync at 60 s adds two pods, and they are ready at 100 s. The last 2 minutes are 5% over.
-	r, err := simulate(t, hpa("", "", cpu)+deployment, "time,cpu\n0s,1\n50s,2\n8m,2.1\n10m,0\n", "--startup=40s")
+	r, err := simulate(t, hpa("", cpu)+deployment, "time,cpu\n0s,1\n50s,2\n8m,2.1\n10m,0\n", "--startup=40s")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -120,18 +120,18 @@ func TestSummary(t *testing.T) {
 }
 
 func TestVariantsUseTheirOwnWorkloads(t *testing.T) {
-	smaller := write(t, "smaller.yaml", hpa("", "", cpu)+strings.Replace(deployment, "800m", "300m", 1))
-	r, err := simulate(t, hpa("", "", cpu)+deployment, step, "-f", smaller)
+	smaller := write(t, "smaller.yaml", hpa("", cpu)+strings.Replace(deployment, "800m", "300m", 1))
+	r, err := simulate(t, hpa("", cpu)+deployment, step, "-f", smaller)
 	if err != nil || len(r.Runs) != 2 || r.Runs[0].PeakReplicas != 4 || r.Runs[1].PeakReplicas != 8 {
 		t.Errorf("want peaks of 4 and 8, got %+v and %v", r.Runs, err)
 	}
 }
 
 func TestRefusals(t *testing.T) {
-	web := hpa("", "", cpu) + deployment
+	web := hpa("", cpu) + deployment
 	otherQueue := strings.Replace(queue, "name: queue", "name: queue, selector: {matchLabels: {a: b}}", 1)
 	for want, c := range map[string]struct{ manifest, load, flags string }{
-		"no file has Deployment/web":                 {hpa("", "", cpu), step, ""},
+		"no file has Deployment/web":                 {hpa("", cpu), step, ""},
 		"missing request for cpu in container proxy": {strings.Replace(web, "limits: {cpu: 200m}", "", 1), step, ""},
 		"must be a quantity above zero":              {web, step, "--requests=cpu=0"},
 		`no metric measures "cpus"`:                  {web, step, "--requests=cpus=1"},
@@ -141,7 +141,7 @@ func TestRefusals(t *testing.T) {
 		"there are 9 HPAs":                           {strings.Repeat(web+"\n---\n", 9), step, ""},
 		`--column cpu=COLUMN, from 1 "a", 2 "b"`:     {web, "time,a,b\n0,1,1\n1,1,1\n", ""},
 		"2 columns for the metric cpu":               {web, "time,cpu,CPU\n0,1,1\n1,1,1\n", ""},
-		"metrics 1 and 2 differ":                     {hpa("", "", queue, otherQueue), "time,queue\n0,1\n1,1\n", ""},
+		"metrics 1 and 2 differ":                     {hpa("", queue, otherQueue), "time,queue\n0,1\n1,1\n", ""},
 		`no HPA has a metric "usage"`:                {web, step, "--column=usage=cpu"},
 		"limit of 1,000,000 syncs":                   {web, "time,cpu\n0,1\n52w,1\n", ""},
 		"limit of 10,000 pods":                       {web, "time,cpu\n0,1M\n1h,1\n", ""},
@@ -174,7 +174,7 @@ func TestTheManualShowsWhatTheExampleGives(t *testing.T) {
 
 func TestChartsOfOddLoads(t *testing.T) {
 	const name = `<b>&$\x^`
-	manifest := hpa("", "", strings.Replace(queue, "queue", `"<b>&$\\x^\e[2J"`, 1))
+	manifest := hpa("", strings.Replace(queue, "queue", `"<b>&$\\x^\e[2J"`, 1))
 	for _, rows := range []string{"0,\n1h,\n", "0,0\n1ms,0\n", "0,1m\n1s,\n2s,1m\n3s,1m\n", "0,1e15\n1s,1\n", "2026-01-01,5\n2026-01-09,5\n"} {
 		picture := filepath.Join(t.TempDir(), "odd.SVG")
 		out, err := execute(t, manifest, "-f", "-", "--load", write(t, "load.csv", "time,\x1b[2J\n"+rows), "--plot", picture)
@@ -203,7 +203,7 @@ func BenchmarkSimulate(b *testing.B) {
 			}
 			path := write(b, "load.csv", rows.String())
 			for b.Loop() {
-				if _, err := execute(b, hpa("", "", cpu)+deployment, "-f", "-", "--load", path, "--replicas=100"); err != nil {
+				if _, err := execute(b, hpa("", cpu)+deployment, "-f", "-", "--load", path, "--replicas=100"); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -55,7 +55,7 @@ func (o *options) readSubjects(names []string, stdin io.Reader) ([]*subject, err
 	case len(subjects) == 0:
 		return nil, fmt.Errorf("there is no HorizontalPodAutoscaler in %s", strings.Join(o.files, ", "))
 	case len(subjects) > maxSubjects:
-		return nil, fmt.Errorf("there are %d HPAs, and the limit is %d; name those to compare, as in: kubectl hpa simulate %s -f ...", len(subjects), maxSubjects, subjects[0].Name)
+		return nil, fmt.Errorf("there are %d HPAs, and the limit is %d; name those to compare, as in: kubectl hpa simulate %s -f FILE", len(subjects), maxSubjects, subjects[0].Name)
 	}
 	label(subjects)
 	return subjects, nil

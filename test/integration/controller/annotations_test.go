@@ -40,7 +40,9 @@ func TestAnnotationsWorkOnEitherAPIServer(t *testing.T) {
 			s := newSpace(t, clustertest.Start(t, localcluster.Options{APIServer: server, Metrics: localcluster.AdapterMetrics, Manager: &localcluster.ManagerOptions{
 				Gates: localcluster.AllGates, Flags: []string{"--controllers=horizontalpodautoscaling", "--horizontal-pod-autoscaler-sync-period=1000h"},
 			}}))
-			annotate := func(pairs ...string) { s.kubectl(append([]string{"annotate", "--overwrite", "hpa", "web"}, pairs...)...) }
+			annotate := func(pairs ...string) {
+				s.kubectl(append([]string{"annotate", "--overwrite", "hpa", "web"}, pairs...)...)
+			}
 			s.pod("own", "150m", s.replicaSet("web", s.deployment("web", 1, nil)))
 			s.pod("unowned", "", nil, func(pod *corev1.Pod) { pod.Spec.Containers[0].Resources.Requests = nil })
 			spec := fixture.Spec("web", fixture.CPU(50))
