@@ -28,9 +28,10 @@ ldflags = -s -w $(foreach package,k8s.io/component-base/version k8s.io/client-go
 	-X $(package).gitVersion=$(1) -X $(package).gitCommit=$(COMMIT) \
 	-X $(package).gitMajor=$(call version_part,1) -X $(package).gitMinor=$(call version_part,2))
 
-# Every target is phony: go knows what is out of date, and leaves the rest alone.
+# Every target but the node's file system is phony: go knows what is out of date, and leaves the rest alone.
 .PHONY: help version build $(KUBE_BINARIES) kubectl-hpa local-up-binary stock etcd metrics-server local-binaries test-binaries
 .PHONY: local-up test test-race test-alerts test-faults test-release bench verify vet lint update release clean
+.PHONY: node test-kubeadm
 .DEFAULT_GOAL := help
 
 help: ## List the targets
@@ -93,11 +94,31 @@ test-release: release ## Run the end-to-end test on the unpacked release archive
 bench: build stock etcd ## Measure our manager beside stock's, with BENCH_FLAGS
 	go run ./test/benchmark $(BENCH_FLAGS)
 
+NODE := $(OUT)/node
+
+$(NODE)/rootfs.tar: test/kubeadm/rootfs.sh
+	@mkdir -p '$(NODE)'
+	@NODE_BASE_IMAGE='$(NODE_BASE_IMAGE)' $< '$@'
+
+node: stock kubectl-hpa metrics-server $(NODE)/rootfs.tar
+	@echo "Building the node. A first build compiles the kubelet, which takes minutes."
+	@go build -ldflags '$(call ldflags,$(KUBE_VERSION))' -o '$(NODE)/bin/' \
+		$(addprefix k8s.io/kubernetes/cmd/,kubeadm kubelet kube-scheduler) ./test/kubeadm/pause ./test/kubeadm/burn
+	@go build -ldflags '-s -w' -o '$(NODE)/bin/etcd' go.etcd.io/etcd/server/v3
+	@go -C hack/image build -o '$(TOOLS)/' .
+	@test/kubeadm/images.sh
+
+# The test loads the images into Docker and removes them, so they get a name that no image of yours has.
+test-kubeadm: override IMAGE_REPOSITORY := release.kube-hpa.test
+test-kubeadm: override ARCHES = $(shell go env GOARCH)
+test-kubeadm: release node ## Install a release on a kubeadm node in Docker, and roll it back
+	test/kubeadm/with-node.sh go $(GO_TEST) -tags=kubeadm -v ./test/kubeadm
+
 verify: vet lint ## Run vet, lint and every hack/verify-*.sh
 	@for script in hack/verify-*.sh; do echo $$script; bash $$script || exit; done
 
 vet: ## Compile and vet every package, tests included
-	@for module in $(MODULES); do echo "go vet $$module"; go -C $$module vet ./... || exit; done
+	@for module in $(MODULES); do echo "go vet $$module"; go -C $$module vet -tags=kubeadm ./... || exit; done
 
 lint: ## Run golangci-lint on all hand-written code
 	@go -C hack/golangci-lint build -ldflags '-s -w' -o '$(TOOLS)/' tool

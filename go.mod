@@ -249,6 +249,7 @@ replace github.com/kube-hpa/api => ./staging/src/github.com/kube-hpa/api
 
 // The rest of the node of make test-kubeadm.
 tool (
+	go.etcd.io/etcd/server/v3
 	k8s.io/kubernetes/cmd/kube-scheduler
 	k8s.io/kubernetes/cmd/kubeadm
 	k8s.io/kubernetes/cmd/kubelet
