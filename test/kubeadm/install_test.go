@@ -122,7 +122,10 @@ func (i *installation) installManager(t *testing.T) {
 }
 
 func (i *installation) useAnnotations(t *testing.T) {
+	onNode(t, "kubectl -n kube-system autoscale deployment metrics-server --max=1")
+	i.checkUsers(t, "")
 	onNode(t, i.page.script(t, "Use the annotations", 0))
+	i.checkUsers(t, "default workload\n")
 	scaleUp(t)
 	scaleDown(t)
 	// The API server is replaced under load.
@@ -150,11 +153,16 @@ func (i *installation) useFields(t *testing.T) {
 	}
 }
 
-func (i *installation) rollBack(t *testing.T) {
-	onNode(t, "kubectl -n kube-system autoscale deployment metrics-server --max=1") // uses nothing of kube-hpa's
-	if got := onNode(t, i.page.script(t, "Rolling back", 0)); got != "default workload\n" {
-		t.Errorf("the HPAs that use kube-hpa are listed as %q", got)
+// checkUsers runs the command that lists the HPAs that use an annotation or a field.
+func (i *installation) checkUsers(t *testing.T, want string) {
+	t.Helper()
+	if got := onNode(t, i.page.script(t, "Rolling back", 0)); got != want {
+		t.Errorf("the HPAs that use kube-hpa are listed as %q, want %q", got, want)
 	}
+}
+
+func (i *installation) rollBack(t *testing.T) {
+	i.checkUsers(t, "default workload\n")
 	for _, component := range []string{manager, apiServer} {
 		i.change(t, component, i.page.script(t, "Rolling back", 1), "stock.kube-hpa.test/"+component+":"+i.stockVersion)
 	}

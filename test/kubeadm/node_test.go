@@ -92,7 +92,7 @@ func awaitOutput(t *testing.T, script string, texts ...string) {
 func logNode(t *testing.T) {
 	state, _ := tryOnNode(`exec 2>&1; set +e
 		kubectl get pods -A; kubectl describe hpa; kubectl top pods
-		tail -n 20 /var/log/*.log /var/log/pods/kube-system_*/*/*.log`)
+		tail -n 20 /var/log/{containerd,kubelet}.log /var/log/pods/kube-system_*/*/*.log`)
 	boot, _ := exec.Command("docker", "logs", os.Getenv("NODE")).CombinedOutput()
 	t.Logf("The node:\n%s%s", boot, state)
 }
