@@ -16,6 +16,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -78,6 +79,10 @@ func TestControllerRunsWhenStocksWould(t *testing.T) {
 	w.autoscale(t, autoscalingv2.ExternalMetricSourceType, 1)
 	for name, s := range selections {
 		t.Run(name, func(t *testing.T) {
+			// A manager that found the last one's decision would have nothing to write.
+			_, err := c.Client.AutoscalingV2().HorizontalPodAutoscalers(w.namespace).Patch(t.Context(), appName,
+				types.MergePatchType, []byte(`{"status":{"conditions":null}}`), metav1.PatchOptions{}, "status")
+			clustertest.Must(t, err)
 			var running sync.WaitGroup
 			for _, build := range []localcluster.Build{localcluster.Stock, localcluster.Ours} {
 				running.Go(func() { t.Run(build.String(), func(t *testing.T) { s.check(t, c, build) }) })

@@ -34,6 +34,9 @@ var changing = []struct {
 	{regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d [+-]\d{4}`), "YYYY-MM-DD hh:mm:ss +ZONE"},
 }
 
+// rescalesTable depends on how soon the caches see the pods, except where a policy allows just one step.
+var rescalesTable = regexp.MustCompile(`(?m)^Recent rescales:\n(  .*\n)+`)
+
 // golden waits until our kubectl describes the HPA "web" as the file has it.
 func (s space) golden(name string) {
 	s.Helper()
@@ -42,6 +45,9 @@ func (s space) golden(name string) {
 		text := s.kubectl("describe", "hpa", "web", "--show-events=false")
 		for _, c := range changing {
 			text = c.pattern.ReplaceAllString(text, c.with)
+		}
+		if name != "policy-limited" {
+			text = rescalesTable.ReplaceAllString(text, "")
 		}
 		return text
 	}
