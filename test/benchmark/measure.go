@@ -49,8 +49,8 @@ func (s scraped) sum(metric string, labels ...string) (total float64) {
 
 // measurement is what happened in one window.
 type measurement struct {
-	seconds       float64
-	before, after scraped
+	seconds, betweenScrapes float64
+	before, after           scraped
 	// The CPU times are in seconds.
 	manager, apiServer, etcd float64
 }
@@ -58,15 +58,17 @@ type measurement struct {
 func (b *testbed) measure(label string, m *localcluster.Manager) measurement {
 	cpu := func(p *localcluster.Process) float64 { return must(must(procfs.NewProc(p.Pid())).Stat()).CPUTime() }
 	// A scrape costs as much as thousands of decisions, so both fall outside the CPU readings.
+	firstScrape := time.Now()
 	r := measurement{before: b.scrape(m)}
 	began := time.Now()
 	r.manager, r.apiServer, r.etcd = -cpu(m.Process), -cpu(b.APIServer.Process), -cpu(b.Etcd)
 	b.sleep(*window)
 	r.manager, r.apiServer, r.etcd = r.manager+cpu(m.Process), r.apiServer+cpu(b.APIServer.Process), r.etcd+cpu(b.Etcd)
-	r.seconds, r.after = time.Since(began).Seconds(), b.scrape(m)
+	r.seconds, r.betweenScrapes = time.Since(began).Seconds(), time.Since(firstScrape).Seconds()
+	r.after = b.scrape(m)
 
 	report(label, "%.0f decisions/s; a decision takes %.3f requests and %.3f ms CPU (manager %.3f, API server %.3f, etcd %.3f)",
-		r.decisions()/r.seconds, r.delta("rest_client_requests_total")/r.decisions(), r.cost(),
+		r.decisions()/r.seconds, r.delta("rest_client_requests_total")/r.delta(decisionsMetric), r.cost(),
 		r.each(r.manager), r.each(r.apiServer), r.each(r.etcd))
 	b.profile(label, m)
 	return r
@@ -76,7 +78,10 @@ func (r measurement) delta(metric string, labels ...string) float64 {
 	return r.after.sum(metric, labels...) - r.before.sum(metric, labels...)
 }
 
-func (r measurement) decisions() float64 { return r.delta(decisionsMetric) }
+// decisions leaves out those made during a scrape, which takes seconds in a large cluster.
+func (r measurement) decisions() float64 {
+	return r.delta(decisionsMetric) * r.seconds / r.betweenScrapes
+}
 
 // each turns seconds into milliseconds for each decision.
 func (r measurement) each(seconds float64) float64 { return 1000 * seconds / r.decisions() }

@@ -83,7 +83,7 @@ func startController(ctx context.Context, clients Clients, options Options) *con
 		return throttle.Limits{Rate: throttle.NewRate(options.APIQPS, options.APIBurst), Slots: 2*options.Workers + 2, Timeout: requestTimeout, Waiting: waiting}
 	}
 	smallChanges, events := limits(nil), limits(nil)
-	smallChanges.Rate = throttle.NewRate(report.SmallChangeQPS, report.SmallChangeBurst)
+	smallChanges.Rate, smallChanges.Rest = throttle.NewRate(report.SmallChangeQPS, report.SmallChangeBurst), report.SmallChangeRest
 	// One slot keeps events in order. Recording one never blocks.
 	events.Slots = 1
 

@@ -24,6 +24,8 @@ import (
 const (
 	SmallChangeQPS   = 10
 	SmallChangeBurst = 150
+	// SmallChangeRest groups the writes of a larger cluster, which then share etcd's commits and each server's wake-ups.
+	SmallChangeRest = 2 * time.Second
 )
 
 const (

@@ -19,6 +19,8 @@ import (
 type Limits struct {
 	// Rate may be shared with other pools, which then take turns at it.
 	Rate *rate.Limiter
+	// Rest is how long the pool waits once the rate is used up, so that it then runs its jobs in groups.
+	Rest time.Duration
 	// Slots is how many jobs run at once. A namespace gets another slot only while it holds fewer than are free:
 	// half of them if it is alone, a third if there are two, and its first whenever one is free.
 	Slots int
@@ -90,6 +92,12 @@ func (p *Pool) Run(ctx context.Context) {
 			case <-ctx.Done():
 			}
 			continue
+		}
+		if p.limits.Rest > 0 && p.limits.Rate.Tokens() < 1 {
+			select {
+			case <-time.After(p.limits.Rest):
+			case <-ctx.Done():
+			}
 		}
 		// The job is chosen after the wait, so that it is the best one by then.
 		if p.limits.Rate.Wait(ctx) != nil {

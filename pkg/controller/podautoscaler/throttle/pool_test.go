@@ -60,6 +60,17 @@ func (b *bench) expect(after time.Duration, want string) {
 	b.started = nil
 }
 
+func TestARestGroupsJobsAndKeepsTheRate(t *testing.T) {
+	withPool(t, 1, 10, func(b *bench) {
+		b.limits.Rate, b.limits.Rest = NewRate(1, 3), 2*time.Second
+		for _, name := range []string{"a", "b", "c", "d", "e", "f", "g"} {
+			b.submit(name, First, 0)
+		}
+		b.start()
+		b.expect(10*time.Second, "a@0 b@0 c@0 d@2 e@2 f@4 g@4")
+	})
+}
+
 func TestRateAndSlotsBothLimit(t *testing.T) {
 	withPool(t, 1, 2, func(b *bench) {
 		for _, name := range []string{"a", "b", "c", "d"} {
