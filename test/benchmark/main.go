@@ -22,7 +22,7 @@ const period = 15 * time.Second
 
 var (
 	only     = flag.String("scenarios", "", "comma-separated scenarios to run; all if empty")
-	window   = flag.Duration("window", 2*period, "how long each measurement lasts")
+	window   = flag.Duration("window", time.Minute, "how long each measurement lasts")
 	repeat   = flag.Int("repeat", 3, "how often each headline figure is measured")
 	profiles = flag.String("profiles", "", "directory for CPU and heap profiles; none are taken if empty")
 )
