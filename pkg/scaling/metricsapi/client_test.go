@@ -43,6 +43,9 @@ func TestEndlessAnswerIsNotReadToItsEnd(t *testing.T) {
 func TestBadAmountCostsOnlyItsOwnSample(t *testing.T) {
 	for text, valid := range map[string]bool{
 		`"250m"`: true, `0.25`: true, `"25e-2"`: true, `"NaN"`: false, `"1e-999999999"`: false, `1e-999999999`: false, `null`: false, `{}`: false,
+		`" 1E-999999999 "`: false, `"1234567890123456789e999999999"`: false,
+		// As an int32, these exponents are -999999999 and -2.
+		`"1e3294967297"`: false, `"25e4294967294"`: false,
 	} {
 		usage, err := usageFrom(t, func(w http.ResponseWriter, _ *http.Request) {
 			_, _ = io.WriteString(w, `{"kind": "PodMetricsList", "items": [{"metadata": {"name": "web"},

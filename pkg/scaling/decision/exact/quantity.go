@@ -3,11 +3,22 @@ package exact
 import (
 	"math"
 	"math/big"
+	"regexp"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 const limitExponent = 30
+
+// costly matches an exponent of four digits that is negative or follows too many digits for an int64,
+// and one of ten, which can overflow into any other.
+var costly = regexp.MustCompile(`^[-+]?(([0-9.]*[eE]-|[0-9.]{18,}[eE]\+?)0*[1-9][0-9]{3,}|[0-9.]*[eE]\+?0*[1-9][0-9]{9,})$`)
+
+// CostlyToParse reports whether resource.ParseQuantity could take minutes, writing out the text's exponent digit by digit.
+func CostlyToParse(text string) bool {
+	return strings.ContainsAny(text, "eE") && costly.MatchString(strings.TrimSpace(text))
+}
 
 // Clamp limits q to ±1e30. Unlike Quantity.Cmp it never expands an exponent, so 1e999999999 is cheap.
 func Clamp(q resource.Quantity) resource.Quantity {
