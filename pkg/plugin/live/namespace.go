@@ -53,7 +53,7 @@ func (c *Cluster) Namespace(hpas []*hpav2.HorizontalPodAutoscaler, observed int)
 	return n
 }
 
-// selectorIndex files each HPA whose target has a selector under the labels of one anchor, or under the zero Label.
+// selectorIndex files each HPA whose target has a selector under the labels of one anchor.
 type selectorIndex struct {
 	byLabel map[observe.Label][]*Autoscaler
 }
@@ -76,11 +76,7 @@ func (n *Namespace) indexSelectors(ctx context.Context) *selectorIndex {
 		if target.Selector == nil {
 			continue
 		}
-		anchor := target.Selector.Narrowest(func(label observe.Label) int { return len(x.byLabel[label]) })
-		if anchor == nil {
-			anchor = observe.Labels{{}}
-		}
-		for _, label := range anchor {
+		for _, label := range target.Selector.Narrowest(func(label observe.Label) int { return len(x.byLabel[label]) }) {
 			x.byLabel[label] = append(x.byLabel[label], a)
 		}
 	}
@@ -107,7 +103,7 @@ func (n *Namespace) neighbors(ctx context.Context, self *Autoscaler, pods []*obs
 	}
 	for _, pod := range pods {
 		x, _ := n.selectors.get(struct{}{}, func() (*selectorIndex, error) { return n.indexSelectors(ctx), nil })
-		for _, label := range append(observe.Labels{{}}, pod.Labels...) {
+		for _, label := range pod.Labels.WithAny() {
 			for _, a := range x.byLabel[label] {
 				if target, _ := n.target(ctx, a); target.Selector.Matches(&pod.Labels) {
 					add(a, target)

@@ -14,7 +14,7 @@ type Pod struct {
 	Stored *corev1.Pod
 }
 
-// podIndex files each pod under its labels, and under the zero Label.
+// podIndex files each pod under its labels, and under AnyLabel.
 type podIndex struct {
 	byLabel map[observe.Label][]Pod
 }
@@ -42,17 +42,13 @@ func (n *Namespace) selectPods(ctx context.Context, selector *observe.Selector) 
 }
 
 func (x *podIndex) add(pod Pod) {
-	for _, label := range append(observe.Labels{{}}, pod.Labels...) {
+	for _, label := range pod.Labels.WithAny() {
 		x.byLabel[label] = append(x.byLabel[label], pod)
 	}
 }
 
 func (x *podIndex) matching(selector *observe.Selector) (pods []Pod) {
-	anchor := selector.Narrowest(func(label observe.Label) int { return len(x.byLabel[label]) })
-	if anchor == nil {
-		anchor = observe.Labels{{}}
-	}
-	for _, label := range anchor {
+	for _, label := range selector.Narrowest(func(label observe.Label) int { return len(x.byLabel[label]) }) {
 		for _, pod := range x.byLabel[label] {
 			if selector.Matches(&pod.Labels) {
 				pods = append(pods, pod)

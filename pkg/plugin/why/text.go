@@ -11,6 +11,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/describe"
@@ -58,27 +59,10 @@ func (e *explanation) values(statuses []autoscalingv2.MetricStatus) []hpav2.Resc
 	values := make([]hpav2.RescaleMetric, len(e.Settings.Spec.Metrics))
 	for i := range values {
 		if values[i].Target = explain.Target(&e.Settings.Spec.Metrics[i]); i < len(statuses) {
-			values[i].Current = current(statuses[i])
+			values[i].Current = ptr.Deref(explain.CurrentValue(&statuses[i]), autoscalingv2.MetricValueStatus{})
 		}
 	}
 	return values
-}
-
-func current(s autoscalingv2.MetricStatus) autoscalingv2.MetricValueStatus {
-	switch {
-	case s.Resource != nil:
-		return s.Resource.Current
-	case s.ContainerResource != nil:
-		return s.ContainerResource.Current
-	case s.Pods != nil:
-		return s.Pods.Current
-	case s.Object != nil:
-		return s.Object.Current
-	case s.External != nil:
-		return s.External.Current
-	default:
-		return autoscalingv2.MetricValueStatus{}
-	}
 }
 
 // pods lists the pods as they are now, by how they count.

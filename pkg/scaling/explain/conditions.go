@@ -198,5 +198,5 @@ func failureReason(m *decision.Metric) string {
 }
 
 func failure(d *decision.Decision, p *decision.Proposal) string {
-	return plaintext.Fit(problem(d, p), textLimit)
+	return plaintext.Fit(Problem(d, p), textLimit)
 }

@@ -43,15 +43,16 @@ func opening(d *decision.Decision) string {
 	case d.Detail != "":
 		return d.Detail
 	case d.Selected != nil:
-		return explainProposal(&d.Spec.Metrics[d.Selected.Index], d.Selected)
+		return Recommendation(d)
 	case len(d.Proposals) > 0:
-		return "no metric is valid; " + problem(d, &d.Proposals[0])
+		return "no metric is valid; " + Problem(d, &d.Proposals[0])
 	default:
 		return "the target has " + plural(d.Current, "replica")
 	}
 }
 
-func metricName(m *decision.Metric) string {
+// MetricName names a metric in a message.
+func MetricName(m *decision.Metric) string {
 	name := plaintext.Clean(m.Name, nameLimit)
 	switch m.Type {
 	case autoscalingv2.ResourceMetricSourceType:
@@ -63,12 +64,15 @@ func metricName(m *decision.Metric) string {
 	}
 }
 
-func problem(d *decision.Decision, p *decision.Proposal) string {
-	return metricName(&d.Spec.Metrics[p.Index]) + ": " + p.Problem
+// Problem names an invalid metric and says what is wrong with it.
+func Problem(d *decision.Decision, p *decision.Proposal) string {
+	return MetricName(&d.Spec.Metrics[p.Index]) + ": " + p.Problem
 }
 
-func explainProposal(m *decision.Metric, p *decision.Proposal) string {
-	name := metricName(m)
+// Recommendation says what the selected metric asks for.
+func Recommendation(d *decision.Decision) string {
+	m, p := &d.Spec.Metrics[d.Selected.Index], d.Selected
+	name := MetricName(m)
 	switch {
 	case p.Reason == hpav2.MetricWithinTolerance:
 		return name + " is within tolerance of its target"
@@ -198,7 +202,7 @@ func invalidMetrics(d *decision.Decision) string {
 	}
 	text := fmt.Sprintf("%d of %d metrics %s invalid", len(invalid), len(d.Proposals), verb)
 	if invalid[0].Index >= hpav2.MaxDecisionMetrics {
-		text += " (" + problem(d, invalid[0]) + ")"
+		text += " (" + Problem(d, invalid[0]) + ")"
 	}
 	if d.Selected.Replicas == d.Current && d.Current > 0 {
 		text += ", so the count cannot fall"

@@ -42,8 +42,26 @@ func metricStatus(spec *autoscalingv2.MetricSpec, current autoscalingv2.MetricVa
 	return s
 }
 
+// CurrentValue returns the value in an entry of status.currentMetrics, or nil for the empty entry of an invalid metric.
+func CurrentValue(m *autoscalingv2.MetricStatus) *autoscalingv2.MetricValueStatus {
+	switch {
+	case m.Resource != nil:
+		return &m.Resource.Current
+	case m.ContainerResource != nil:
+		return &m.ContainerResource.Current
+	case m.Pods != nil:
+		return &m.Pods.Current
+	case m.Object != nil:
+		return &m.Object.Current
+	case m.External != nil:
+		return &m.External.Current
+	default:
+		return nil
+	}
+}
+
 func valueStatus(m *decision.Metric, p *decision.Proposal) autoscalingv2.MetricValueStatus {
-	value := quantity(p.Value, countsBytes(m))
+	value := quantity(p.Value, CountsBytes(m))
 	switch m.TargetType {
 	case autoscalingv2.ValueMetricType:
 		return autoscalingv2.MetricValueStatus{Value: value}
@@ -54,7 +72,8 @@ func valueStatus(m *decision.Metric, p *decision.Proposal) autoscalingv2.MetricV
 	}
 }
 
-func countsBytes(m *decision.Metric) bool {
+// CountsBytes reports whether a metric's values are shown in binary units.
+func CountsBytes(m *decision.Metric) bool {
 	if !m.IsResource() {
 		return m.BinaryTarget
 	}

@@ -41,14 +41,14 @@ func RescaleOf(r Report) hpav2.Rescale {
 		m := &r.Spec.Metrics[p.Index]
 		rescale.Metric = &hpav2.RescaleMetric{
 			Type: m.Type, Name: plaintext.Fit(m.Name, nameLimit), Container: plaintext.Fit(m.Container, nameLimit),
-			Current: valueStatus(m, p), Target: targetOf(m),
+			Current: valueStatus(m, p), Target: Target(m),
 		}
 	}
 	return rescale
 }
 
-// targetOf returns the target as it was applied, which is not always the one that target.type names.
-func targetOf(m *decision.Metric) autoscalingv2.MetricTarget {
+// Target returns the target as it was applied, which is not always the one that target.type names.
+func Target(m *decision.Metric) autoscalingv2.MetricTarget {
 	target := autoscalingv2.MetricTarget{Type: m.TargetType}
 	switch m.TargetType {
 	case autoscalingv2.UtilizationMetricType:
@@ -72,5 +72,5 @@ func SelectedValue(d *decision.Decision) (value, target string) {
 	if m.TargetType == autoscalingv2.UtilizationMetricType {
 		return fmt.Sprintf("%d%%", d.Selected.Utilization), fmt.Sprintf("%s%%", m.Target)
 	}
-	return quantity(d.Selected.Value, countsBytes(m)).String(), targetQuantity(m).String()
+	return quantity(d.Selected.Value, CountsBytes(m)).String(), targetQuantity(m).String()
 }

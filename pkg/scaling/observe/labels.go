@@ -3,6 +3,7 @@ package observe
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unique"
@@ -17,6 +18,9 @@ import (
 type Label = unique.Handle[pair]
 
 type pair struct{ key, value string }
+
+// AnyLabel stands for every pod. An index files a selector without an anchor under it.
+var AnyLabel Label
 
 // Labels is a pod's labels, as a selector reads them.
 type Labels []Label
@@ -39,6 +43,9 @@ func (l Labels) Lookup(key string) (string, bool) {
 	}
 	return "", false
 }
+
+// WithAny returns the labels under which an index finds a pod: these, and AnyLabel.
+func (l Labels) WithAny() Labels { return append(Labels{AnyLabel}, l...) }
 
 // Has reports whether key is present.
 func (l Labels) Has(key string) bool {
@@ -92,16 +99,15 @@ func ParseSelector(text string) (*Selector, error) {
 	return s, nil
 }
 
-// Narrowest returns the anchor whose labels have the smallest total size, or nil if there is no anchor.
+// Narrowest returns the anchor whose labels have the smallest total size, or AnyLabel if there is no anchor.
 func (s *Selector) Narrowest(size func(Label) int) Labels {
-	var narrowest Labels
-	var least int
+	narrowest, least := Labels{AnyLabel}, math.MaxInt
 	for _, anchor := range s.Anchors {
 		total := 0
 		for _, label := range anchor {
 			total += size(label)
 		}
-		if narrowest == nil || total < least {
+		if total < least {
 			narrowest, least = anchor, total
 		}
 	}

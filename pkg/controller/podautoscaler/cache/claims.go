@@ -27,7 +27,7 @@ type Claimant interface{ TargetScaled() }
 
 type claimIndex struct {
 	targets map[observe.Key]*claimed
-	// byLabel files each target that has a selector under the labels of one anchor, or under the zero Label.
+	// byLabel files each target that has a selector under the labels of one anchor.
 	byLabel map[observe.Label][]*claimed
 	// unread targets are not watched, and nobody has tried to read them yet. allRead is closed when there is none.
 	unread  sets.Set[*claimed]
@@ -115,12 +115,12 @@ func (x *Claims) Rivals(ctx context.Context, claim *observe.Claim, pods []*obser
 	return rivals
 }
 
-// distinctLabels returns the labels that the pods have, with the zero Label if there is a pod.
+// distinctLabels returns the labels that the pods have, with AnyLabel if there is a pod.
 func distinctLabels(pods []*observe.Pod) sets.Set[observe.Label] {
 	if len(pods) == 0 {
 		return nil
 	}
-	seen := sets.New(observe.Label{})
+	seen := sets.New(observe.AnyLabel)
 	for _, pod := range pods {
 		seen.Insert(pod.Labels...)
 	}
@@ -224,9 +224,7 @@ func (ns *claimIndex) describe(c *claimed, scale *observe.Scale) {
 	if c.found = observe.NewTarget(scale); c.found.Selector == nil {
 		return
 	}
-	if c.anchor = c.found.Selector.Narrowest(func(label observe.Label) int { return len(ns.byLabel[label]) }); c.anchor == nil {
-		c.anchor = observe.Labels{{}}
-	}
+	c.anchor = c.found.Selector.Narrowest(func(label observe.Label) int { return len(ns.byLabel[label]) })
 	for _, label := range c.anchor {
 		ns.byLabel[label] = append(ns.byLabel[label], c)
 	}

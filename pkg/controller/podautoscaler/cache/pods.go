@@ -89,7 +89,7 @@ func (c *Pods) Select(namespace string, selector *observe.Selector) []*observe.P
 	var candidates []*observe.Pod
 	c.namespaces.Read(namespace, func(ns *podIndex) {
 		anchor := selector.Narrowest(func(label observe.Label) int { return len(ns.byLabel[label]) })
-		if anchor == nil {
+		if anchor[0] == observe.AnyLabel {
 			candidates = slices.Collect(maps.Values(ns.byName))
 		}
 		for _, label := range anchor {

@@ -32,7 +32,7 @@ func changeBetween(stored, next *explain.Status, metrics []autoscalingv2.MetricS
 	}
 	var c change
 	for i := range min(len(metrics), len(next.CurrentMetrics)) {
-		c.move = max(c.move, move(valueOf(&stored.CurrentMetrics[i]), valueOf(&next.CurrentMetrics[i]), targetOf(&metrics[i])))
+		c.move = max(c.move, move(explain.CurrentValue(&stored.CurrentMetrics[i]), explain.CurrentValue(&next.CurrentMetrics[i]), targetOf(&metrics[i])))
 	}
 	return c
 }
@@ -97,24 +97,6 @@ func amount(q *resource.Quantity) float64 {
 		return 0
 	}
 	return q.AsApproximateFloat64()
-}
-
-// valueOf returns nil for the empty entry of an invalid metric.
-func valueOf(m *autoscalingv2.MetricStatus) *autoscalingv2.MetricValueStatus {
-	switch {
-	case m.Resource != nil:
-		return &m.Resource.Current
-	case m.ContainerResource != nil:
-		return &m.ContainerResource.Current
-	case m.Pods != nil:
-		return &m.Pods.Current
-	case m.Object != nil:
-		return &m.Object.Current
-	case m.External != nil:
-		return &m.External.Current
-	default:
-		return nil
-	}
 }
 
 func targetOf(m *autoscalingv2.MetricSpec) autoscalingv2.MetricTarget {
