@@ -138,6 +138,7 @@ func (p *PodState) Request(m *Metric) (total exact.Int, missing string) {
 }
 
 // otherContainer returns the advice for a pod in which only some containers have the request, as with an injected sidecar.
+// Nothing says which is the sidecar, so the advice is conditional.
 func (p *PodState) otherContainer(m *Metric) string {
 	var name string
 	var largest exact.Int
@@ -149,7 +150,7 @@ func (p *PodState) otherContainer(m *Metric) string {
 	if name == "" || m.Container != "" {
 		return ""
 	}
-	return "; add the request, or use a ContainerResource metric to measure only container " + name
+	return fmt.Sprintf("; add the request or, if container %s does the work, measure only that with a ContainerResource metric", name)
 }
 
 // Census counts the matching pods that have not finished.

@@ -95,7 +95,7 @@ func TestAMissingRequestNamesTheContainerToMeasure(t *testing.T) {
 		want       string
 	}{
 		{fixture.CPU(50), []decision.Container{proxy, requesting("logs", 10), requesting("app", 500)},
-			"cpu: " + missing + "; add the request, or use a ContainerResource metric to measure only container app"},
+			"cpu: " + missing + "; add the request or, if container app does the work, measure only that with a ContainerResource metric"},
 		{fixture.CPU(50), []decision.Container{proxy, {Name: "app"}}, "cpu: " + missing},
 		{fixture.Container("proxy", corev1.ResourceCPU, fixture.Utilization(50)), []decision.Container{proxy, requesting("app", 500)},
 			"cpu of container proxy: " + missing},
