@@ -5,7 +5,6 @@ kind: Deployment
 metadata:
   name: frontend
 spec:
-  replicas: 2
   selector:
     matchLabels: {app: shop}
   template:

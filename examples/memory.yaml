@@ -6,7 +6,6 @@ kind: StatefulSet
 metadata:
   name: cache
 spec:
-  replicas: 3
   podManagementPolicy: Parallel
   selector:
     matchLabels: {app: cache}
