@@ -51,7 +51,7 @@ func (e *exam) one(code Code, message, fix string) []Finding {
 }
 
 func (e *exam) annotate(change string, hpas ...string) string {
-	return e.kubectl(slices.Concat([]string{"annotate", "--overwrite", e.hpa()}, hpas, []string{change})...)
+	return e.kubectl(slices.Concat([]string{"annotate", "--overwrite"}, hpas, []string{change})...)
 }
 
 // target is the HPA's target as kubectl names it.
@@ -76,7 +76,7 @@ func (e *exam) paused() []Finding {
 		end = "until " + pause.Until.Format(time.RFC3339)
 	}
 	return e.one(Paused, fmt.Sprintf("the annotation %s pauses it %s: kube-hpa writes no count, though stock ignores a pause", annotations.Paused, end),
-		"to resume: "+e.annotate(annotations.Paused+"-"))
+		"to resume: "+e.annotate(annotations.Paused+"-", e.hpa()))
 }
 
 func (e *exam) targetUnavailable() []Finding {
@@ -105,15 +105,13 @@ func (e *exam) ambiguous() []Finding {
 	if e.d.Obstacle != hpav2.ReasonAmbiguousSelector {
 		return nil
 	}
-	var others []string
 	for _, neighbor := range e.Neighbors {
 		if neighbor.Settings.Claim.Target == e.Settings.Claim.Target && !neighbor.Settings.Claim.Paused {
 			return e.one(AmbiguousSelector, e.d.Detail, "move all the metrics into one HPA, and delete the other: "+e.kubectl("edit", e.hpa(), "hpa/"+neighbor.Name))
 		}
-		others = append(others, "hpa/"+neighbor.Name)
 	}
 	return e.one(AmbiguousSelector, e.d.Detail, "give each workload a selector of its own or, with kube-hpa's manager, count only owned pods: "+
-		e.annotate(ownedOnly, slices.Sorted(slices.Values(others))...))
+		e.countOwnedOnly(e.Neighbors...))
 }
 
 // atZero leaves out the HPAs of KEDA, which takes an idle workload to zero itself, and wakes it.
@@ -131,7 +129,7 @@ func (e *exam) missingRequests() (findings []Finding) {
 		m := &e.d.Spec.Metrics[p.Index]
 		fix := fmt.Sprintf("give every container a %s request: %s", m.Name, e.kubectl("edit", e.target()))
 		if owned := ownedPods(e.Input); len(owned) > 0 && len(owned) < len(e.Input.Pods) && !lacks(e.Input, owned, p.Index) {
-			fix = "give the other pods a request or other labels or, with kube-hpa's manager, count only owned pods: " + e.annotate(ownedOnly)
+			fix = "give the other pods a request or other labels or, with kube-hpa's manager, count only owned pods: " + e.countOwnedOnly()
 		}
 		findings = append(findings, e.finding(MissingRequest, explain.Problem(e.d, p), fix))
 	}

@@ -9,10 +9,22 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
-const ownedOnly = annotations.SelectionStrategy + "=" + string(hpav2.OwnerReferences)
+// countOwnedOnly returns the command that gives this HPA and the others OwnerReferences. An annotation cannot override the field.
+func (e *exam) countOwnedOnly(others ...live.Neighbor) string {
+	hpas, hasField := []string{e.hpa()}, e.Spec.SelectionStrategy != nil
+	for _, other := range others {
+		hpas, hasField = append(hpas, "hpa/"+other.Name), hasField || other.Spec.SelectionStrategy != nil
+	}
+	slices.Sort(hpas[1:])
+	if hasField {
+		return e.kubectl(slices.Concat([]string{"patch"}, hpas, []string{"-p", `{"spec":{"selectionStrategy":"OwnerReferences"}}`})...)
+	}
+	return e.annotate(annotations.SelectionStrategy+"="+string(hpav2.OwnerReferences), hpas...)
+}
 
 // countedUnowned returns the names of the pods that count although the target does not own them.
 func countedUnowned(in *decision.Input) (names []string) {
@@ -30,14 +42,10 @@ func (e *exam) unownedPods(ctx context.Context) []Finding {
 		return nil
 	}
 	owned := recommend(e.InputUnder(ctx, hpav2.OwnerReferences))
-	change := e.annotate(ownedOnly)
-	if e.Spec.SelectionStrategy != nil {
-		change = e.kubectl("patch", e.hpa(), "-p", `{"spec":{"selectionStrategy":"OwnerReferences"}}`)
-	}
 	return e.one(UnownedPods,
 		fmt.Sprintf("it counts %s that its target does not own (%s); LabelSelector gives %s, and OwnerReferences gives %s",
 			cli.Count(len(names), "pod"), some(names), countOf(e.d), countOf(owned)),
-		"give those pods other labels or, with kube-hpa's manager, count only owned pods: "+change)
+		"give those pods other labels or, with kube-hpa's manager, count only owned pods: "+e.countOwnedOnly())
 }
 
 func countOf(d *decision.Decision) string {

@@ -13,6 +13,7 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/api/client/clientset"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
@@ -133,6 +134,36 @@ func TestSuggestedCommandsMendTheHPA(t *testing.T) {
 	}
 	if r := kubectlHPA(t, "check", "-n", s.name); r != (result{stdout: "No findings in 1 HPA.\n"}) {
 		t.Errorf("after the fixes: %+v", r)
+	}
+}
+
+func TestSuggestedStrategyOverridesTheField(t *testing.T) {
+	server, _ := install(t)
+	byLabel := func(hpa *hpav2.HorizontalPodAutoscaler) { hpa.Spec.SelectionStrategy = new(hpav2.LabelSelector) }
+	for code, create := range map[check.Code]func(*space){
+		check.MissingRequest: func(s *space) { s.pods(1, "1m", unowned, noRequest); s.autoscale(fixture.CPU(50), byLabel) },
+		check.AmbiguousSelector: func(s *space) {
+			s.deployment("batch", 1, 1)
+			s.pods(1, "50m")
+			s.autoscale(fixture.CPU(50))
+			s.autoscale(fixture.CPU(50), named("batch", "batch"), byLabel)
+		},
+	} {
+		t.Run(string(code), func(t *testing.T) {
+			s := newSpace(t)
+			s.hpas = clientset.NewForConfigOrDie(server.Config).AutoscalingV2().HorizontalPodAutoscalers(s.name)
+			s.web(2, "50m")
+			create(s)
+			found := about(findings(t, "-n", s.name, "--kubeconfig", server.Kubeconfig), s.name)
+			if len(found) == 0 || found[0].Code != code {
+				t.Fatalf("want %s first, got %+v", code, found)
+			}
+			_, command, _ := strings.Cut(found[0].Fix, ": ")
+			r := run(t, nil, "sh", "-c", command)
+			if left := findings(t, "-n", s.name, "--kubeconfig", server.Kubeconfig); len(left) > 0 {
+				t.Errorf("%s gave %+v, and left %+v", command, r, left)
+			}
+		})
 	}
 }
 
