@@ -53,6 +53,7 @@ func (b *testbed) settledMemory(hpas int) {
 		m := b.manager(build, 1, lifted, burst)
 		b.await(func() bool { return b.scrape(m).sum(decisionsMetric) >= 2*float64(hpas) })
 		footprints[build] = b.memory(m)
+		b.profile(fmt.Sprint(build, ", settled"), m)
 		m.Kill()
 	}
 	report("once each HPA has been decided", "with --kube-api-qps lifted for both")
