@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
@@ -20,8 +19,9 @@ type Pods struct {
 }
 
 type podIndex struct {
-	byName  map[string]*observe.Pod
-	byLabel map[observe.Label]sets.Set[*observe.Pod]
+	byName map[string]*observe.Pod
+	// Most labels have a few pods, for which a set takes six times the memory of a slice. A removal scans the slice, in microseconds.
+	byLabel map[observe.Label][]*observe.Pod
 }
 
 func (ns podIndex) Empty() bool { return len(ns.byName) == 0 }
@@ -47,38 +47,38 @@ func (c *Pods) replace(before, after *observe.Pod) {
 
 func (ns *podIndex) add(pod *observe.Pod) {
 	if ns.byName == nil {
-		ns.byName, ns.byLabel = map[string]*observe.Pod{}, map[observe.Label]sets.Set[*observe.Pod]{}
+		ns.byName, ns.byLabel = map[string]*observe.Pod{}, map[observe.Label][]*observe.Pod{}
 	}
 	if sibling := ns.likelySibling(pod); sibling != nil {
 		pod.ShareWith(sibling)
 	}
 	ns.byName[pod.Name] = pod
 	for _, label := range pod.Labels {
-		if ns.byLabel[label] == nil {
-			ns.byLabel[label] = sets.New[*observe.Pod]()
-		}
-		ns.byLabel[label].Insert(pod)
+		ns.byLabel[label] = append(ns.byLabel[label], pod)
 	}
 }
 
 // likelySibling returns a pod that has the rarest of the labels that this one shares with any.
 func (ns *podIndex) likelySibling(pod *observe.Pod) *observe.Pod {
-	var rarest sets.Set[*observe.Pod]
+	var rarest []*observe.Pod
 	for _, label := range pod.Labels {
 		if others := ns.byLabel[label]; len(others) > 0 && (rarest == nil || len(others) < len(rarest)) {
 			rarest = others
 		}
 	}
-	for sibling := range rarest {
-		return sibling
+	if rarest == nil {
+		return nil
 	}
-	return nil
+	return rarest[len(rarest)-1]
 }
 
 func (ns *podIndex) remove(pod *observe.Pod) {
 	delete(ns.byName, pod.Name)
 	for _, label := range pod.Labels {
-		if ns.byLabel[label].Delete(pod).Len() == 0 {
+		pods := ns.byLabel[label]
+		last := len(pods) - 1
+		pods[slices.Index(pods, pod)] = pods[last]
+		if ns.byLabel[label] = slices.Delete(pods, last, last+1); last == 0 {
 			delete(ns.byLabel, label)
 		}
 	}
@@ -93,7 +93,7 @@ func (c *Pods) Select(namespace string, selector *observe.Selector) []*observe.P
 			candidates = slices.Collect(maps.Values(ns.byName))
 		}
 		for _, label := range anchor {
-			candidates = slices.AppendSeq(slices.Grow(candidates, len(ns.byLabel[label])), maps.Keys(ns.byLabel[label]))
+			candidates = append(candidates, ns.byLabel[label]...)
 		}
 	})
 	return slices.DeleteFunc(candidates, func(pod *observe.Pod) bool { return !selector.Matches(&pod.Labels) })

@@ -23,7 +23,7 @@ type Record struct {
 	mu sync.Mutex
 	// stored is the newest version that the informer or a write has shown, or nil once the HPA is gone.
 	stored *Stored
-	// pending is empty unless a status is yet to be written. metrics are the specs of its current metrics.
+	// pending is noStatus unless a status is yet to be written. metrics are the specs of its current metrics.
 	pending encodedStatus
 	metrics []autoscalingv2.MetricSpec
 	// dropped is the last status that was sent to a server which did not keep all of it. What it dropped counts as stored.
@@ -67,7 +67,7 @@ func (r *Record) observe(hpa *Stored) {
 func (r *Record) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.stored, r.pending = nil, ""
+	r.stored, r.pending = nil, noStatus
 	if r.job != nil {
 		r.job.Cancel()
 	}
@@ -86,11 +86,11 @@ func (r *Record) Status() *explain.Status {
 	return cmp.Or(r.pending, r.storedStatus()).decode()
 }
 
-// storedStatus is empty once the HPA is gone.
+// storedStatus is noStatus once the HPA is gone.
 func (r *Record) storedStatus() encodedStatus {
 	switch {
 	case r.stored == nil:
-		return ""
+		return noStatus
 	case r.dropped == nil:
 		return r.stored.status
 	}
@@ -108,9 +108,9 @@ func (r *Record) storedStatus() encodedStatus {
 func (r *Record) next() (*hpav2.HorizontalPodAutoscaler, encodedStatus) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.pending == "" || r.stored == nil || r.pending == r.storedStatus() {
-		r.pending = ""
-		return nil, ""
+	if r.pending == noStatus || r.stored == nil || r.pending == r.storedStatus() {
+		r.pending = noStatus
+		return nil, noStatus
 	}
 	hpa := *r.stored
 	hpa.status = r.pending
@@ -127,6 +127,6 @@ func (r *Record) wrote(encoded encodedStatus, result *hpav2.HorizontalPodAutosca
 		r.dropped = &explain.Status{LastScaleDecision: sent.LastScaleDecision, RecentRescales: sent.RecentRescales}
 	}
 	if r.pending == encoded {
-		r.pending = ""
+		r.pending = noStatus
 	}
 }

@@ -23,11 +23,9 @@ type Stored struct {
 func Encode(hpa *hpav2.HorizontalPodAutoscaler) *Stored {
 	head := hpav2.HorizontalPodAutoscaler{ObjectMeta: hpa.ObjectMeta, Spec: hpa.Spec}
 	head.ManagedFields = nil
-	encoded, err := head.Marshal()
-	utilruntime.Must(err)
 	return &Stored{
 		UID: hpa.UID, namespace: observe.Intern(hpa.Namespace), name: hpa.Name, resourceVersion: hpa.ResourceVersion,
-		head: string(encoded), status: encodeStatus(&hpa.Status),
+		head: marshal(&head), status: encodeStatus(&hpa.Status),
 	}
 }
 
@@ -44,17 +42,36 @@ func (s *Stored) Decode() *hpav2.HorizontalPodAutoscaler {
 	return hpa
 }
 
-// encodedStatus is equal to another if the API server would store the same. No status is encoded as "".
-type encodedStatus string
+// encodedStatus is equal to another if the API server would store the same.
+// It has two parts because a status that waits mostly differs from the stored one only in its current metrics.
+type encodedStatus struct{ metrics, rest string }
+
+// noStatus is the encoding of no status at all. That of an empty one has its zero counts.
+var noStatus encodedStatus
 
 func encodeStatus(s *explain.Status) encodedStatus {
-	encoded, err := s.Marshal()
-	utilruntime.Must(err)
-	return encodedStatus(encoded)
+	rest := *s
+	rest.CurrentMetrics = nil
+	return encodedStatus{metrics: marshal(&explain.Status{CurrentMetrics: s.CurrentMetrics}), rest: marshal(&rest)}
+}
+
+// sharingWith returns an equal status that uses the other's memory where it can.
+func (e encodedStatus) sharingWith(other encodedStatus) encodedStatus {
+	if e.rest == other.rest {
+		return encodedStatus{metrics: e.metrics, rest: other.rest}
+	}
+	return e
 }
 
 func (e encodedStatus) decode() *explain.Status {
 	s := &explain.Status{}
-	utilruntime.Must(s.Unmarshal([]byte(e)))
+	// In joined messages the later value of a field wins.
+	utilruntime.Must(s.Unmarshal([]byte(e.metrics + e.rest)))
 	return s
+}
+
+func marshal(message interface{ Marshal() ([]byte, error) }) string {
+	encoded, err := message.Marshal()
+	utilruntime.Must(err)
+	return string(encoded)
 }

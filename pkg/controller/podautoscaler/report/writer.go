@@ -53,10 +53,10 @@ func (r *Record) Submit(s *explain.Status, metrics []autoscalingv2.MetricSpec, d
 	encoded := encodeStatus(s)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.stored == nil || r.pending == "" && encoded == r.storedStatus() {
+	if r.stored == nil || r.pending == noStatus && encoded == r.storedStatus() {
 		return
 	}
-	r.pending, r.metrics = encoded, metrics
+	r.pending, r.metrics = encoded.sharingWith(r.stored.status), metrics
 	c := r.changeTo(s)
 	if !c.urgent {
 		if due.Sub(r.lastRoutine) < r.writer.Interval && next.Sub(due) <= r.writer.Interval {
@@ -118,7 +118,7 @@ func (r *Record) writeQueued(ctx context.Context) {
 }
 
 func (r *Record) queueAgain() {
-	if r.again && r.pending != "" && r.stored != nil {
+	if r.again && r.pending != noStatus && r.stored != nil {
 		r.queue(r.changeTo(r.pending.decode()))
 	}
 }
