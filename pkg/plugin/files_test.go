@@ -60,7 +60,8 @@ func TestCheckOfManifests(t *testing.T) {
 		"healthy":            {joined(webHPA, webDeployment), "", ""},
 		"no workload":        {webHPA, "", ""},
 		"no HPA":             {webDeployment, "", ""},
-		"a UID with an e":    {edited(webHPA, "{name: web}", "{name: web, uid: 1234567e-1234-1234-1234-123456789012}"), "", ""},
+		"a hash in a label":  {edited(faulty, "app: shop", "app: e12345678901", "{name: web}", "{name: web, labels: {e-1234: a}}"), "MissingRequest", ""},
+		"a long exponent":    {webHPA + `  behavior: {scaleUp: {tolerance: "1e-999999999"}}`, "InvalidManifest", "too many digits"},
 		"v1":                 {edited(faulty, "autoscaling/v2", "autoscaling/v1"), "MissingRequest", ""},
 		"no request":         {faulty, "MissingRequest", "standard input: cpu: missing request for cpu in container app of Pod template of Deployment/web"},
 		"a limit":            {joined(webHPA, edited(webDeployment, "requests", "limits")), "", ""},
@@ -112,8 +113,8 @@ func TestInputThatCannotBeChecked(t *testing.T) {
 		"render it first":                  edited(webHPA, "  maxReplicas: 5", "  {{- if .Values.max }}\n  maxReplicas: 5"),
 		"not tabs":                         edited(webHPA, "  ", "\t"),
 		"put a line with ---":              webHPA + webDeployment,
-		`"1e-999999999" has too many`:      edited(webDeployment, "100m", `"1e-999999999"`),
-		`"1e3294967297" has too many`:      `{"kind": "LimitRange", "spec": {"limits": [{"default": {"cpu": 1e3294967297}}]}}`,
+		`Deployment "web": the exponent`:   edited(webDeployment, "100m", `"1e-999999999"`),
+		`LimitRange "a": the exponent`:     `{"kind": "LimitRange", "metadata": {"name": "a"}, "spec": {"limits": [{"default": {"cpu": 1e3294967297}}]}}`,
 	} {
 		if exit, _, stderr := checkInput(t, input, "-f", "-"); exit != 2 || !strings.Contains(stderr, want) {
 			t.Errorf("want %q, got exit code %d and %q", want, exit, stderr)

@@ -49,6 +49,9 @@ func (h *HPA) decode(data []byte, t metav1.TypeMeta) error {
 	if err != nil {
 		return err
 	}
+	if err := refuseCostlyQuantities(data, written.DeepCopyObject()); err != nil {
+		return err
+	}
 	unknown, err := strictjson.UnmarshalStrict(data, written)
 	if err != nil {
 		return err

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 
@@ -12,7 +11,7 @@ import (
 
 func (s *Set) addLimitRange(data []byte) error {
 	limits := &corev1.LimitRange{}
-	if err := json.Unmarshal(data, limits); err != nil {
+	if err := unmarshal(data, limits); err != nil {
 		return fmt.Errorf("LimitRange %q: %w", limits.Name, err)
 	}
 	limits.Namespace = cmp.Or(limits.Namespace, s.Namespace)

@@ -20,7 +20,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
 // Set is the objects of some files. Those without a namespace are in Namespace.
@@ -107,22 +106,7 @@ func (s *Set) addDocument(document []byte, file string) error {
 			return errors.New("it has two objects; put a line with --- between them")
 		}
 	}
-	if err := refuseCostlyNumbers(data); err != nil {
-		return err
-	}
 	return s.addObject(data, metav1.TypeMeta{}, file)
-}
-
-// refuseCostlyNumbers looks at every value, since only decoding would tell which are quantities.
-func refuseCostlyNumbers(data []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
-		if text := fmt.Sprint(token); exact.CostlyToParse(text) {
-			return fmt.Errorf("the exponent of %.40q has too many digits", text)
-		}
-	}
-	return nil
 }
 
 // addObject skips what is no object, such as a document of comments. The items of a typed list need no type of their own.

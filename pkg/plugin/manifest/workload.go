@@ -51,7 +51,7 @@ func (s *Set) addWorkload(data []byte, t metav1.TypeMeta, file string) error {
 		Spec workloadSpec
 	}
 	kind := t.GroupVersionKind().GroupKind()
-	if err := json.Unmarshal(data, &object); err != nil && observe.BuiltinKinds[observe.Lower(kind)] != nil {
+	if err := unmarshal(data, &object); err != nil && observe.BuiltinKinds[observe.Lower(kind)] != nil {
 		return fmt.Errorf("%s %q: %w", t.Kind, object.Metadata.Name, err)
 	} else if err != nil {
 		return nil

@@ -1,0 +1,42 @@
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"regexp"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+)
+
+var longExponent = regexp.MustCompile(`[0-9.]*[eE][-+]?[0-9]{4,}`)
+
+// refuseCostlyQuantities returns an error if decoding data into a value like scratch could take minutes.
+// Other text, such as a commit's hash, can look like such a quantity. So it decodes a copy in which those exponents
+// overflow an int64, which only a quantity minds.
+func refuseCostlyQuantities(data []byte, scratch any) error {
+	found := false
+	marked := longExponent.ReplaceAllStringFunc(string(data), func(number string) string {
+		if !exact.CostlyToParse(number) {
+			return number
+		}
+		found = true
+		return number + "0000000000000000"
+	})
+	if found && errors.Is(json.Unmarshal([]byte(marked), scratch), resource.ErrSuffix) {
+		return errors.New("the exponent of a quantity has too many digits")
+	}
+	return nil
+}
+
+// unmarshal is json.Unmarshal for an object that has quantities.
+func unmarshal[T any](data []byte, object *T) error {
+	var scratch T
+	if err := refuseCostlyQuantities(data, &scratch); err != nil {
+		// What was decoded before the quantity may name the object.
+		*object = scratch
+		return err
+	}
+	return json.Unmarshal(data, object)
+}
