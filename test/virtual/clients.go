@@ -14,16 +14,31 @@ import (
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
 )
 
-var errModified = errors.New("the object has been modified")
+var (
+	errModified = errors.New("the object has been modified")
+	errOtherUID = errors.New("precondition failed: the object has another UID")
+)
+
+// checkPreconditions checks the UID and the resource version of an update, each if it names one.
+func checkPreconditions(stored, sent metav1.Object) error {
+	switch {
+	case sent.GetUID() != "" && sent.GetUID() != stored.GetUID():
+		return errOtherUID
+	case sent.GetResourceVersion() != "" && sent.GetResourceVersion() != stored.GetResourceVersion():
+		return errModified
+	default:
+		return nil
+	}
+}
 
 // Scale returns the scale of the Deployment or Widget of that name, or nil.
 func (c *Cluster) Scale(namespace, name string) *autoscalingv1.Scale {
-	d := c.Deployments.Get(namespace, name)
+	d := c.Deployments.Peek(namespace, name)
 	if d == nil {
 		return c.Widgets.Get(namespace, name)
 	}
 	return &autoscalingv1.Scale{
-		ObjectMeta: d.ObjectMeta,
+		ObjectMeta: *d.ObjectMeta.DeepCopy(),
 		Spec:       autoscalingv1.ScaleSpec{Replicas: *d.Spec.Replicas},
 		Status:     autoscalingv1.ScaleStatus{Replicas: d.Status.Replicas, Selector: metav1.FormatLabelSelector(d.Spec.Selector)},
 	}
@@ -66,14 +81,25 @@ func (s scales) Update(ctx context.Context, resource schema.GroupResource, sent 
 	if err := s.cluster.Intercept(ctx, WriteScale, sent.Name); err != nil {
 		return nil, err
 	}
+	stored, err := s.store(resource, sent)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.cluster.AfterWrite(ctx, WriteScale, sent.Name); err != nil {
+		return nil, err
+	}
+	return stored, nil
+}
+
+func (s scales) store(resource schema.GroupResource, sent *autoscalingv1.Scale) (*autoscalingv1.Scale, error) {
 	s.cluster.writes.Lock()
 	defer s.cluster.writes.Unlock()
 	stored := s.cluster.Scale(s.namespace, sent.Name)
 	if stored == nil {
 		return nil, apierrors.NewNotFound(resource, sent.Name)
 	}
-	if stored.ResourceVersion != sent.ResourceVersion {
-		return nil, apierrors.NewConflict(resource, sent.Name, errModified)
+	if err := checkPreconditions(stored, sent); err != nil {
+		return nil, apierrors.NewConflict(resource, sent.Name, err)
 	}
 	s.cluster.Resize(s.namespace, sent.Name, sent.Spec.Replicas)
 	return s.cluster.Scale(s.namespace, sent.Name), nil
@@ -103,14 +129,25 @@ func (s statuses) UpdateStatus(ctx context.Context, sent *hpav2.HorizontalPodAut
 	if err := s.cluster.Intercept(ctx, WriteStatus, sent.Name); err != nil {
 		return nil, err
 	}
+	stored, err := s.store(ctx, sent)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.cluster.AfterWrite(ctx, WriteStatus, sent.Name); err != nil {
+		return nil, err
+	}
+	return stored, nil
+}
+
+func (s statuses) store(ctx context.Context, sent *hpav2.HorizontalPodAutoscaler) (*hpav2.HorizontalPodAutoscaler, error) {
 	s.cluster.writes.Lock()
 	defer s.cluster.writes.Unlock()
 	stored, err := s.Get(ctx, sent.Name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
 	}
-	if stored.ResourceVersion != sent.ResourceVersion {
-		return nil, apierrors.NewConflict(hpaResource, sent.Name, errModified)
+	if err := checkPreconditions(stored, sent); err != nil {
+		return nil, apierrors.NewConflict(hpaResource, sent.Name, err)
 	}
 	// The encoding rounds times and quantities, as storage does.
 	encoded, err := sent.Status.Marshal()

@@ -5,6 +5,7 @@ package virtual
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"testing/synctest"
 	"time"
 
@@ -27,9 +28,6 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
 
-// Widget is the custom kind of target. It has no CRD, so it cannot be watched, and its objects are nothing but their scale.
-var Widget = schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Widget"}
-
 // Mapper knows Deployments, ReplicaSets, Widgets, Pods and Services.
 var Mapper = func() meta.RESTMapper {
 	m := meta.NewDefaultRESTMapper([]schema.GroupVersion{appsv1.SchemeGroupVersion, corev1.SchemeGroupVersion, Widget.GroupVersion()})
@@ -48,6 +46,7 @@ type Verb string
 // The requests that reach Cluster.Intercept.
 const (
 	Discover    Verb = "discover"
+	ReadOwner   Verb = "read owner"
 	ReadScale   Verb = "read scale"
 	WriteScale  Verb = "write scale"
 	WriteStatus Verb = "write status"
@@ -60,28 +59,42 @@ type Cluster struct {
 	Deployments *Store[*appsv1.Deployment]
 	ReplicaSets *Store[*appsv1.ReplicaSet]
 	Widgets     *Store[*autoscalingv1.Scale]
+	CRDs        *Store[*apiextensionsv1.CustomResourceDefinition]
+	// These two kinds can be listed and watched, but not scaled.
+	StatefulSets           *Store[*appsv1.StatefulSet]
+	ReplicationControllers *Store[*corev1.ReplicationController]
 
 	// Metrics answers a controller that was started with Start.
 	Metrics metricsapi.API
 	// Intercept sees each request first, and may delay it, fail it or change the cluster under it.
 	Intercept func(ctx context.Context, verb Verb, name string) error
+	// AfterWrite sees each write that was applied, and may delay its answer or replace it with an error.
+	AfterWrite func(ctx context.Context, verb Verb, name string) error
 	// DropDecision makes status writes lose lastScaleDecision and recentRescales, as a stock server does.
 	DropDecision bool
 
 	// writes makes each compare-and-swap atomic.
-	writes sync.Mutex
-	events eventLog
+	writes  sync.Mutex
+	version *atomic.Int64
+	events  eventLog
 }
 
 // NewCluster returns an empty cluster.
 func NewCluster() *Cluster {
+	version := &atomic.Int64{}
+	version.Store(1)
 	return &Cluster{
-		HPAs:        NewStore[*hpav2.HorizontalPodAutoscaler](&hpav2.HorizontalPodAutoscalerList{}),
-		Pods:        NewStore[*corev1.Pod](&corev1.PodList{}),
-		Deployments: NewStore[*appsv1.Deployment](&appsv1.DeploymentList{}),
-		ReplicaSets: NewStore[*appsv1.ReplicaSet](&appsv1.ReplicaSetList{}),
-		Widgets:     NewStore[*autoscalingv1.Scale](&metav1.List{}),
-		Intercept:   func(context.Context, Verb, string) error { return nil },
+		HPAs:                   newStore[*hpav2.HorizontalPodAutoscaler](version, &hpav2.HorizontalPodAutoscalerList{}),
+		Pods:                   newStore[*corev1.Pod](version, &corev1.PodList{}),
+		Deployments:            newStore[*appsv1.Deployment](version, &appsv1.DeploymentList{}),
+		ReplicaSets:            newStore[*appsv1.ReplicaSet](version, &appsv1.ReplicaSetList{}),
+		Widgets:                newStore[*autoscalingv1.Scale](version, &metav1.List{}),
+		CRDs:                   newStore[*apiextensionsv1.CustomResourceDefinition](version, &apiextensionsv1.CustomResourceDefinitionList{}),
+		StatefulSets:           newStore[*appsv1.StatefulSet](version, &appsv1.StatefulSetList{}),
+		ReplicationControllers: newStore[*corev1.ReplicationController](version, &corev1.ReplicationControllerList{}),
+		version:                version,
+		Intercept:              func(context.Context, Verb, string) error { return nil },
+		AfterWrite:             func(context.Context, Verb, string) error { return nil },
 	}
 }
 
@@ -96,7 +109,8 @@ func Options() podautoscaler.Options {
 // Start runs our controller with all its limits, and returns when its first syncs have ended or wait for time to pass.
 // Its clients are plain calls, which is quick.
 func (c *Cluster) Start(options podautoscaler.Options) (stop func()) {
-	return c.run(podautoscaler.Clients{Sources: cache.Sources{Mapper: fixedKinds{Mapper}, Scales: c}, Metrics: c.Metrics, Status: c, Events: &c.events}, options)
+	sources := cache.Sources{Mapper: fixedKinds{Mapper}, Scales: c, Owners: owners{cluster: c}}
+	return c.run(podautoscaler.Clients{Sources: sources, Metrics: c.Metrics, Status: c, Events: &c.events}, options)
 }
 
 // StartOn is Start with the controller's real clients, for all but lists and watches.
@@ -109,9 +123,8 @@ func (c *Cluster) StartOn(server *Server, options podautoscaler.Options) (stop f
 
 func (c *Cluster) run(clients podautoscaler.Clients, options podautoscaler.Options) (stop func()) {
 	clients.HPAs, clients.Pods, clients.Deployments, clients.ReplicaSets = c.HPAs.Source(), c.Pods.Source(), c.Deployments.Source(), c.ReplicaSets.Source()
-	clients.StatefulSets = NewStore[*appsv1.StatefulSet](&appsv1.StatefulSetList{}).Source()
-	clients.ReplicationControllers = NewStore[*corev1.ReplicationController](&corev1.ReplicationControllerList{}).Source()
-	clients.CRDs = NewStore[*apiextensionsv1.CustomResourceDefinition](&apiextensionsv1.CustomResourceDefinitionList{}).Source()
+	clients.StatefulSets, clients.ReplicationControllers = c.StatefulSets.Source(), c.ReplicationControllers.Source()
+	clients.CRDs, clients.Custom = c.CRDs.Source(), c.customSource
 	return Run(klog.Logger{}, func(ctx context.Context) { podautoscaler.Run(ctx, clients, options) })
 }
 

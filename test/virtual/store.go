@@ -1,16 +1,21 @@
 package virtual
 
 import (
-	"context"
+	"cmp"
+	"maps"
+	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 )
+
+// logSize is how many changes a watch can be behind and still resume.
+const logSize = 1000
 
 // Object is an API object.
 type Object interface {
@@ -18,29 +23,32 @@ type Object interface {
 	metav1.Object
 }
 
-// Store holds the objects of one kind, and serves lists and watches of them.
+// Store holds the objects of one kind, and serves lists and watches of them as an API server's watch cache does.
 type Store[T Object] struct {
 	emptyList runtime.Object
+	// version is the latest resource version. The stores of a cluster share it, as they share etcd.
+	version *atomic.Int64
 
-	mu       sync.Mutex
-	version  int
-	objects  map[cache.ObjectName]T
-	watchers []watcher
-	// held are the events that a stalled watch has yet to deliver.
-	held    []watch.Event
-	stalled bool
-	// refusal is the error of every list.
-	refusal error
+	mu sync.Mutex
+	// Stored objects are never modified.
+	objects map[cache.ObjectName]T
+	// log has every change after the version compacted.
+	log       []change
+	compacted int64
+	watchers  map[*watcher]struct{}
+
+	stalled            bool
+	listErr, watchErr  error
+	listsMayBeAnswered chan struct{}
 }
 
-type watcher struct {
-	*watch.ProxyWatcher
-	events chan watch.Event
+type change struct {
+	watch.Event
+	version int64
 }
 
-// NewStore returns an empty store for the items of that list type.
-func NewStore[T Object](emptyList runtime.Object) *Store[T] {
-	return &Store[T]{emptyList: emptyList, objects: map[cache.ObjectName]T{}, version: 1}
+func newStore[T Object](version *atomic.Int64, emptyList runtime.Object) *Store[T] {
+	return &Store[T]{emptyList: emptyList, version: version, objects: map[cache.ObjectName]T{}, watchers: map[*watcher]struct{}{}}
 }
 
 // Get returns a copy of the object, or nil.
@@ -53,6 +61,13 @@ func (s *Store[T]) Get(namespace, name string) (obj T) {
 	return obj
 }
 
+// Peek returns the stored object itself, which must not be modified, or nil.
+func (s *Store[T]) Peek(namespace, name string) T {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.objects[cache.NewObjectName(namespace, name)]
+}
+
 // Put stores a copy of the object under a new resource version, which it also sets in obj.
 func (s *Store[T]) Put(obj T) {
 	s.mu.Lock()
@@ -61,90 +76,53 @@ func (s *Store[T]) Put(obj T) {
 	if _, exists := s.objects[name]; exists {
 		eventType = watch.Modified
 	}
-	s.version++
-	obj.SetResourceVersion(strconv.Itoa(s.version))
-	s.objects[name] = obj.DeepCopyObject().(T)
-	s.notify(watch.Event{Type: eventType, Object: s.objects[name]})
+	stored := obj.DeepCopyObject().(T)
+	s.objects[name] = stored
+	s.record(eventType, stored)
+	obj.SetResourceVersion(stored.GetResourceVersion())
 }
 
 // Delete removes the object if it exists.
 func (s *Store[T]) Delete(namespace, name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if obj, exists := s.objects[cache.NewObjectName(namespace, name)]; exists {
-		delete(s.objects, cache.NewObjectName(namespace, name))
-		s.notify(watch.Event{Type: watch.Deleted, Object: obj})
+	key := cache.NewObjectName(namespace, name)
+	if obj, exists := s.objects[key]; exists {
+		delete(s.objects, key)
+		s.record(watch.Deleted, obj.DeepCopyObject().(T))
 	}
 }
 
-// Stall holds back the events of all watches, or delivers what was held back.
-func (s *Store[T]) Stall(stalled bool) {
+// record gives the object the next version, and tells the watches. It needs the lock.
+func (s *Store[T]) record(eventType watch.EventType, obj T) {
+	c := change{Event: watch.Event{Type: eventType, Object: obj}, version: s.version.Add(1)}
+	obj.SetResourceVersion(strconv.FormatInt(c.version, 10))
+	s.log = append(s.log, c)
+	if len(s.log) > logSize {
+		s.compacted = s.log[0].version
+		s.log = s.log[1:]
+	}
+	for w := range s.watchers {
+		w.offer(c)
+	}
+}
+
+// sorted returns the stored objects in the order of their keys. It needs the lock.
+func (s *Store[T]) sorted() []T {
+	return slices.SortedFunc(maps.Values(s.objects), func(a, b T) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+}
+
+// snapshot returns a function that brings back today's objects, with that version as the oldest to watch from.
+func (s *Store[T]) snapshot() (restore func(version int64)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	held := s.held
-	s.stalled, s.held = stalled, nil
-	for _, event := range held {
-		s.notify(event)
+	objects := maps.Clone(s.objects)
+	return func(version int64) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.objects, s.log, s.compacted = maps.Clone(objects), nil, version
+		s.endWatches()
 	}
 }
-
-// Expire ends all watches as too old, so that informers list again.
-func (s *Store[T]) Expire() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.notify(watch.Event{Type: watch.Error, Object: &metav1.Status{Status: metav1.StatusFailure, Reason: metav1.StatusReasonExpired, Code: 410}})
-}
-
-// Refuse ends all watches and fails every list with err, or with nil allows them again.
-func (s *Store[T]) Refuse(err error) {
-	s.mu.Lock()
-	s.refusal = err
-	s.mu.Unlock()
-	s.Expire()
-}
-
-func (s *Store[T]) notify(event watch.Event) {
-	if s.stalled {
-		s.held = append(s.held, event)
-		return
-	}
-	for _, w := range s.watchers {
-		if !w.Stopping() {
-			select {
-			case w.events <- watch.Event{Type: event.Type, Object: event.Object.DeepCopyObject()}:
-			case <-w.StopChan():
-			}
-		}
-	}
-}
-
-// Source lists and watches the store. Each watch starts where the list before it ended.
-func (s *Store[T]) Source() cache.ListerWatcher {
-	var next watcher
-	return cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			if s.refusal != nil {
-				return nil, s.refusal
-			}
-			next.events = make(chan watch.Event, 64)
-			next.ProxyWatcher = watch.NewProxyWatcher(next.events)
-			context.AfterFunc(ctx, next.Stop)
-			s.watchers = append(s.watchers, next)
-
-			items := make([]runtime.Object, 0, len(s.objects))
-			for _, obj := range s.objects {
-				items = append(items, obj.DeepCopyObject())
-			}
-			list := s.emptyList.DeepCopyObject()
-			list.(metav1.ListInterface).SetResourceVersion(strconv.Itoa(s.version))
-			return list, meta.SetList(list, items)
-		},
-		WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) { return next, nil },
-	}, noStreaming{})
-}
-
-type noStreaming struct{}
-
-func (noStreaming) IsWatchListSemanticsUnSupported() bool { return true }
