@@ -1,0 +1,136 @@
+package trouble
+
+import (
+	"slices"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+)
+
+const (
+	// A workload is overloaded when its serving pods have more than this multiple of their target,
+	// and oversized when it has more than this multiple of the replicas that it needs, and one more.
+	// Both are well outside the tolerance, within which a controller may come to rest anywhere.
+	overloadRatio = 1.2
+	oversizeRatio = 1.25
+
+	// A value in the status is true if the metric came this close to it, as a share of the target and of the value, within valueLifetime.
+	valueSlack    = 0.1
+	valueLifetime = 30 * time.Second
+)
+
+// timeline has a moment for each tick.
+type timeline []moment
+
+// moment is what the users of one HPA see.
+type moment struct {
+	replicas              int32
+	overloaded, oversized bool
+	// untruth is empty while the status is true.
+	untruth untruth
+}
+
+type untruth string
+
+const (
+	wrongCount   untruth = "a wrong count"
+	wrongValue   untruth = "a wrong value"
+	missingValue untruth = "no value"
+)
+
+// observer watches a workload and its HPA's status. It knows the real load, and nothing of any controller.
+type observer struct {
+	timeline timeline
+	recent   []truth
+}
+
+// truth is the range in which a workload's load can fairly be reported, in multiples of the target.
+type truth struct {
+	low, high float64
+	// measurable is false while a controller has a reason to report no value.
+	measurable bool
+}
+
+func (o *observer) observe(w *workload, now time.Duration) {
+	replicas, pods, exists := w.target()
+	load, serving := w.loadAt(now), w.serving()
+	m := moment{
+		replicas:   replicas,
+		overloaded: load > overloadRatio*float64(serving),
+		oversized:  float64(replicas) > oversizeRatio*float64(w.needed(load))+1 || replicas > 0 && w.needed(load) == 0,
+	}
+
+	// A total may be divided by the replicas or by the pods, and an average may include pods that take no load.
+	byReplicas, byPods := w.sampled/float64(max(1, replicas)), w.sampled/float64(max(1, pods))
+	o.recent = append(o.recent, truth{
+		low: min(w.sampledPerPod, byReplicas, byPods), high: max(w.sampledPerPod, byReplicas, byPods),
+		measurable: serving > 0 && !w.metricsInTrouble(now),
+	})
+	if len(o.recent) > int(valueLifetime/tick) {
+		o.recent = o.recent[1:]
+	}
+	if exists {
+		m.untruth = o.check(&w.world.HPAs.Peek(w.namespace, w.name).Status, replicas, len(w.metrics))
+	}
+	o.timeline = append(o.timeline, m)
+}
+
+func (w *workload) metricsInTrouble(now time.Duration) bool {
+	return slices.ContainsFunc(w.troubles, func(t *trouble) bool {
+		return t.activeAt(now) && slices.Contains([]troubleKind{metricsFail, metricsHang, metricsMissing, metricsNaN}, t.kind)
+	})
+}
+
+func (o *observer) check(status *hpav2.HorizontalPodAutoscalerStatus, replicas int32, metrics int) untruth {
+	// The status of a rescale has the old count as current, and the new one as desired.
+	if replicas != status.CurrentReplicas && replicas != status.DesiredReplicas {
+		return wrongCount
+	}
+	fair := o.recent[0]
+	for _, t := range o.recent {
+		fair = truth{low: min(fair.low, t.low), high: max(fair.high, t.high), measurable: fair.measurable && t.measurable}
+	}
+	for i := range metrics {
+		value, shown := shownValue(status.CurrentMetrics, i)
+		low, high := weightOf(i)*fair.low*(1-valueSlack)-valueSlack, weightOf(i)*fair.high*(1+valueSlack)+valueSlack
+		switch {
+		case !shown && fair.measurable:
+			return missingValue
+		case shown && (value < low || value > high):
+			return wrongValue
+		}
+	}
+	return ""
+}
+
+// shownValue is in multiples of the target.
+func shownValue(metrics []autoscalingv2.MetricStatus, index int) (value float64, shown bool) {
+	if index >= len(metrics) {
+		return 0, false
+	}
+	var current autoscalingv2.MetricValueStatus
+	switch m := metrics[index]; {
+	case m.Resource != nil:
+		current = m.Resource.Current
+	case m.ContainerResource != nil:
+		current = m.ContainerResource.Current
+	case m.Pods != nil:
+		current = m.Pods.Current
+	case m.Object != nil:
+		current = m.Object.Current
+	case m.External != nil:
+		current = m.External.Current
+	}
+	switch {
+	case current.AverageUtilization != nil:
+		return float64(*current.AverageUtilization) / targetUtilization, true
+	case current.AverageValue != nil:
+		return current.AverageValue.AsApproximateFloat64() / targetValue, true
+	case current.Value != nil:
+		return current.Value.AsApproximateFloat64() / targetValue, true
+	default:
+		return 0, false
+	}
+}
