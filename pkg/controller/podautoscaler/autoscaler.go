@@ -16,31 +16,32 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
-// autoscaler is everything that the controller keeps for one HPA, by UID. At most one sync of it runs at a time.
+// autoscaler follows the edits of one HPA, by UID, and says when it is synced. At most one sync of it runs at a time.
 type autoscaler struct {
-	c      *controller
-	record *report.Record
-	// memory belongs to the sync that is running.
-	memory memory
+	*services
+	due *schedule.Queue[*autoscaler]
+	subject
 
 	// mu guards the rest.
 	mu sync.Mutex
 	// latest is nil once the HPA is gone.
 	latest *scaling.Settings
 	timing schedule.Timing
-	// cancel is set while a sync runs. It ends that sync's observing, and its wait for a turn to write.
+	// cancel is set while a sync runs. It ends that sync's observing, and its wait for a slot to write.
 	cancel context.CancelFunc
 }
 
-func newAutoscaler(c *controller, stored *report.Stored) *autoscaler {
-	hpa := stored.Decode()
-	a := &autoscaler{
-		c: c, record: c.writer.NewRecord(stored), latest: c.options.Settings(hpa, time.Now()), timing: schedule.NewTiming(time.Now()),
-		memory: memory{history: decision.HistoryAfter(&hpa.Status), replicas: hpa.Status.CurrentReplicas},
-	}
+func newAutoscaler(services *services, due *schedule.Queue[*autoscaler], stored *report.Stored) *autoscaler {
+	hpa, now := stored.Decode(), time.Now()
+	a := &autoscaler{services: services, due: due, latest: services.options.Settings(hpa, now), timing: schedule.NewTiming(now)}
+	a.hpa = stored.Identity
+	a.outbox = services.events.NewOutbox(a.hpa)
+	a.status = services.statuses.NewStatus(stored, a.outbox)
+	a.memory = memory{history: decision.HistoryAfter(&hpa.Status), replicas: hpa.Status.CurrentReplicas}
+
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	c.cache.Claims.Add(&a.latest.Claim, a)
+	a.claim(a.latest)
 	a.reschedule()
 	telemetry.Added()
 	return a
@@ -56,24 +57,25 @@ func (a *autoscaler) settings() *scaling.Settings {
 // reschedule needs the lock. A sync that is running does it when it ends.
 func (a *autoscaler) reschedule() {
 	if a.cancel == nil {
-		a.c.due.Set(a, a.timing.Next())
+		a.due.Set(a, a.timing.Next())
 	}
 }
 
-// update takes a new version from the informer.
-func (a *autoscaler) update(stored *report.Stored) {
-	hpa := stored.Decode()
+// update takes an informer's event.
+func (a *autoscaler) update(before, after *report.Stored) {
+	hpa, now := after.Decode(), time.Now()
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.record.Observe(stored); a.latest.Describes(hpa) {
+	a.status.Informed(before, after)
+	if a.latest.Describes(hpa) {
 		return
 	}
-	before, now := a.latest, time.Now()
-	a.replace(a.c.options.Settings(hpa, now))
+	old := a.latest.Claim
+	a.replace(a.options.Settings(hpa, now))
 	a.timing.Edited(now)
 	// Another target, a pause or its end always cancels the sync.
-	decisive := *before.Claim.Ref != *a.latest.Claim.Ref || before.Claim.Paused != a.latest.Claim.Paused
-	if a.cancel != nil && (decisive || a.timing.MayCancel(now, a.c.options.SyncPeriod)) {
+	decisive := *old.Ref != *a.latest.Claim.Ref || old.Paused != a.latest.Claim.Paused
+	if a.cancel != nil && (decisive || a.timing.MayCancel(now, a.options.SyncPeriod)) {
 		a.cancel()
 	}
 	a.reschedule()
@@ -82,19 +84,27 @@ func (a *autoscaler) update(stored *report.Stored) {
 // replace needs the lock. The new claim comes first, so that the HPA is never without one.
 func (a *autoscaler) replace(settings *scaling.Settings) {
 	if from, to := a.latest.Claim.Strategy, settings.Claim.Strategy; from != to {
-		a.record.Event(corev1.EventTypeNormal, explain.Event{Reason: "StrategyChanged", Message: fmt.Sprintf("Pod selection strategy changed from %s to %s", from, to)})
+		a.outbox.Add(corev1.EventTypeNormal, explain.Event{Reason: "StrategyChanged", Message: fmt.Sprintf("Pod selection strategy changed from %s to %s", from, to)})
 	}
-	a.c.cache.Claims.Add(&settings.Claim, a)
-	a.c.cache.Claims.Remove(&a.latest.Claim)
+	a.claim(settings)
+	a.cache.Claims.Remove(&a.latest.Claim)
 	a.latest = settings
 }
 
-// TargetScaled implements cache.Claimant. Only an HPA with a long period would notice too late by itself.
-func (a *autoscaler) TargetScaled() {
+// claim asks to be told when the target is scaled only under a long period. Any other notices soon enough by itself.
+func (a *autoscaler) claim(settings *scaling.Settings) {
+	var onScaled func()
+	if settings.Period > a.options.SyncPeriod {
+		onScaled = a.targetScaled
+	}
+	a.cache.Claims.Add(&settings.Claim, onScaled)
+}
+
+func (a *autoscaler) targetScaled() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.latest != nil && a.latest.Period > a.c.options.SyncPeriod {
-		a.timing.CheckAt(time.Now(), a.c.options.SyncPeriod)
+	if a.latest != nil {
+		a.timing.CheckAt(time.Now(), a.options.SyncPeriod)
 		a.reschedule()
 	}
 }
@@ -102,15 +112,26 @@ func (a *autoscaler) TargetScaled() {
 func (a *autoscaler) forget() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.c.cache.Claims.Remove(&a.latest.Claim)
-	a.c.due.Remove(a)
-	a.record.Close()
-	if a.latest = nil; a.cancel != nil {
+	a.cache.Claims.Remove(&a.latest.Claim)
+	a.due.Remove(a)
+	a.status.Close()
+	a.outbox.Close()
+	a.latest = nil
+	if a.cancel != nil {
 		a.cancel()
-	} else {
-		a.memory.turn.giveUp()
 	}
-	telemetry.Removed(a.record.Ref.Namespace, a.record.Ref.Name)
+	telemetry.Removed(a.hpa.Namespace, a.hpa.Name)
+}
+
+// waitForPods puts the HPA off until then if it counts pods, and reports whether it did.
+func (a *autoscaler) waitForPods(until time.Time) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.latest == nil || !a.latest.Claim.CountsPods {
+		return false
+	}
+	a.due.Set(a, until)
+	return true
 }
 
 // begin prepares a sync, unless the HPA is gone or one is running.
@@ -121,12 +142,18 @@ func (a *autoscaler) begin(ctx context.Context, due time.Time) *syncer {
 		return nil
 	}
 	// An event may have queued the HPA again since it fell due. This sync serves that too.
-	a.c.due.Remove(a)
-	if resumed := a.latest.At(time.Now()); resumed != a.latest {
+	a.due.Remove(a)
+	now := time.Now()
+	if resumed := a.latest.At(now); resumed != a.latest {
 		a.replace(resumed)
 	}
 	ctx, a.cancel = context.WithCancel(ctx)
-	return newSyncer(ctx, a, a.latest, due, a.timing.Begin(time.Now()))
+	s := &syncer{
+		services: a.services, subject: &a.subject, settings: a.latest, latest: a.settings,
+		observing: ctx, due: due, began: now, onlyCheck: a.timing.Begin(now),
+	}
+	s.prepare()
+	return s
 }
 
 // end records a sync, and schedules the next. The result is nil if the sync has nothing to report.
@@ -135,21 +162,21 @@ func (a *autoscaler) end(s *syncer, r *decision.Result) {
 	defer a.mu.Unlock()
 	canceled, now := s.observing.Err() != nil, time.Now()
 	a.cancel()
-	if a.cancel = nil; a.latest == nil {
-		a.memory.turn.giveUp()
+	a.cancel = nil
+	if a.latest == nil {
 		return
 	}
 	if r != nil {
-		telemetry.Decided(a.record.Ref.Namespace, a.record.Ref.Name, *r, s.timing(now))
+		telemetry.Guard(s.observing, func() { telemetry.Decided(a.hpa.Namespace, a.hpa.Name, *r, s.timing(now)) })
 	}
-	global := a.c.options.SyncPeriod
 	if !s.onlyCheck {
 		next := s.next(r)
 		a.timing.End(now, next, canceled)
-		a.memory.lastEnded, a.memory.overrun = now, max(0, now.Sub(next))
+		a.memory.lastEnded = now
+		a.memory.overrun = max(0, now.Sub(next))
 	}
-	if a.latest.Period > global && !a.c.cache.Targets.Watched(a.latest.Claim.Target) {
-		// No watch will tell if someone else scales this target.
+	if global := a.options.SyncPeriod; a.latest.Period > global {
+		// The target's kind may have no healthy watch to tell if someone else scales it.
 		a.timing.CheckAt(s.began.Add(global), global)
 	}
 	a.reschedule()

@@ -71,6 +71,7 @@ func TestKindThatCannotBeListedIsReadInstead(t *testing.T) {
 		h.Deployments.Refuse(forbidden)
 		h.ask(5)
 		h.start()
+		h.until(3)
 		expect(h, "replicas, refused from the start", h.replicas("web"), 5)
 
 		h.Deployments.Refuse(nil)
@@ -82,7 +83,7 @@ func TestKindThatCannotBeListedIsReadInstead(t *testing.T) {
 		h.Deployments.Refuse(forbidden)
 		h.until(205)
 		h.Resize(shop, "web", 9)
-		h.until(210)
+		h.until(213)
 		expect(h, "replicas, refused later", h.replicas("web"), 5)
 	})
 }

@@ -72,7 +72,8 @@ func TestHungWebhookDelaysOnlyItsNamespace(t *testing.T) {
 			h.start()
 			for i, replicas := range []int32{5, 9, 3, 7} {
 				h.ask(int64(replicas))
-				h.until(15*(i+1) + 1)
+				// All 101 counts change at once, which takes the rate of writes under 4 s.
+				h.until(15*(i+1) + 4)
 				expect(h, "replicas, with a hung "+string(hung), h.replicas("web"), replicas)
 				expect(h, "status, with a hung "+string(hung), h.HPAs.Get(shop, "web").Status.DesiredReplicas, replicas)
 			}

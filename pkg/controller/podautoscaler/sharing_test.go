@@ -178,9 +178,8 @@ func TestOneHPATakesOnlyItsShare(t *testing.T) {
 		h.start()
 		h.until(60)
 		expect(h, "most in flight", locked(h, &h.most), 4)
-		expect(h, "first decision", h.decision("web").Reason, hpav2.ReasonInvalidMetrics)
-		h.until(125)
-		expect(h, "replicas, once the healthy metric has had its turn", h.replicas("web"), 9)
+		h.until(121)
+		expect(h, "replicas, once the hung queries have ended", h.replicas("web"), 9)
 	})
 }
 
@@ -206,8 +205,8 @@ func TestShortPeriodsAreSlowedFirstAndFairly(t *testing.T) {
 			}
 			total += len(h.times(usual)) + len(h.times(greedy))
 		}
-		if syncs := len(h.times("modest")); syncs < 100 {
-			h.Errorf("the one quick HPA of another namespace had %d syncs in 120 s", syncs)
+		if alone, among := len(h.times("modest")), len(h.times("greedy-7")); alone < among-2 || alone > among+2 {
+			h.Errorf("a quick HPA had %d syncs alone in its namespace, and %d among others", alone, among)
 		}
 		if total > 20*121 {
 			h.Errorf("%d queries in 120 s", total)

@@ -62,7 +62,7 @@ func TestNoCountIsWrittenFromAStaleSample(t *testing.T) {
 	}
 }
 
-func TestStaleCountKeepsItsTurn(t *testing.T) {
+func TestStaleCountKeepsItsPlace(t *testing.T) {
 	for _, namespaces := range []int{1, 100} {
 		inBubble(t, func(h *harness) {
 			h.options.Phase, h.options.APIQPS, h.options.APIBurst = schedule.Phase, 1, 1

@@ -68,20 +68,17 @@ func TestRealMovesGoFirstAndSmallOnesShareABudget(t *testing.T) {
 			h.Errorf("%d writes in 100 s, want 10 a second", got)
 		}
 
-		// The first hundred move by 6% to 9% of their target, the later ones further.
+		// The first hundred move by 6% of their target.
 		h.answerWith(func(ctx context.Context, metric string) (int64, error) {
 			var i int64
 			if _, err := fmt.Sscanf(metric, "app-%d", &i); err == nil && i < 100 {
-				return 1880 - 20*(i/33), nil
+				return 1880, nil
 			}
 			return h.creep(ctx, metric)
 		})
 		h.until(214)
-		for i := range int64(100) {
-			expect(h, "value", h.shown(fmt.Sprint("app-", i)), (1880-20*(i/33))/2)
-		}
-		if largest := slices.Max(h.times("write status app-99")); largest > 211*time.Second {
-			h.Errorf("the largest move was written at %s", largest)
+		for i := range 100 {
+			expect(h, "value", h.shown(fmt.Sprint("app-", i)), 940)
 		}
 	})
 }

@@ -6,28 +6,34 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/rescale"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
-// toZero writes a count of zero. An HPA wakes its target only if its ScaledToZero condition says that it put it there,
+// writeZero writes a count of zero. An HPA wakes its target only if its ScaledToZero condition says that it put it there,
 // so that condition is stored first, and is taken back if the write is refused. After a write that was not
 // sent, the next decision follows at once, and keeps or clears it.
-func (w *scaleWrite) toZero(ctx context.Context, generation int64) error {
-	s, record := w.sync, w.sync.hpa.record
-	marked := explain.MarkScaledToZero(s.status, true, time.Now())
-	if err := record.WriteNow(ctx, w.request, marked, generation); err != nil {
-		record.Submit(s.status, s.settings.HPASpec.Metrics, s.due, s.due)
-		return fmt.Errorf("the ScaledToZero condition could not be stored first: %w", err)
+func (s *syncer) writeZero(ctx context.Context, count rescale.Count, generation int64) (decision.Write, error) {
+	submit := func() { s.status.Submit(s.previous, s.settings.HPASpec.Metrics, s.due, s.due) }
+	marked := explain.MarkScaledToZero(s.previous, true, time.Now())
+	if err := s.status.WriteNow(ctx, count.Request, marked, generation); err != nil {
+		submit()
+		if errors.Is(err, throttle.ErrNotSent) || errors.Is(err, report.ErrOutdated) {
+			return decision.Postponed, err
+		}
+		return decision.Refused, fmt.Errorf("the ScaledToZero condition could not be stored first: %w", err)
 	}
 
-	err := w.send(ctx)
-	if err == nil || w.unanswered || errors.Is(err, throttle.ErrNotSent) {
-		s.status = marked
-		return err
+	write, err := s.rescaler.Write(ctx, count)
+	if write == decision.Refused {
+		// If the target is at zero now or later, that is someone else's doing.
+		s.previous = explain.MarkScaledToZero(s.previous, false, time.Now())
+		submit()
+	} else {
+		s.previous = marked
 	}
-	// If the target is at zero now or later, that is someone else's doing.
-	s.status = explain.MarkScaledToZero(s.status, false, time.Now())
-	record.Submit(s.status, s.settings.HPASpec.Metrics, s.due, s.due)
-	return err
+	return write, err
 }

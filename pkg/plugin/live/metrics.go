@@ -38,7 +38,7 @@ func (o *Observation) Values(ctx context.Context, namespace, podSelector string,
 }
 
 // Usage implements metricsapi.API for the target's selector. It asks by that selector if the namespace's list is of
-// no use, since prometheus-adapter fails a list of a few hundred pods, or leaves it empty.
+// no use, unless the error is one that every HPA's own query would get too.
 func (o *Observation) Usage(ctx context.Context, _, podSelector string) (usage metricsapi.Usage, err error) {
 	defer func() { o.noteRefusal(err) }()
 	if !o.namespace.whole {
@@ -55,10 +55,11 @@ func (o *Observation) Usage(ctx context.Context, _, podSelector string) (usage m
 			own[pod.Name] = item
 		}
 	}
-	if err == nil && own.Covers(pods) {
-		return own, nil
+	shared := metricsapi.UsageAnswer{Usage: own, Err: err, Shared: true}
+	if shared.NeedsOwnQuery(pods) {
+		return o.namespace.listUsage(ctx, podSelector)
 	}
-	return o.namespace.listUsage(ctx, podSelector)
+	return own, nil
 }
 
 // noteRefusal tells what this user may not read from a metric that fails the manager too.

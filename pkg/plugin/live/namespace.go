@@ -2,12 +2,13 @@ package live
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
@@ -31,34 +32,37 @@ type Namespace struct {
 	// whole is set if pods and their usage are listed once for all HPAs, and not by each one's selector.
 	whole       bool
 	Autoscalers []*Autoscaler
-	byTarget    map[observe.Key][]*Autoscaler
+	byName      map[string]*Autoscaler
 
 	workloads memo[*observe.Kind, map[string]*observe.Scale]
 	targets   memo[*Autoscaler, observe.Target]
-	selectors memo[struct{}, *selectorIndex]
+	claims    memo[bool, *observe.ClaimIndex]
 	owners    memo[schema.GroupKind, map[types.UID][]observe.Ref]
-	pods      memo[string, *podIndex]
+	pods      memo[string, *podList]
 	usage     memo[string, metricsapi.Usage]
 	values    memo[valuesQuery, []metricsapi.Value]
 }
 
 // Namespace takes all the HPAs of one namespace, and the number of them that will be observed.
 func (c *Cluster) Namespace(hpas []*hpav2.HorizontalPodAutoscaler, observed int) *Namespace {
-	n := &Namespace{Cluster: c, name: hpas[0].Namespace, whole: observed > 1, byTarget: map[observe.Key][]*Autoscaler{}}
+	n := &Namespace{Cluster: c, name: hpas[0].Namespace, whole: observed > 1, byName: map[string]*Autoscaler{}}
 	for _, hpa := range hpas {
 		a := &Autoscaler{hpa, c.config.Settings(hpa, time.Now())}
 		n.Autoscalers = append(n.Autoscalers, a)
-		n.byTarget[a.Settings.Claim.Target] = append(n.byTarget[a.Settings.Claim.Target], a)
+		n.byName[a.Name] = a
 	}
 	return n
 }
 
-// selectorIndex files each HPA whose target has a selector under the labels of one anchor.
-type selectorIndex struct {
-	byLabel map[observe.Label][]*Autoscaler
-}
-
-func (n *Namespace) indexSelectors(ctx context.Context) *selectorIndex {
+// indexClaims reads the targets only if their selectors are needed.
+func (n *Namespace) indexClaims(ctx context.Context, withSelectors bool) *observe.ClaimIndex {
+	x := &observe.ClaimIndex{}
+	for _, a := range n.Autoscalers {
+		x.Add(&a.Settings.Claim)
+	}
+	if !withSelectors {
+		return x
+	}
 	var reads errgroup.Group
 	reads.SetLimit(concurrentScaleReads)
 	for _, a := range n.Autoscalers {
@@ -69,15 +73,9 @@ func (n *Namespace) indexSelectors(ctx context.Context) *selectorIndex {
 	}
 	// A target that cannot be read selects nothing, and is its own HPA's finding.
 	_ = reads.Wait()
-
-	x := &selectorIndex{byLabel: map[observe.Label][]*Autoscaler{}}
 	for _, a := range n.Autoscalers {
-		target, _ := n.target(ctx, a)
-		if target.Selector == nil {
-			continue
-		}
-		for _, label := range target.Selector.Narrowest(func(label observe.Label) int { return len(x.byLabel[label]) }) {
-			x.byLabel[label] = append(x.byLabel[label], a)
+		if target, err := n.target(ctx, a); err == nil {
+			x.SetScale(a.Settings.Claim.Target, target.Scale)
 		}
 	}
 	return x
@@ -89,27 +87,18 @@ type Neighbor struct {
 	Target observe.Target
 }
 
+// neighbors returns them in the order of their names.
 func (n *Namespace) neighbors(ctx context.Context, self *Autoscaler, pods []*observe.Pod) (neighbors []Neighbor) {
-	added := sets.New(self)
-	add := func(a *Autoscaler, target observe.Target) {
-		if !added.Has(a) {
-			added.Insert(a)
+	withSelectors := len(pods) > 0
+	claims, _ := n.claims.get(withSelectors, func() (*observe.ClaimIndex, error) { return n.indexClaims(ctx, withSelectors), nil })
+	for _, rival := range claims.Rivals(&self.Settings.Claim, pods) {
+		a := n.byName[rival.HPA]
+		target, _ := n.target(ctx, a)
+		selects := func(pod *observe.Pod) bool { return target.Selector != nil && target.Selector.Matches(&pod.Labels) }
+		if rival.Target == self.Settings.Claim.Target || slices.ContainsFunc(pods, selects) {
 			neighbors = append(neighbors, Neighbor{a, target})
 		}
 	}
-	for _, a := range n.byTarget[self.Settings.Claim.Target] {
-		target, _ := n.target(ctx, a)
-		add(a, target)
-	}
-	for _, pod := range pods {
-		x, _ := n.selectors.get(struct{}{}, func() (*selectorIndex, error) { return n.indexSelectors(ctx), nil })
-		for _, label := range pod.Labels.WithAny() {
-			for _, a := range x.byLabel[label] {
-				if target, _ := n.target(ctx, a); target.Selector.Matches(&pod.Labels) {
-					add(a, target)
-				}
-			}
-		}
-	}
+	slices.SortFunc(neighbors, func(a, b Neighbor) int { return strings.Compare(a.Name, b.Name) })
 	return neighbors
 }

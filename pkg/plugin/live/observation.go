@@ -54,11 +54,13 @@ func (o *Observation) InputUnder(ctx context.Context, strategy hpav2.SelectionSt
 func (n *Namespace) locate(ctx context.Context, a *Autoscaler) *Observation {
 	o := &Observation{Autoscaler: a, namespace: n}
 	var err error
-	if o.Target, err = n.target(ctx, a); err != nil && !missing(a, err) {
+	o.Target, err = n.target(ctx, a)
+	if err != nil && !missing(a, err) {
 		o.noteUnread("a target", err)
 	}
 	if o.Target.Selector != nil {
-		if o.Pods, err = n.selectPods(ctx, o.Target.Selector); err != nil {
+		o.Pods, err = n.selectPods(ctx, o.Target.Selector)
+		if err != nil {
 			o.noteUnread("pods", err)
 			o.PodsUnread, o.Incomplete = true, a.Settings.Claim.CountsPods
 		}
@@ -80,7 +82,8 @@ func (o *Observation) input(ctx context.Context, s sources) *decision.Input {
 
 func (o *Observation) noteUnread(what string, err error) {
 	o.Incomplete = true
-	if note := fmt.Sprintf("cannot read %s: %s", what, plaintext.Clean(err.Error(), 2*plaintext.ForeignLimit)); !slices.Contains(o.Unread, note) {
+	note := fmt.Sprintf("cannot read %s: %s", what, plaintext.Clean(err.Error(), 2*plaintext.ForeignLimit))
+	if !slices.Contains(o.Unread, note) {
 		o.Unread = append(o.Unread, note)
 	}
 }

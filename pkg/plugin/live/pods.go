@@ -2,6 +2,8 @@ package live
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -14,9 +16,10 @@ type Pod struct {
 	Stored *corev1.Pod
 }
 
-// podIndex files each pod under its labels, and under AnyLabel.
-type podIndex struct {
-	byLabel map[observe.Label][]Pod
+// podList is the answer to one list of pods.
+type podList struct {
+	index  observe.PodIndex
+	stored map[string]*corev1.Pod
 }
 
 func (n *Namespace) selectPods(ctx context.Context, selector *observe.Selector) ([]Pod, error) {
@@ -24,38 +27,29 @@ func (n *Namespace) selectPods(ctx context.Context, selector *observe.Selector) 
 	if n.whole {
 		listed = ""
 	}
-	x, err := n.pods.get(listed, func() (*podIndex, error) {
-		x := &podIndex{byLabel: map[observe.Label][]Pod{}}
-		return x, each(ctx, n.kube.CoreV1().Pods(n.name).List, listed, func(stored *corev1.Pod) {
-			stored.ManagedFields, stored.Annotations, stored.Spec.Volumes = nil, nil, nil
-			// The stock controller in this process has its own gates, and must not see what the manager would ignore.
-			if !n.config.Features.PodLevelResources {
-				stored.Spec.Resources = nil
-			}
-			x.add(Pod{observe.TrimPod(stored, n.config.Features.PodLevelResources), stored})
-		})
-	})
+	list, err := n.pods.get(listed, func() (*podList, error) { return n.listPods(ctx, listed) })
 	if err != nil {
 		return nil, err
 	}
-	return x.matching(selector), nil
-}
-
-func (x *podIndex) add(pod Pod) {
-	for _, label := range pod.Labels.WithAny() {
-		x.byLabel[label] = append(x.byLabel[label], pod)
+	var pods []Pod
+	for _, pod := range list.index.Select(selector) {
+		pods = append(pods, Pod{pod, list.stored[pod.Name]})
 	}
+	slices.SortFunc(pods, func(a, b Pod) int { return strings.Compare(a.Name, b.Name) })
+	return pods, nil
 }
 
-func (x *podIndex) matching(selector *observe.Selector) (pods []Pod) {
-	for _, label := range selector.Narrowest(func(label observe.Label) int { return len(x.byLabel[label]) }) {
-		for _, pod := range x.byLabel[label] {
-			if selector.Matches(&pod.Labels) {
-				pods = append(pods, pod)
-			}
+func (n *Namespace) listPods(ctx context.Context, selector string) (*podList, error) {
+	list := &podList{stored: map[string]*corev1.Pod{}}
+	return list, each(ctx, n.kube.CoreV1().Pods(n.name).List, selector, func(stored *corev1.Pod) {
+		stored.ManagedFields, stored.Annotations, stored.Spec.Volumes = nil, nil, nil
+		// The stock controller in this process has its own gates, and must not see what the manager would ignore.
+		if !n.config.Features.PodLevelResources {
+			stored.Spec.Resources = nil
 		}
-	}
-	return pods
+		list.stored[stored.Name] = stored
+		list.index.Put(observe.TrimPod(stored, n.config.Features.PodLevelResources))
+	})
 }
 
 func trimmed(pods []Pod) []*observe.Pod {

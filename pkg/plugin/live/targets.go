@@ -1,9 +1,7 @@
 package live
 
 import (
-	"cmp"
 	"context"
-	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -17,15 +15,13 @@ import (
 
 func (n *Namespace) target(ctx context.Context, a *Autoscaler) (observe.Target, error) {
 	return n.targets.get(a, func() (observe.Target, error) {
-		kinds, err := a.Settings.Claim.Kinds(n.mapper)
-		for _, kind := range kinds {
-			scale, readErr := n.scale(ctx, kind, a.Spec.ScaleTargetRef.Name)
-			if readErr == nil {
-				return observe.NewTarget(scale), nil
-			}
-			err = cmp.Or(err, readErr)
+		scale, err := a.Settings.Claim.FindScale(n.mapper, func(kind *observe.Kind) (*observe.Scale, error) {
+			return n.scale(ctx, kind, a.Spec.ScaleTargetRef.Name)
+		})
+		if err != nil {
+			return observe.Target{}, err
 		}
-		return observe.Target{}, cmp.Or(err, errors.New("the target's kind is not served"))
+		return observe.NewTarget(scale), nil
 	})
 }
 
@@ -45,11 +41,7 @@ func (n *Namespace) scale(ctx context.Context, kind *observe.Kind, name string) 
 			return scales[name], err
 		}
 	}
-	scale, err := n.scales.Scales(n.name).Get(ctx, kind.Resource, name, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return observe.FromSubresource(kind, scale), nil
+	return observe.ReadScale(ctx, n.scales.Scales(n.name), kind, name)
 }
 
 func (n *Namespace) listWorkloads(ctx context.Context, kind *observe.Kind) (map[string]*observe.Scale, error) {
@@ -76,10 +68,13 @@ func (n *Namespace) listWorkloads(ctx context.Context, kind *observe.Kind) (map[
 func (n *Namespace) listOwners(ctx context.Context, kind schema.GroupKind) (map[types.UID][]observe.Ref, error) {
 	return n.owners.get(kind, func() (map[types.UID][]observe.Ref, error) {
 		mapping, err := n.mapper.RESTMapping(kind)
-		if meta.IsNoMatchError(err) || err == nil && mapping.Scope.Name() != meta.RESTScopeNameNamespace {
+		switch {
+		case meta.IsNoMatchError(err):
 			return nil, nil
-		} else if err != nil {
+		case err != nil:
 			return nil, err
+		case mapping.Scope.Name() != meta.RESTScopeNameNamespace:
+			return nil, nil
 		}
 		refs := map[types.UID][]observe.Ref{}
 		return refs, each(ctx, n.metadata.Resource(mapping.Resource).Namespace(n.name).List, "", func(owner metav1.Object) {

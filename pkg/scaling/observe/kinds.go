@@ -1,6 +1,9 @@
 package observe
 
 import (
+	"cmp"
+	"errors"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -19,16 +22,29 @@ type Mapper interface {
 	KindFor(resource schema.GroupVersionResource) (schema.GroupVersionKind, error)
 }
 
-// Kinds returns the resources that the claim's reference can mean.
-func (c *Claim) Kinds(mapper Mapper) ([]*Kind, error) {
+// FindScale tries read on each resource that the claim's reference can mean, and returns the first scale or the first error.
+func (c *Claim) FindScale(mapper Mapper, read func(*Kind) (*Scale, error)) (*Scale, error) {
+	kinds, err := c.kinds(mapper)
+	for _, kind := range kinds {
+		scale, readErr := read(kind)
+		if readErr == nil {
+			return scale, nil
+		}
+		err = cmp.Or(err, readErr)
+	}
+	return nil, cmp.Or(err, errors.New("the target's kind is not served"))
+}
+
+func (c *Claim) kinds(mapper Mapper) ([]*Kind, error) {
 	if _, err := schema.ParseGroupVersion(c.Ref.APIVersion); err != nil {
 		return nil, err
 	}
 	named := schema.GroupKind{Group: c.Target.Kind.Group, Kind: c.Ref.Kind}
-	if kind := BuiltinKinds[c.Target.Kind]; kind != nil && kind.Spelled(named.Kind) {
+	if kind := BuiltinKinds[c.Target.Kind]; kind != nil {
+		if !kind.Spelled(named.Kind) {
+			return nil, &meta.NoKindMatchError{GroupKind: named}
+		}
 		return []*Kind{kind}, nil
-	} else if kind != nil {
-		return nil, &meta.NoKindMatchError{GroupKind: named}
 	}
 	mappings, err := mapper.RESTMappings(named)
 	var kinds []*Kind

@@ -19,8 +19,8 @@ type Label = unique.Handle[pair]
 
 type pair struct{ key, value string }
 
-// AnyLabel stands for every pod. An index files a selector without an anchor under it.
-var AnyLabel Label
+// anyLabel stands for every pod. An index files a selector under it if that requires no label.
+var anyLabel Label
 
 // Labels is a pod's labels, as a selector reads them.
 type Labels []Label
@@ -44,9 +44,6 @@ func (l Labels) Lookup(key string) (string, bool) {
 	return "", false
 }
 
-// WithAny returns the labels under which an index finds a pod: these, and AnyLabel.
-func (l Labels) WithAny() Labels { return append(Labels{AnyLabel}, l...) }
-
 // Has reports whether key is present.
 func (l Labels) Has(key string) bool {
 	_, present := l.Lookup(key)
@@ -62,9 +59,9 @@ func (l Labels) Get(key string) string {
 // Selector is a label selector that an index can answer.
 type Selector struct {
 	labels.Selector
-	// Anchors has an entry for each requirement that lists values. A matching pod has one label of every entry.
-	Anchors []Labels
-	text    string
+	// Required has an entry for each requirement that lists values. A matching pod has one label of every entry.
+	Required []Labels
+	text     string
 }
 
 // ErrNoSelector is the error of a selector that is empty, and so would match every pod.
@@ -89,26 +86,26 @@ func ParseSelector(text string) (*Selector, error) {
 	requirements, _ := parsed.Requirements()
 	for _, r := range requirements {
 		if op := r.Operator(); op == selection.Equals || op == selection.DoubleEquals || op == selection.In {
-			var anchor Labels
+			var oneOf Labels
 			for value := range r.Values() {
-				anchor = append(anchor, unique.Make(pair{r.Key(), value}))
+				oneOf = append(oneOf, unique.Make(pair{r.Key(), value}))
 			}
-			s.Anchors = append(s.Anchors, anchor)
+			s.Required = append(s.Required, oneOf)
 		}
 	}
 	return s, nil
 }
 
-// Narrowest returns the anchor whose labels have the smallest total size, or AnyLabel if there is no anchor.
-func (s *Selector) Narrowest(size func(Label) int) Labels {
-	narrowest, least := Labels{AnyLabel}, math.MaxInt
-	for _, anchor := range s.Anchors {
+// narrowest returns the entry of Required whose labels have the smallest total size, or anyLabel if there is none.
+func (s *Selector) narrowest(size func(Label) int) Labels {
+	narrowest, least := Labels{anyLabel}, math.MaxInt
+	for _, oneOf := range s.Required {
 		total := 0
-		for _, label := range anchor {
+		for _, label := range oneOf {
 			total += size(label)
 		}
 		if total < least {
-			narrowest, least = anchor, total
+			narrowest, least = oneOf, total
 		}
 	}
 	return narrowest

@@ -1,16 +1,17 @@
 package observe
 
 import (
+	"context"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/scale"
 	"k8s.io/utils/ptr"
 )
 
@@ -74,9 +75,13 @@ func NewScale(kind *Kind, workload metav1.Object, replicas, statusReplicas int32
 	}
 }
 
-// FromSubresource returns the scale that the API server sent.
-func FromSubresource(kind *Kind, s *autoscalingv1.Scale) *Scale {
-	return NewScale(kind, s, s.Spec.Replicas, s.Status.Replicas, s.Status.Selector)
+// ReadScale reads the scale subresource of a workload, which is the request that Kubernetes' controller sends at each sync.
+func ReadScale(ctx context.Context, scales scale.ScaleInterface, kind *Kind, name string) (*Scale, error) {
+	s, err := scales.Get(ctx, kind.Resource, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return NewScale(kind, s, s.Spec.Replicas, s.Status.Replicas, s.Status.Selector), nil
 }
 
 // FromWorkload returns the scale of a workload of a built-in kind, or nil for any other object.
@@ -122,7 +127,7 @@ type Target struct {
 }
 
 // NewTarget parses a scale's selector.
-func NewTarget(scale *Scale) Target {
-	selector, err := ParseSelector(scale.Selector)
-	return Target{Scale: scale, Selector: selector, SelectorError: err}
+func NewTarget(s *Scale) Target {
+	selector, err := ParseSelector(s.Selector)
+	return Target{Scale: s, Selector: selector, SelectorError: err}
 }

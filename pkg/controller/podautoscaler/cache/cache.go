@@ -4,6 +4,7 @@ package cache
 import (
 	"context"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -42,19 +43,25 @@ type Cache struct {
 	Claims  *Claims
 }
 
-// Start starts the informers, which run until ctx ends and are counted in running.
+// startupWait is long enough for the caches of most clusters, which then start without a read.
+const startupWait = 3 * time.Second
+
+// Start starts the informers, which run until ctx ends and are counted in running. It waits for their first lists,
+// but only briefly: a kind that cannot be listed must not stop the HPAs that do not need it.
 // Scale and owner reads go through the two pools. Pod-level requests count only with podLevelResources.
 func Start(ctx context.Context, running *sync.WaitGroup, sources Sources, scaleReads, ownerReads *throttle.Pool, podLevelResources bool) *Cache {
-	c := &Cache{Pods: newPods(sources.Pods, podLevelResources), Claims: &Claims{}}
-	c.Targets = newTargets(ctx, running, sources, scaleReads, c.Claims)
-	c.Claims.targets = c.Targets
-	c.Owners = newOwners(c.Targets.ownersOf, sources.Mapper, sources.Owners, ownerReads)
-	c.Pods.informer.Start(ctx, running)
-	c.Targets.startBuiltins()
-	return c
-}
+	pods, claims := &Pods{}, &Claims{}
+	pods.start(ctx, running, sources.Pods, podLevelResources)
+	watches := startWatches(ctx, running, sources, claims.targetChanged)
+	claims.watches = watches
 
-// WaitForSync waits until the pods are listed, and each built-in kind of target is listed or has failed to be.
-func (c *Cache) WaitForSync(ctx context.Context) bool {
-	return toolscache.WaitFor(ctx, "", c.Pods.informer.Synced()) && c.Targets.waitForBuiltins(ctx)
+	starting, cancel := context.WithTimeout(ctx, startupWait)
+	defer cancel()
+	watches.waitForBuiltins(starting)
+	toolscache.WaitFor(starting, "", pods.informer.Synced())
+	return &Cache{
+		Pods: pods, Claims: claims,
+		Targets: &Targets{watches: watches, mapper: sources.Mapper, scales: sources.Scales, reads: scaleReads},
+		Owners:  newOwners(ctx, watches.ownersOf, sources.Mapper, sources.Owners, ownerReads),
+	}
 }

@@ -2,7 +2,6 @@ package cache
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,119 +17,72 @@ const unreadTimeout = 5 * time.Second
 // Claims knows which HPAs point at which targets and select which pods.
 // It is fed by informers, so its answers do not depend on which HPA is synced first.
 type Claims struct {
-	targets    *Targets
-	namespaces ByNamespace[claimIndex]
+	watches    *watches
+	namespaces ByNamespace[namespaceClaims]
 }
 
-// Claimant is told when a watch shows that its target has a new count.
-type Claimant interface{ TargetScaled() }
+type namespaceClaims struct {
+	observe.ClaimIndex
+	// onScaled has the claims that are to be told when a watch shows that their target has a new count.
+	onScaled map[*observe.Claim]func()
 
-type claimIndex struct {
-	targets map[observe.Key]*claimed
-	// byLabel files each target that has a selector under the labels of one anchor.
-	byLabel map[observe.Label][]*claimed
 	// unread targets are not watched, and nobody has tried to read them yet. allRead is closed when there is none.
-	unread  sets.Set[*claimed]
+	unread  sets.Set[observe.Key]
 	allRead chan struct{}
 	// lastUnread is when the latest of them appeared.
 	lastUnread time.Time
 }
 
-func (ns claimIndex) Empty() bool { return len(ns.targets) == 0 }
-
-// claimed is a target with the claims on it.
-type claimed struct {
-	claims []heldClaim
-	// found is the target as it was last seen. Only its identity and selector are kept up to date.
-	found  observe.Target
-	anchor observe.Labels
-}
-
-type heldClaim struct {
-	claim    *observe.Claim
-	claimant Claimant
-}
-
-// Add registers a claim, and starts to watch its kind of target if that can be done.
-func (x *Claims) Add(claim *observe.Claim, claimant Claimant) {
-	x.targets.retain(claim.Target.Kind)
-	x.namespaces.Write(claim.Target.Namespace, func(ns *claimIndex) {
-		if ns.targets == nil {
-			ns.targets, ns.byLabel, ns.unread = map[observe.Key]*claimed{}, map[observe.Label][]*claimed{}, sets.New[*claimed]()
-		}
-		c := ns.targets[claim.Target]
-		if c == nil {
-			c = &claimed{}
-			ns.targets[claim.Target] = c
-			if scale, watched := x.targets.cached(claim.Target); watched {
-				ns.describe(c, scale)
-			} else {
-				ns.addUnread(c)
+// Add registers a claim, and starts to watch its kind of target if that can be done. onScaled may be nil.
+func (x *Claims) Add(claim *observe.Claim, onScaled func()) {
+	key := claim.Target
+	x.watches.retain(key.Kind)
+	x.namespaces.Write(key.Namespace, func(ns *namespaceClaims) {
+		others, _ := ns.Claims(key)
+		ns.Add(claim)
+		if onScaled != nil {
+			if ns.onScaled == nil {
+				ns.onScaled = map[*observe.Claim]func(){}
 			}
+			ns.onScaled[claim] = onScaled
 		}
-		c.claims = append(c.claims, heldClaim{claim, claimant})
+		if len(others) > 0 {
+			return
+		}
+		if scale, trusted := x.watches.get(key); trusted {
+			ns.SetScale(key, scale)
+		} else {
+			ns.markUnread(key)
+		}
 	})
 }
 
 // Remove drops a claim that was added.
 func (x *Claims) Remove(claim *observe.Claim) {
-	x.change(claim.Target, func(ns *claimIndex, c *claimed) {
-		if c.claims = slices.DeleteFunc(c.claims, func(h heldClaim) bool { return h.claim == claim }); len(c.claims) == 0 {
-			ns.describe(c, nil)
-			delete(ns.targets, claim.Target)
+	x.namespaces.Write(claim.Target.Namespace, func(ns *namespaceClaims) {
+		ns.Remove(claim)
+		delete(ns.onScaled, claim)
+		if others, _ := ns.Claims(claim.Target); len(others) == 0 {
+			ns.markRead(claim.Target)
 		}
 	})
-	x.targets.release(claim.Target.Kind)
+	x.watches.release(claim.Target.Kind)
 }
 
 // Rivals returns the claims on the same target, and those whose selectors may match one of the pods.
 // With pods, it first waits for the namespace's unread targets, since only their scales tell their selectors.
 func (x *Claims) Rivals(ctx context.Context, claim *observe.Claim, pods []*observe.Pod) (rivals []observe.Rival) {
-	labels := distinctLabels(pods)
 	if len(pods) > 0 {
 		x.waitForUnread(ctx, claim.Target.Namespace)
 	}
-	add := func(c *claimed) {
-		for _, h := range c.claims {
-			if h.claim.HPA != claim.HPA {
-				rivals = append(rivals, observe.Rival{Claim: h.claim, Found: c.found})
-			}
-		}
-	}
-	x.namespaces.Read(claim.Target.Namespace, func(ns *claimIndex) {
-		own := ns.targets[claim.Target]
-		if own != nil {
-			add(own)
-		}
-		added := sets.New(own)
-		for label := range labels {
-			for _, c := range ns.byLabel[label] {
-				if !added.Has(c) {
-					added.Insert(c)
-					add(c)
-				}
-			}
-		}
-	})
+	x.namespaces.Read(claim.Target.Namespace, func(ns *namespaceClaims) { rivals = ns.Rivals(claim, pods) })
 	return rivals
-}
-
-// distinctLabels returns the labels that the pods have, with AnyLabel if there is a pod.
-func distinctLabels(pods []*observe.Pod) sets.Set[observe.Label] {
-	if len(pods) == 0 {
-		return nil
-	}
-	seen := sets.New(observe.AnyLabel)
-	for _, pod := range pods {
-		seen.Insert(pod.Labels...)
-	}
-	return seen
 }
 
 func (x *Claims) waitForUnread(ctx context.Context, namespace string) {
 	var allRead <-chan struct{}
 	var since time.Time
-	x.namespaces.Read(namespace, func(ns *claimIndex) { allRead, since = ns.allRead, ns.lastUnread })
+	x.namespaces.Read(namespace, func(ns *namespaceClaims) { allRead, since = ns.allRead, ns.lastUnread })
 	if allRead != nil {
 		select {
 		case <-allRead:
@@ -140,92 +92,67 @@ func (x *Claims) waitForUnread(ctx context.Context, namespace string) {
 	}
 }
 
-// change calls its argument if the target is claimed.
-func (x *Claims) change(key observe.Key, change func(*claimIndex, *claimed)) {
-	x.namespaces.Write(key.Namespace, func(ns *claimIndex) {
-		if c := ns.targets[key]; c != nil {
-			change(ns, c)
+// targetChanged takes an informer's event. The scale is nil for a target that is gone.
+func (x *Claims) targetChanged(key observe.Key, scale *observe.Scale) {
+	var toTell []func()
+	x.namespaces.Write(key.Namespace, func(ns *namespaceClaims) {
+		claims, before := ns.Claims(key)
+		ns.SetScale(key, scale)
+		ns.markRead(key)
+		if scale == nil || before.Scale != nil && before.Scale.Replicas == scale.Replicas {
+			return
+		}
+		for _, claim := range claims {
+			if tell := ns.onScaled[claim]; tell != nil {
+				toTell = append(toTell, tell)
+			}
 		}
 	})
-}
-
-// targetChanged takes an informer's event. Either scale may be nil.
-func (x *Claims) targetChanged(key observe.Key, before, after *observe.Scale) {
-	redefined := before == nil || after == nil || !sameDefinition(before, after)
-	scaled := after != nil && (redefined || before.Replicas != after.Replicas)
-	if !redefined && !scaled {
-		return
-	}
-	var toTell []heldClaim
-	x.change(key, func(ns *claimIndex, c *claimed) {
-		if redefined {
-			ns.describe(c, after)
-		}
-		if scaled {
-			toTell = slices.Clone(c.claims)
-		}
-	})
-	for _, h := range toTell {
-		h.claimant.TargetScaled()
+	for _, tell := range toTell {
+		tell()
 	}
 }
 
-func sameDefinition(a, b *observe.Scale) bool { return a.UID == b.UID && a.Selector == b.Selector }
-
-// targetRead records a scale that a sync has read, and returns it with its selector parsed.
-func (x *Claims) targetRead(key observe.Key, scale *observe.Scale) observe.Target {
-	var known observe.Target
-	x.namespaces.Read(key.Namespace, func(ns *claimIndex) {
-		if c := ns.targets[key]; c != nil {
-			known = c.found
-		}
+// TargetRead records the scale that a sync has found, for the HPA's rivals to see. It returns it with its selector parsed.
+func (x *Claims) TargetRead(claim *observe.Claim, scale *observe.Scale) (target observe.Target) {
+	x.namespaces.Write(claim.Target.Namespace, func(ns *namespaceClaims) {
+		target = ns.SetScale(claim.Target, scale)
+		ns.markRead(claim.Target)
 	})
-	if known.Scale != nil && sameDefinition(known.Scale, scale) {
-		known.Scale = scale
-		return known
+	if target.Scale == nil {
+		// The HPA was deleted or retargeted meanwhile.
+		return observe.NewTarget(scale)
 	}
-	x.change(key, func(ns *claimIndex, c *claimed) { ns.describe(c, scale) })
-	return observe.NewTarget(scale)
+	return target
 }
 
-// targetUnreadable records a failed read. What is known of a target stands, unless the error says that it is gone.
-func (x *Claims) targetUnreadable(claim *observe.Claim, err error) {
-	x.change(claim.Target, func(ns *claimIndex, c *claimed) {
-		scale, watched := x.targets.cached(claim.Target)
-		gone := c.found.Scale != nil && c.found.Scale.Kind.Spelled(claim.Ref.Kind) && (apierrors.IsNotFound(err) || meta.IsNoMatchError(err))
-		if watched || gone || ns.unread.Has(c) {
-			ns.describe(c, scale)
+// TargetUnreadable records a failed read. What is known of a target stands, unless the error says that it is gone.
+func (x *Claims) TargetUnreadable(claim *observe.Claim, err error) {
+	x.namespaces.Write(claim.Target.Namespace, func(ns *namespaceClaims) {
+		ns.markRead(claim.Target)
+		_, known := ns.Claims(claim.Target)
+		// An HPA that misspells the kind does not find a target that is there.
+		spelled := known.Scale != nil && known.Scale.Kind.Spelled(claim.Ref.Kind)
+		if spelled && (apierrors.IsNotFound(err) || meta.IsNoMatchError(err)) {
+			cached, _ := x.watches.get(claim.Target)
+			ns.SetScale(claim.Target, cached)
 		}
 	})
 }
 
-func (ns *claimIndex) addUnread(c *claimed) {
-	ns.unread.Insert(c)
-	if ns.lastUnread = time.Now(); ns.allRead == nil {
+func (ns *namespaceClaims) markUnread(key observe.Key) {
+	if ns.allRead == nil {
+		ns.unread = sets.New[observe.Key]()
 		ns.allRead = make(chan struct{})
 	}
+	ns.unread.Insert(key)
+	ns.lastUnread = time.Now()
 }
 
-// describe files a target under its selector. A nil scale is a target that is gone.
-func (ns *claimIndex) describe(c *claimed, scale *observe.Scale) {
-	if ns.unread.Has(c) && ns.unread.Delete(c).Len() == 0 {
+func (ns *namespaceClaims) markRead(key observe.Key) {
+	ns.unread.Delete(key)
+	if ns.allRead != nil && ns.unread.Len() == 0 {
 		close(ns.allRead)
-		ns.allRead = nil
-	}
-	for _, label := range c.anchor {
-		if ns.byLabel[label] = slices.DeleteFunc(ns.byLabel[label], func(other *claimed) bool { return other == c }); len(ns.byLabel[label]) == 0 {
-			delete(ns.byLabel, label)
-		}
-	}
-	*c = claimed{claims: c.claims}
-	if scale == nil {
-		return
-	}
-	if c.found = observe.NewTarget(scale); c.found.Selector == nil {
-		return
-	}
-	c.anchor = c.found.Selector.Narrowest(func(label observe.Label) int { return len(ns.byLabel[label]) })
-	for _, label := range c.anchor {
-		ns.byLabel[label] = append(ns.byLabel[label], c)
+		ns.unread, ns.allRead = nil, nil
 	}
 }

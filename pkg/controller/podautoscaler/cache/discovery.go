@@ -94,7 +94,8 @@ func lookUp[T any](d *Discovery, name string, find func(*served) (T, error)) (fo
 	if s.err != nil {
 		return found, s.err
 	}
-	if found, err = find(s); err == nil {
+	found, err = find(s)
+	if err == nil {
 		return found, nil
 	}
 	return find(d.afterMiss(name))
@@ -116,13 +117,16 @@ func (d *Discovery) current() *served {
 // outdated allows for the API server's discovery to follow a change a little later.
 func (d *Discovery) outdated(s *served) bool {
 	age, changed := time.Since(s.loaded), d.changed.Load()
-	return age >= maxDiscoveryAge || age >= minDiscoveryAge && changed != nil && s.loaded.Before(changed.Add(time.Second))
+	mayLackChange := changed != nil && s.loaded.Before(changed.Add(time.Second))
+	return age >= maxDiscoveryAge || age >= minDiscoveryAge && mayLackChange
 }
 
 // afterMiss loads again for a name that is new, so that one which stays unknown costs nothing more.
 func (d *Discovery) afterMiss(name string) *served {
 	s := d.served.Load()
-	if _, known := d.misses.Get(name); known || s != nil && time.Since(s.loaded) < minDiscoveryAge {
+	_, known := d.misses.Get(name)
+	justLoaded := s != nil && time.Since(s.loaded) < minDiscoveryAge
+	if known || justLoaded {
 		return s
 	}
 	d.loading.Lock()

@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	toolscache "k8s.io/client-go/tools/cache"
+
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
 )
 
 // Informer caches the trimmed form T of the objects of one kind.
@@ -16,36 +18,57 @@ type Informer[T metav1.ObjectMetaAccessor] struct {
 	controller toolscache.Controller
 }
 
-// NewInformer returns an informer that calls changed for each event, one at a time.
+// Object is an API object.
+type Object interface {
+	runtime.Object
+	metav1.Object
+}
+
+// untrimmed takes the place of an object whose trimming panicked. It counts as absent.
+type untrimmed struct{ metav1.ObjectMeta }
+
+// StartInformer runs an informer until ctx ends. It calls changed for each event, one at a time.
 // Its before is the zero T for an addition, and its after is for a deletion, whose before may be newer than what was cached.
-func NewInformer[Full runtime.Object, T metav1.ObjectMetaAccessor](source toolscache.ListerWatcher, example Full, trim func(Full) T, changed func(before, after T)) *Informer[T] {
-	var none T
+// A panic in trim or changed costs only that event.
+func StartInformer[Full Object, T metav1.ObjectMetaAccessor](
+	ctx context.Context, running *sync.WaitGroup, source toolscache.ListerWatcher, example Full, trim func(Full) T, changed func(before, after T),
+) *Informer[T] {
+	transform := func(obj any) (any, error) {
+		full, ok := obj.(Full)
+		if !ok {
+			return obj, nil
+		}
+		var trimmed any
+		telemetry.Guard(ctx, func() { trimmed = trim(full) })
+		if trimmed == nil {
+			trimmed = &untrimmed{metav1.ObjectMeta{Namespace: full.GetNamespace(), Name: full.GetName()}}
+		}
+		return trimmed, nil
+	}
+	handle := func(old, current any) {
+		before, existed := old.(T)
+		after, exists := current.(T)
+		if existed || exists {
+			telemetry.Guard(ctx, func() { changed(before, after) })
+		}
+	}
 	store, controller := toolscache.NewInformerWithOptions(toolscache.InformerOptions{
 		ListerWatcher: source,
 		ObjectType:    example,
-		Transform: func(obj any) (any, error) {
-			if full, ok := obj.(Full); ok {
-				return trim(full), nil
-			}
-			return obj, nil
-		},
+		Transform:     transform,
 		Handler: toolscache.ResourceEventHandlerFuncs{
-			AddFunc:    func(obj any) { changed(none, obj.(T)) },
-			UpdateFunc: func(before, after any) { changed(before.(T), after.(T)) },
+			AddFunc:    func(obj any) { handle(nil, obj) },
+			UpdateFunc: handle,
 			DeleteFunc: func(obj any) {
 				if tombstone, ok := obj.(toolscache.DeletedFinalStateUnknown); ok {
 					obj = tombstone.Obj
 				}
-				changed(obj.(T), none)
+				handle(obj, nil)
 			},
 		},
 	})
+	running.Go(func() { controller.RunWithContext(ctx) })
 	return &Informer[T]{store: store, controller: controller}
-}
-
-// Start runs the informer until ctx ends.
-func (i *Informer[T]) Start(ctx context.Context, running *sync.WaitGroup) {
-	running.Go(func() { i.controller.RunWithContext(ctx) })
 }
 
 // Synced is done once the first list has been handled.

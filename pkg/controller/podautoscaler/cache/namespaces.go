@@ -52,7 +52,8 @@ func (b *ByNamespace[T]) acquire(namespace string) *namespaceEntry[T] {
 func (b *ByNamespace[T]) release(namespace string, e *namespaceEntry[T]) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if e.users--; e.users == 0 && e.value.Empty() {
+	e.users--
+	if e.users == 0 && e.value.Empty() {
 		delete(b.entries, namespace)
 	}
 }

@@ -2,19 +2,19 @@ package cache
 
 import (
 	"context"
-	"sync"
+	"fmt"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/klog/v2"
-	"k8s.io/utils/lru"
 
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
@@ -25,20 +25,24 @@ const (
 	ownerLifetime = time.Minute
 	// failureLifetime keeps the pods of one unreadable owner from asking for it one after another.
 	failureLifetime = 5 * time.Second
+	// deletedLifetime is for a deleted ReplicaSet, whose pods can linger and whose UID does not come back.
+	deletedLifetime = time.Hour
 	maxCachedOwners = 8192
 )
 
 // Owners knows the references of the objects between pods and targets.
 // It keeps nothing else of an object, and never reads outside the pod's namespace.
 type Owners struct {
+	// ctx is that of the reads. One outlives a sync that stops waiting, so that the next sync finds it.
+	ctx context.Context
 	// watched answers for the owners that are in an informer.
 	watched func(namespace string, owner observe.Ref) (refs []observe.Ref, found bool)
 	mapper  Mapper
 	client  dynamic.Interface
 	pool    *throttle.Pool
 
-	mu    sync.Mutex
-	reads *lru.Cache
+	reading singleflight.Group
+	reads   *utilcache.LRUExpireCache
 }
 
 type object struct {
@@ -46,86 +50,62 @@ type object struct {
 	observe.Ref
 }
 
-// read is one request for an owner. Its other fields are set when done is closed.
-type read struct {
-	done    chan struct{}
-	refs    []observe.Ref
-	known   bool
-	expires time.Time
+// ownerRead is the outcome of one request for an owner.
+type ownerRead struct {
+	refs  []observe.Ref
+	known bool
 }
 
-func newOwners(watched func(string, observe.Ref) ([]observe.Ref, bool), mapper Mapper, client dynamic.Interface, pool *throttle.Pool) *Owners {
-	return &Owners{watched: watched, mapper: mapper, client: client, pool: pool, reads: lru.New(maxCachedOwners)}
+func newOwners(ctx context.Context, watched func(string, observe.Ref) ([]observe.Ref, bool), mapper Mapper, client dynamic.Interface, pool *throttle.Pool) *Owners {
+	return &Owners{ctx: ctx, watched: watched, mapper: mapper, client: client, pool: pool, reads: utilcache.NewLRUExpireCache(maxCachedOwners)}
 }
 
 // OwnersOf implements observe.Owners.
-func (o *Owners) OwnersOf(ctx context.Context, namespace string, owner observe.Ref, deadline time.Time) (refs []observe.Ref, known bool) {
-	if refs, found := o.watched(namespace, owner); found {
+func (o *Owners) OwnersOf(ctx context.Context, namespace string, ref observe.Ref, deadline time.Time) (refs []observe.Ref, known bool) {
+	if refs, found := o.watched(namespace, ref); found {
 		return refs, true
 	}
-	r := o.readOf(object{namespace, owner}, deadline)
-	if r == nil {
-		return nil, false
-	}
-	if !isClosed(r.done) {
-		select {
-		case <-r.done:
-		case <-time.After(time.Until(deadline)):
-			return nil, false
-		case <-ctx.Done():
-			return nil, false
-		}
-	}
+	ref.Controller = false
+	r := o.lookUp(ctx, object{namespace, ref}, deadline)
 	return r.refs, r.known
 }
 
-// readOf returns the current read of the owner. It starts one if there is none and the deadline has not passed.
-func (o *Owners) readOf(owner object, deadline time.Time) *read {
-	owner.Controller = false
-	now := time.Now()
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if cached, ok := o.reads.Get(owner); ok {
-		if r := cached.(*read); !isClosed(r.done) || r.expires.IsZero() || now.Before(r.expires) {
-			return r
-		}
+// lookUp starts a read if there is no recent one and the deadline has not passed.
+func (o *Owners) lookUp(ctx context.Context, owner object, deadline time.Time) ownerRead {
+	if cached, found := o.reads.Get(owner); found {
+		return cached.(ownerRead)
 	}
-	if !now.Before(deadline) {
-		return nil
+	if !time.Now().Before(deadline) {
+		return ownerRead{}
 	}
-	r := &read{done: make(chan struct{})}
-	o.reads.Add(owner, r)
-	// The read outlives a sync that stops waiting, so that the next one finds it.
-	o.pool.Submit(owner.namespace, throttle.First, func(ctx context.Context) { o.fill(ctx, owner, r) })
-	return r
-}
-
-func isClosed(c <-chan struct{}) bool {
+	key := fmt.Sprintf("%q %q %q %q", owner.namespace, owner.Kind(), owner.Name, owner.UID)
 	select {
-	case <-c:
-		return true
-	default:
-		return false
+	case result := <-o.reading.DoChan(key, func() (any, error) { return o.read(owner), nil }):
+		return result.Val.(ownerRead)
+	case <-time.After(time.Until(deadline)):
+	case <-ctx.Done():
 	}
+	return ownerRead{}
 }
 
-func (o *Owners) fill(ctx context.Context, owner object, r *read) {
-	defer close(r.done)
+func (o *Owners) read(owner object) (r ownerRead) {
 	var exists bool
-	err := telemetry.Contain(ctx, func() (err error) {
+	request := throttle.Request{Namespace: owner.namespace, Priority: throttle.Regular.Since(time.Now())}
+	err := o.pool.Do(o.ctx, request, func(ctx context.Context) (err error) {
 		r.refs, exists, err = o.fetch(ctx, owner)
 		return err
 	})
 	r.known = err == nil || meta.IsNoMatchError(err)
+	lifetime := ownerLifetime
 	switch {
 	case err != nil:
-		klog.FromContext(ctx).V(2).Info("Could not read an owner", "kind", owner.Kind().String(), "owner", klog.KRef(owner.namespace, owner.Name), "err", plaintext.Error(err))
-		r.expires = time.Now().Add(failureLifetime)
-	case exists || owner.Kind() != observe.ReplicaSet.GroupKind:
-		r.expires = time.Now().Add(ownerLifetime)
-	default:
-		// The pods of a deleted ReplicaSet can linger, and its UID never comes back.
+		klog.FromContext(o.ctx).V(2).Info("Could not read an owner", "kind", owner.Kind().String(), "owner", klog.KRef(owner.namespace, owner.Name), "err", plaintext.Error(err))
+		lifetime = failureLifetime
+	case !exists && owner.Kind() == observe.ReplicaSet.GroupKind:
+		lifetime = deletedLifetime
 	}
+	o.reads.Add(owner, r, lifetime)
+	return r
 }
 
 func (o *Owners) fetch(ctx context.Context, owner object) (refs []observe.Ref, exists bool, err error) {
@@ -139,7 +119,8 @@ func (o *Owners) fetch(ctx context.Context, owner object) (refs []observe.Ref, e
 	})
 	if apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) {
 		return nil, false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, false, err
 	}
 	for i := range list.Items {

@@ -64,7 +64,7 @@ func ownersOn(t *testing.T, s *server) *Owners {
 	mapper.Add(apps.WithKind("PodSet"), meta.RESTScopeNamespace)
 	pool := throttle.NewPool(throttle.Limits{Rate: throttle.NewRate(0, 0), Slots: 12, Timeout: time.Minute})
 	go pool.Run(t.Context())
-	return newOwners(func(string, observe.Ref) ([]observe.Ref, bool) { return nil, false }, fixedKinds{mapper}, s, pool)
+	return newOwners(t.Context(), func(string, observe.Ref) ([]observe.Ref, bool) { return nil, false }, fixedKinds{mapper}, s, pool)
 }
 
 type fixedKinds struct{ meta.RESTMapper }
@@ -101,7 +101,7 @@ func TestReadsInTenMinutesOfSyncs(t *testing.T) {
 							t.Fatalf("got %d, want %d", got, c.want)
 						}
 					}
-					time.Sleep(15 * time.Second)
+					time.Sleep(15*time.Second + time.Millisecond)
 				}
 				if s.reads.Load() != c.reads {
 					t.Errorf("%d reads, want %d", s.reads.Load(), c.reads)
@@ -135,8 +135,8 @@ func TestReferencesCannotGrowTheCacheWithoutBound(t *testing.T) {
 		ref.Controller = nil
 		many = append(many, ref)
 	}
-	if o.reads.Len() != maxCachedOwners {
-		t.Errorf("the cache holds %d owners", o.reads.Len())
+	if len(o.reads.Keys()) != maxCachedOwners {
+		t.Errorf("the cache holds %d owners", len(o.reads.Keys()))
 	}
 	if kept := len(observe.Refs(many)); kept != 16 {
 		t.Errorf("%d references of one object are kept", kept)

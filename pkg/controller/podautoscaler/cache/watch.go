@@ -3,48 +3,80 @@ package cache
 import (
 	"cmp"
 	"context"
+	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apimachinery/pkg/util/wait"
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
 
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
-// kindWatch is the informer of one kind of target. A cluster may not serve the kind, or may not let it be listed.
+// relistBackoff spaces the lists of a kind whose watch keeps breaking. It starts again after relistReset.
+var relistBackoff = wait.Backoff{Duration: time.Second, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 30 * time.Second}
+
+const relistReset = 2 * time.Minute
+
+// kindWatch caches the scales of one kind of target, for as long as its watch is known to be healthy.
+// After any break it starts afresh, since a watch that resumes may lag, or may wait for a version that a restored etcd has lost.
 type kindWatch struct {
-	informer *Informer[*observe.Scale]
-	stop     context.CancelFunc
-	// listFailed is closed when a list fails for the first time.
-	listFailed chan struct{}
-	// refused is set while the API server refuses to list or watch the kind, which leaves the informer out of date.
-	refused atomic.Bool
+	// healthy is nil until the kind is listed, and from a break until it is listed again.
+	healthy atomic.Pointer[Informer[*observe.Scale]]
+	stop    context.CancelFunc
 }
 
-// usable reports whether the informer can stand in for a read.
-func (w *kindWatch) usable() bool {
-	return w != nil && isClosed(w.informer.Synced().Done()) && !w.refused.Load()
+// get returns the cached scale or nil, and whether the cache can be trusted. It may be called on a nil watch.
+func (w *kindWatch) get(key observe.Key) (scale *observe.Scale, trusted bool) {
+	if w == nil {
+		return nil, false
+	}
+	informer := w.healthy.Load()
+	if informer == nil {
+		return nil, false
+	}
+	return complete(informer.Get(key.Namespace, key.Name)), true
 }
 
-// startWatch starts an informer. The scale of an object has no Kind if the object cannot stand in for a read.
-func startWatch[T runtime.Object](t *Targets, kind *observe.Kind, source toolscache.ListerWatcher, example T, scaleOf func(T) *observe.Scale) *kindWatch {
-	w := &kindWatch{listFailed: make(chan struct{})}
-	lower := observe.Lower(kind.GroupKind)
-	w.informer = NewInformer(w.noteErrors(source), example, scaleOf, func(before, after *observe.Scale) {
+// watchEvents is what a kindWatch tells.
+type watchEvents struct {
+	// changed gets a nil scale for a target that is gone.
+	changed func(observe.Key, *observe.Scale)
+	// listed is called each time the cache becomes trusted.
+	listed func()
+}
+
+// startWatch watches a kind until ctx ends. The scale of an object has no Kind if the object cannot stand in for a read.
+func startWatch[T Object](
+	ctx context.Context, running *sync.WaitGroup, kind *observe.Kind, source toolscache.ListerWatcher, example T, scaleOf func(T) *observe.Scale, tell watchEvents,
+) *kindWatch {
+	w, lower := &kindWatch{}, observe.Lower(kind.GroupKind)
+	ctx, w.stop = context.WithCancel(ctx)
+	changed := func(before, after *observe.Scale) {
 		s := cmp.Or(after, before)
-		t.claims.targetChanged(observe.Key{Namespace: s.Namespace, Name: s.Name, Kind: lower}, complete(before), complete(after))
-	})
-	ctx, stop := context.WithCancel(t.ctx)
-	w.stop = stop
-	w.informer.Start(ctx, t.running)
-	t.running.Go(func() {
-		if toolscache.WaitFor(ctx, "", w.informer.Synced()) {
-			t.watchSynced()
+		tell.changed(observe.Key{Namespace: s.Namespace, Name: s.Name, Kind: lower}, complete(after))
+	}
+	untilBroken := func(ctx context.Context) (done bool, _ error) {
+		unbroken, broken := context.WithCancel(ctx)
+		defer broken()
+		informer := StartInformer(unbroken, running, withRenewal(source, broken), example, scaleOf, changed)
+		if toolscache.WaitFor(unbroken, "", informer.Synced()) {
+			w.healthy.Store(informer)
+			tell.listed()
+			<-unbroken.Done()
+			w.healthy.Store(nil)
 		}
+		if ctx.Err() == nil {
+			klog.FromContext(ctx).V(2).Info("A watch broke, so its targets are read until it is back", "kind", kind.String())
+		}
+		return false, nil
+	}
+	running.Go(func() {
+		// The only error is the end of ctx.
+		_ = relistBackoff.DelayWithReset(clock.RealClock{}, relistReset).Until(ctx, true, true, untilBroken)
 	})
 	return w
 }
@@ -54,30 +86,4 @@ func complete(s *observe.Scale) *observe.Scale {
 		return nil
 	}
 	return s
-}
-
-func (w *kindWatch) noteErrors(source toolscache.ListerWatcher) toolscache.ListerWatcher {
-	inner := toolscache.ToListerWatcherWithContext(source)
-	listFailed := sync.OnceFunc(func() { close(w.listFailed) })
-	note := func(err error) {
-		if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) {
-			w.refused.Store(true)
-		}
-	}
-	return toolscache.ToListWatcherWithWatchListSemantics(&toolscache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			list, err := inner.ListWithContext(ctx, options)
-			if note(err); err != nil {
-				listFailed()
-			}
-			return list, err
-		},
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			events, err := inner.WatchWithContext(ctx, options)
-			if note(err); err == nil {
-				w.refused.Store(false)
-			}
-			return events, err
-		},
-	}, source)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
 
 const (
@@ -16,12 +17,13 @@ const (
 )
 
 // batch is the requests for pod usage in one namespace. It has at most one job queued, which takes all the requests that
-// one list can serve when its turn comes. So a list is sent after all its requests, and no sample is older than it would be alone.
+// one list can serve once it has a slot. So a list is sent after all its requests, and no sample is older than it would be alone.
 type batch struct {
 	// expected counts the syncs that have begun and may yet ask.
 	expected int
-	waiting  []*usageRequest
-	// timer is set while requests linger, and job while they wait for their turn.
+	// waiting is in the order of priority.
+	waiting []*usageRequest
+	// timer is set while requests linger, and job while they wait for a slot.
 	timer          *time.Timer
 	job            *throttle.Job
 	sharedInFlight int
@@ -43,16 +45,17 @@ func (f *Fetcher) changeBatch(namespace string, change func(*batch)) {
 				b.job = nil
 			}
 		case b.job != nil:
+			b.job.Raise(first.priority)
 		case b.expected == 0 || first.limit == 0 || time.Since(first.asked) >= linger:
 			b.stopLingering()
-			b.job = f.resource.Submit(namespace, throttle.First, func(ctx context.Context) { f.sendList(ctx, namespace) })
+			b.job = f.resource.Submit(namespace, first.priority, func(ctx context.Context) { f.sendList(ctx, namespace) })
 		case b.timer == nil:
 			b.timer = time.AfterFunc(time.Until(first.asked.Add(linger)), func() { f.changeBatch(namespace, (*batch).stopLingering) })
 		}
 	})
 }
 
-// first returns the oldest request that may be sent now, or nil.
+// first returns the first request that may be sent now, or nil.
 func (b *batch) first() *usageRequest {
 	for _, r := range b.waiting {
 		if r.limit == 0 || b.sharedInFlight < maxSharedInFlight {
@@ -85,17 +88,19 @@ func (f *Fetcher) sendList(slot context.Context, namespace string) {
 		return
 	}
 
-	answer := usageAnswer{shared: l.shared}
-	answer.err = throttle.Send(slot, wanted, func(ctx context.Context) (err error) {
-		answer.usage, err = f.api.Usage(ctx, namespace, l.selector)
+	answer := metricsapi.UsageAnswer{Shared: l.shared}
+	answer.Err = throttle.Send(slot, wanted, func(ctx context.Context) (err error) {
+		answer.Usage, err = f.api.Usage(ctx, namespace, l.selector)
 		return err
 	})
+	if wanted.Err() == nil {
+		f.resource.note(speedOf(time.Since(l.sent), answer.Err))
+	}
 	if l.shared {
 		f.changeBatch(namespace, func(b *batch) { b.sharedInFlight-- })
 	}
 	for _, r := range l.requests {
-		answer.held = l.sent.Sub(r.asked)
-		r.answered <- answer
+		r.answered <- usageAnswer{UsageAnswer: answer, waited: l.sent.Sub(r.asked)}
 	}
 }
 
@@ -118,7 +123,10 @@ func (f *Fetcher) withdraw(namespace string, r *usageRequest) {
 	f.changeBatch(namespace, func(b *batch) {
 		if r.list == nil {
 			b.waiting = slices.DeleteFunc(b.waiting, func(other *usageRequest) bool { return other == r })
-		} else if r.list.waiters--; r.list.waiters == 0 {
+			return
+		}
+		r.list.waiters--
+		if r.list.waiters == 0 {
 			r.list.cancel()
 		}
 	})
@@ -126,8 +134,6 @@ func (f *Fetcher) withdraw(namespace string, r *usageRequest) {
 
 // listOf returns the list that a request was sent in, or nil.
 func (f *Fetcher) listOf(namespace string, r *usageRequest) (l *list) {
-	if r != nil {
-		f.batches.Read(namespace, func(*batch) { l = r.list })
-	}
+	f.batches.Read(namespace, func(*batch) { l = r.list })
 	return l
 }

@@ -34,7 +34,8 @@ type list struct {
 func plan(first *usageRequest, waiting []*usageRequest, podsInNamespace int) *list {
 	whole := func(r *usageRequest) bool { return r.limit >= podsInNamespace }
 	if first.limit > 0 && whole(first) {
-		if l := gather(first, waiting, whole); l.shared && 2*l.pods >= podsInNamespace {
+		l := gather(first, waiting, whole)
+		if l.shared && 2*l.pods >= podsInNamespace {
 			l.pods = podsInNamespace
 			return l
 		}
@@ -42,13 +43,17 @@ func plan(first *usageRequest, waiting []*usageRequest, podsInNamespace int) *li
 
 	limit, pods, length := first.limit, first.pods, escapedLength(first.selector)
 	l := gather(first, waiting, func(r *usageRequest) bool {
-		if pods+r.pods > min(limit, r.limit) || length+escapedLength(r.selector) > maxSelectorLength || !mergeable(first.selector, r.selector) {
+		fits := pods+r.pods <= min(limit, r.limit) && length+escapedLength(r.selector) <= maxSelectorLength
+		if !fits || !mergeable(first.selector, r.selector) {
 			return false
 		}
-		limit, pods, length = min(limit, r.limit), pods+r.pods, length+escapedLength(r.selector)
+		limit = min(limit, r.limit)
+		pods += r.pods
+		length += escapedLength(r.selector)
 		return true
 	})
-	if l.selector = first.selector.String(); l.shared {
+	l.selector = first.selector.String()
+	if l.shared {
 		l.selector = merge(l.requests)
 	}
 	return l
@@ -61,7 +66,8 @@ func gather(first *usageRequest, waiting []*usageRequest, accept func(*usageRequ
 	for _, r := range waiting {
 		if text := r.selector.String(); r.limit > 0 && !taken.Has(text) && accept(r) {
 			taken.Insert(text)
-			l.pods, l.shared = l.pods+r.pods, true
+			l.pods += r.pods
+			l.shared = true
 		}
 	}
 	for _, r := range waiting {
@@ -74,23 +80,23 @@ func gather(first *usageRequest, waiting []*usageRequest, accept func(*usageRequ
 
 // mergeable reports whether both selectors do nothing but list values for the same keys.
 func mergeable(a, b *observe.Selector) bool {
-	return onlyAnchors(a) && onlyAnchors(b) && slices.EqualFunc(a.Anchors, b.Anchors, func(x, y observe.Labels) bool { return key(x) == key(y) })
+	return onlyListsValues(a) && onlyListsValues(b) && slices.EqualFunc(a.Required, b.Required, func(x, y observe.Labels) bool { return key(x) == key(y) })
 }
 
-func onlyAnchors(s *observe.Selector) bool {
+func onlyListsValues(s *observe.Selector) bool {
 	requirements, _ := s.Requirements()
-	return len(requirements) == len(s.Anchors)
+	return len(requirements) == len(s.Required)
 }
 
-func key(anchor observe.Labels) string {
-	key, _ := observe.Split(anchor[0])
+func key(oneOf observe.Labels) string {
+	key, _ := observe.Split(oneOf[0])
 	return key
 }
 
 // escapedLength is what a selector's values add to a merged one: each is followed by an escaped comma.
 func escapedLength(s *observe.Selector) (length int) {
-	for _, anchor := range s.Anchors {
-		for _, label := range anchor {
+	for _, oneOf := range s.Required {
+		for _, label := range oneOf {
 			_, value := observe.Split(label)
 			length += len(value) + len("%2C")
 		}
@@ -100,17 +106,17 @@ func escapedLength(s *observe.Selector) (length int) {
 
 // merge turns "app=a" and "app=b" into "app in (a,b)". Keys and values come from parsed selectors, so they need no quoting.
 func merge(requests []*usageRequest) string {
-	anchors := requests[0].selector.Anchors
-	requirements := make([]string, len(anchors))
+	required := requests[0].selector.Required
+	requirements := make([]string, len(required))
 	for i := range requirements {
 		values := sets.New[string]()
 		for _, r := range requests {
-			for _, label := range r.selector.Anchors[i] {
+			for _, label := range r.selector.Required[i] {
 				_, value := observe.Split(label)
 				values.Insert(value)
 			}
 		}
-		requirements[i] = key(anchors[i]) + " in (" + strings.Join(sets.List(values), ",") + ")"
+		requirements[i] = key(required[i]) + " in (" + strings.Join(sets.List(values), ",") + ")"
 	}
 	return strings.Join(requirements, ",")
 }

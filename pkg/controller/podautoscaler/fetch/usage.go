@@ -1,9 +1,12 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
@@ -36,13 +39,20 @@ func (s *sharing) limit(now time.Time) int {
 	}
 }
 
+// halve lowers the limit after the HPA's own query worked where a list of that many pods did not.
+func (s *sharing) halve(pods int, now time.Time) {
+	s.maxPods = max(1, pods/2)
+	s.lowered = now
+}
+
 // usageRequest is one sync's request for pod usage.
 type usageRequest struct {
 	selector *observe.Selector
 	pods     int
 	// limit is the most pods of a list that may serve this request along with other selectors.
-	limit int
-	asked time.Time
+	limit    int
+	priority throttle.Priority
+	asked    time.Time
 	// answered has room for the one answer.
 	answered chan usageAnswer
 	// list is set once the request has been sent. The batch's lock guards it.
@@ -50,25 +60,35 @@ type usageRequest struct {
 }
 
 type usageAnswer struct {
-	usage metricsapi.Usage
-	err   error
-	// shared is set if the query was not the request's own selector.
-	shared bool
-	// held is how long the request waited to be sent.
-	held time.Duration
+	metricsapi.UsageAnswer
+	// waited is the time before the request was sent.
+	waited time.Duration
+}
+
+func failedUsage(err error, r *usageRequest) usageAnswer {
+	return usageAnswer{UsageAnswer: metricsapi.UsageAnswer{Err: err}, waited: time.Since(r.asked)}
 }
 
 // askForUsage never blocks. The request must be withdrawn in the end.
 func (s *Sync) askForUsage(q *observe.Query, limit int) *usageRequest {
-	r := &usageRequest{selector: q.Selector, pods: len(q.Pods), limit: limit, asked: time.Now(), answered: make(chan usageAnswer, 1)}
-	s.fetcher.changeBatch(s.namespace, func(b *batch) { b.waiting = append(b.waiting, r) })
+	r := &usageRequest{
+		selector: q.Selector, pods: len(q.Pods), limit: limit, priority: s.priority, asked: time.Now(), answered: make(chan usageAnswer, 1),
+	}
+	s.fetcher.changeBatch(s.namespace, func(b *batch) {
+		i := len(b.waiting)
+		for i > 0 && r.priority.Compare(b.waiting[i-1].priority) < 0 {
+			i--
+		}
+		b.waiting = slices.Insert(b.waiting, i, r)
+	})
 	return r
 }
 
 // awaitUsage returns an answer that is as good as that of the HPA's own query. It sends that too if a shared list fails,
 // has nothing on the HPA's pods, or takes a third of the period, and then takes whichever is of use first.
 func (s *Sync) awaitUsage(ctx context.Context, q *observe.Query, first *usageRequest) usageAnswer {
-	defer s.fetcher.withdraw(s.namespace, first)
+	f := s.fetcher
+	defer f.withdraw(s.namespace, first)
 	var own *usageRequest
 	var ownAnswered <-chan usageAnswer
 	askAlone := func() {
@@ -77,40 +97,39 @@ func (s *Sync) awaitUsage(ctx context.Context, q *observe.Query, first *usageReq
 			ownAnswered = own.answered
 		}
 	}
-	defer func() { s.fetcher.withdraw(s.namespace, own) }()
+	defer func() { f.withdraw(s.namespace, own) }()
 
-	overdue, noSlot := time.After(s.period/3), time.After(timeout)
+	sharedFailed := false
+	overdue, checkSilence := time.After(s.period/3), time.Tick(silenceLimit)
 	for {
 		select {
 		case answer := <-first.answered:
-			if useful := answer.covers(q); useful || !answer.shared {
-				s.memory.sharing.alone = !useful
+			if !answer.NeedsOwnQuery(q.Pods) {
+				s.memory.sharing.alone = !answer.Useful(q.Pods)
 				return answer
 			}
+			sharedFailed = true
 			askAlone()
 		case answer := <-ownAnswered:
-			s.learn(first, own, answer.covers(q))
+			sentIn := f.listOf(s.namespace, first)
+			sharedWasSlower := sentIn != nil && sentIn.shared && sentIn.sent.Before(own.asked)
+			s.memory.sharing.alone = !answer.Useful(q.Pods)
+			if !s.memory.sharing.alone && (sharedFailed || sharedWasSlower) {
+				s.memory.sharing.halve(sentIn.pods, time.Now())
+			}
 			return answer
 		case <-overdue:
-			if l := s.fetcher.listOf(s.namespace, first); first.limit > 0 && (l == nil || l.shared) {
+			sentIn := f.listOf(s.namespace, first)
+			if first.limit > 0 && (sentIn == nil || sentIn.shared) {
 				askAlone()
 			}
-		case <-noSlot:
-			if s.fetcher.listOf(s.namespace, first) == nil && s.fetcher.listOf(s.namespace, own) == nil {
-				return usageAnswer{err: errNoSlot, held: timeout}
+		case <-checkSilence:
+			unsent := f.listOf(s.namespace, cmp.Or(own, first)) == nil
+			if unsent && f.resource.silent() {
+				return failedUsage(errSilent, first)
 			}
 		case <-ctx.Done():
-			return usageAnswer{err: ctx.Err()}
+			return failedUsage(ctx.Err(), first)
 		}
 	}
 }
-
-// learn lowers the HPA's limit if its own query worked where a shared list, sent before it, did not.
-func (s *Sync) learn(first, own *usageRequest, ownWorked bool) {
-	s.memory.sharing.alone = !ownWorked
-	if l := s.fetcher.listOf(s.namespace, first); ownWorked && l != nil && l.shared && !l.sent.After(own.asked) {
-		s.memory.sharing = sharing{maxPods: max(1, l.pods/2), lowered: time.Now()}
-	}
-}
-
-func (a usageAnswer) covers(q *observe.Query) bool { return a.err == nil && a.usage.Covers(q.Pods) }

@@ -3,7 +3,6 @@ package report
 import (
 	"math"
 	"slices"
-	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -11,50 +10,51 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
 // realMove is the share of its target by which a value has to move to be a real change.
 const realMove = 0.05
 
-// change is how much a new status differs from the stored one.
-type change struct {
-	// urgent is set if a count, a reason or a generation differs.
-	urgent bool
-	// move is the furthest that a metric's value has moved, as a share of its target.
-	move float64
-}
+// change is how much a new status differs from the stored one. A larger one is written sooner.
+type change uint8
+
+const (
+	noChange change = iota
+	// smallChange is one of wording, or of values that have moved less than realMove.
+	smallChange
+	valueChange
+	// stateChange is one of a count, a reason, a condition or the generation.
+	stateChange
+	rescaleChange
+)
 
 func changeBetween(stored, next *explain.Status, metrics []autoscalingv2.MetricSpec) change {
-	if urgent(stored, next) || len(stored.CurrentMetrics) != len(next.CurrentMetrics) {
-		return change{urgent: true}
+	if ptr.Deref(stored.LastScaleTime, metav1.Time{}).Unix() != ptr.Deref(next.LastScaleTime, metav1.Time{}).Unix() {
+		return rescaleChange
 	}
-	var c change
+	if !sameState(stored, next) {
+		return stateChange
+	}
 	for i := range min(len(metrics), len(next.CurrentMetrics)) {
-		c.move = max(c.move, move(explain.CurrentValue(&stored.CurrentMetrics[i]), explain.CurrentValue(&next.CurrentMetrics[i]), targetOf(&metrics[i])))
+		from, to := explain.CurrentValue(&stored.CurrentMetrics[i]), explain.CurrentValue(&next.CurrentMetrics[i])
+		if move(from, to, targetOf(&metrics[i])) >= realMove {
+			return valueChange
+		}
 	}
-	return c
+	return smallChange
 }
 
-// small reports whether the change has to make do with the budget for small ones.
-func (c change) small() bool { return !c.urgent && c.move < realMove }
-
-// priority puts urgent changes first, in the order of their arrival, and then the largest moves. Small ones keep their order.
-func (c change) priority() throttle.Priority {
-	if c.urgent || c.small() {
-		return throttle.By(time.Now())
+func sameState(a, b *explain.Status) bool {
+	sameCondition := func(x, y autoscalingv2.HorizontalPodAutoscalerCondition) bool {
+		return x.Type == y.Type && x.Status == y.Status && x.Reason == y.Reason
 	}
-	return math.MaxInt64 - throttle.Priority(1000*min(c.move, 1e6))
-}
-
-func urgent(a, b *explain.Status) bool {
-	return a.CurrentReplicas != b.CurrentReplicas || a.DesiredReplicas != b.DesiredReplicas ||
-		!ptr.Equal(a.ObservedGeneration, b.ObservedGeneration) || headlineOf(a.LastScaleDecision) != headlineOf(b.LastScaleDecision) ||
-		ptr.Deref(a.LastScaleTime, metav1.Time{}).Unix() != ptr.Deref(b.LastScaleTime, metav1.Time{}).Unix() ||
-		!slices.EqualFunc(a.Conditions, b.Conditions, func(x, y autoscalingv2.HorizontalPodAutoscalerCondition) bool {
-			return x.Type == y.Type && x.Status == y.Status && x.Reason == y.Reason
-		})
+	return a.CurrentReplicas == b.CurrentReplicas &&
+		a.DesiredReplicas == b.DesiredReplicas &&
+		len(a.CurrentMetrics) == len(b.CurrentMetrics) &&
+		ptr.Equal(a.ObservedGeneration, b.ObservedGeneration) &&
+		headlineOf(a.LastScaleDecision) == headlineOf(b.LastScaleDecision) &&
+		slices.EqualFunc(a.Conditions, b.Conditions, sameCondition)
 }
 
 type headline struct {

@@ -28,20 +28,20 @@ type warning struct {
 }
 
 // Send tells what is new in the report, and reminds of failures that last.
-func (e *Events) Send(to *Record, r explain.Report) {
+func (e *Events) Send(to *Outbox, r explain.Report) {
 	var current []warning
 	for _, event := range explain.Warnings(r) {
 		w := warning{Event: event}
 		known := slices.IndexFunc(e.standing, func(old warning) bool { return old.Reason == w.Reason && old.Index == w.Index })
 		if known < 0 || w.dueAfter(e.standing[known], r.Time) {
 			w.sent = r.Time
-			to.Event(corev1.EventTypeWarning, event)
+			to.Add(corev1.EventTypeWarning, event)
 		}
 		current = append(current, w)
 	}
 	e.standing = current
 	if r.Rescaled() {
-		to.Event(corev1.EventTypeNormal, explain.Rescale(r))
+		to.Add(corev1.EventTypeNormal, explain.Rescale(r))
 	}
 }
 
@@ -55,19 +55,20 @@ func (w *warning) dueAfter(old warning, now time.Time) bool {
 	case age >= reminderInterval:
 		return true
 	}
-	if *w = old; !changed {
+	*w = old
+	if !changed {
 		w.quiet = 0
 	}
 	return false
 }
 
 // SendUnownedPods warns once when the HPA starts to count running pods that the target does not own.
-func (e *Events) SendUnownedPods(to *Record, pods *decision.Census) {
+func (e *Events) SendUnownedPods(to *Outbox, pods *decision.Census) {
 	if pods == nil || pods.UnownedPod == "" && pods.UnknownOwner > 0 {
 		return
 	}
 	if pods.UnownedPod != "" && !e.unownedPods {
-		to.Event(corev1.EventTypeWarning, explain.UnownedPods(pods))
+		to.Add(corev1.EventTypeWarning, explain.UnownedPods(pods))
 	}
 	e.unownedPods = pods.UnownedPod != ""
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -10,12 +11,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/record"
 
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
 const (
-	// maxWaitingEvents is the most events of one HPA that wait for their turn. A further one pushes out the oldest.
+	// maxWaitingEvents is the most events of one HPA that wait. A further one pushes out the oldest.
 	maxWaitingEvents = 25
 	// warningDelay is how long a warning gives way to other events.
 	warningDelay = time.Minute
@@ -49,14 +51,25 @@ var Correlation = record.CorrelatorOptions{
 
 type event struct{ eventType, reason, message string }
 
-// outbox is one HPA's events that wait for their turn. An event recorder drops what exceeds its queue of 1,000,
-// so in an outage of a metrics API most HPAs would otherwise never tell of it. The record's mutex guards it.
-type outbox struct {
-	waiting  []*waitingEvent
+// EventSink is the way out for the events of all HPAs. An event recorder drops what exceeds its queue of 1,000,
+// so without the pool most HPAs would never tell of an outage of a metrics API.
+type EventSink struct {
+	Recorder Recorder
+	Pool     *throttle.Pool
+}
+
+// Outbox is one HPA's events that wait in the pool.
+type Outbox struct {
+	sink *EventSink
+	hpa  Identity
+
+	mu      sync.Mutex
+	closed  bool
+	waiting []*waitingEvent
+	// rescales is nil until the first rescale.
 	rescales *rate.Limiter
-	// heldRescale is the latest rescale, while timer waits for the allowance to send it.
-	heldRescale event
-	timer       *time.Timer
+	// heldRescale is the latest rescale, while it waits for the allowance to send it.
+	heldRescale *event
 }
 
 type waitingEvent struct {
@@ -64,69 +77,78 @@ type waitingEvent struct {
 	job *throttle.Job
 }
 
-// Event queues an event about the HPA, and never blocks.
-func (r *Record) Event(eventType string, e explain.Event) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if queued := (event{eventType, e.Reason, e.Message}); e.Reason == explain.RescaleReason {
-		r.queueRescale(queued)
+// NewOutbox returns an HPA's empty outbox.
+func (s *EventSink) NewOutbox(hpa Identity) *Outbox { return &Outbox{sink: s, hpa: hpa} }
+
+// Add queues an event about the HPA, and never blocks.
+func (o *Outbox) Add(eventType string, e explain.Event) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	added := event{eventType, e.Reason, e.Message}
+	if e.Reason == explain.RescaleReason {
+		o.queueRescale(added)
 	} else {
-		r.queueEvent(queued)
+		o.queue(added)
 	}
 }
 
-func (r *Record) openOutbox() *outbox {
-	if r.outbox == nil {
-		r.outbox = &outbox{rescales: rate.NewLimiter(rate.Every(rescaleInterval), rescaleBurst)}
+func (o *Outbox) queueRescale(e event) {
+	if o.rescales == nil {
+		o.rescales = rate.NewLimiter(rate.Every(rescaleInterval), rescaleBurst)
 	}
-	return r.outbox
+	switch {
+	case o.heldRescale != nil:
+		o.heldRescale = &e
+	case o.rescales.Allow():
+		o.queue(e)
+	default:
+		o.heldRescale = &e
+		time.AfterFunc(o.rescales.Reserve().Delay(), o.releaseRescale)
+	}
 }
 
-func (r *Record) queueRescale(e event) {
-	o := r.openOutbox()
-	if o.timer == nil && o.rescales.Allow() {
-		r.queueEvent(e)
+func (o *Outbox) releaseRescale() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.queue(*o.heldRescale)
+	o.heldRescale = nil
+}
+
+func (o *Outbox) queue(e event) {
+	isWarning := e.eventType == corev1.EventTypeWarning
+	repeated := isWarning && slices.ContainsFunc(o.waiting, func(w *waitingEvent) bool { return w.event == e })
+	if o.closed || repeated {
 		return
-	}
-	if o.heldRescale = e; o.timer == nil {
-		o.timer = time.AfterFunc(o.rescales.Reserve().Delay(), func() {
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			r.queueEvent(o.heldRescale)
-			o.heldRescale, o.timer = event{}, nil
-		})
-	}
-}
-
-func (r *Record) queueEvent(e event) {
-	o, at := r.openOutbox(), time.Now()
-	if r.stored == nil {
-		return
-	}
-	if e.eventType == corev1.EventTypeWarning {
-		if at = at.Add(warningDelay); slices.ContainsFunc(o.waiting, func(w *waitingEvent) bool { return w.event == e }) {
-			return
-		}
 	}
 	if len(o.waiting) == maxWaitingEvents {
 		o.waiting[0].job.Cancel()
 		o.waiting = slices.Delete(o.waiting, 0, 1)
 	}
+	since := time.Now()
+	if isWarning {
+		since = since.Add(warningDelay)
+	}
 	w := &waitingEvent{event: e}
 	o.waiting = append(o.waiting, w)
-	w.job = r.writer.Events.Submit(r.Ref.Namespace, throttle.By(at), func(context.Context) {
-		r.mu.Lock()
-		o.waiting = slices.DeleteFunc(o.waiting, func(other *waitingEvent) bool { return other == w })
-		r.mu.Unlock()
-		r.writer.Recorder.Event(&r.Ref, e.eventType, e.reason, e.message)
-	})
+	w.job = o.sink.Pool.Submit(o.hpa.Namespace, throttle.Routine.Since(since), func(context.Context) { o.send(w) })
 }
 
-func (o *outbox) close() {
+func (o *Outbox) send(w *waitingEvent) {
+	o.mu.Lock()
+	o.waiting = slices.DeleteFunc(o.waiting, func(other *waitingEvent) bool { return other == w })
+	o.mu.Unlock()
+	about := &corev1.ObjectReference{
+		APIVersion: hpav2.SchemeGroupVersion.String(), Kind: "HorizontalPodAutoscaler", Namespace: o.hpa.Namespace, Name: o.hpa.Name, UID: o.hpa.UID,
+	}
+	o.sink.Recorder.Event(about, w.eventType, w.reason, w.message)
+}
+
+// Close drops the events of an HPA that is gone.
+func (o *Outbox) Close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	for _, w := range o.waiting {
 		w.job.Cancel()
 	}
-	if o.waiting = nil; o.timer != nil {
-		o.timer.Stop()
-	}
+	o.waiting, o.closed = nil, true
 }

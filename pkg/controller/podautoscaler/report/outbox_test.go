@@ -36,12 +36,12 @@ func (m *messages) after(d time.Duration) []string {
 	return slices.Clone(m.list)
 }
 
-// inBubble gives a test a writer whose events wait until start is called.
-func inBubble(t *testing.T, test func(t *testing.T, w *Writer, sent *messages, start func())) {
+// inBubble gives a test a sink whose events wait until start is called.
+func inBubble(t *testing.T, test func(t *testing.T, w *EventSink, sent *messages, start func())) {
 	synctest.Test(t, func(t *testing.T) {
 		sent := &messages{}
-		w := &Writer{Recorder: sent, Events: throttle.NewPool(throttle.Limits{Rate: throttle.NewRate(20, 30), Slots: 1, Timeout: time.Minute})}
-		test(t, w, sent, func() { go w.Events.Run(t.Context()) })
+		w := &EventSink{Recorder: sent, Pool: throttle.NewPool(throttle.Limits{Rate: throttle.NewRate(20, 30), Slots: 1, Timeout: time.Minute})}
+		test(t, w, sent, func() { go w.Pool.Run(t.Context()) })
 	})
 }
 
@@ -50,13 +50,13 @@ func rescale(size int) explain.Event {
 }
 
 func TestOutboxLosesNoWarningAndLetsARescalePass(t *testing.T) {
-	inBubble(t, func(t *testing.T, w *Writer, sent *messages, start func()) {
-		noisy := w.NewRecord(&Stored{})
+	inBubble(t, func(t *testing.T, w *EventSink, sent *messages, start func()) {
+		noisy := w.NewOutbox(Identity{})
 		for i := range 3000 {
-			w.NewRecord(&Stored{}).Event(corev1.EventTypeWarning, explain.Event{Reason: "Outage", Message: "down"})
-			noisy.Event(corev1.EventTypeWarning, explain.Event{Reason: "Noise", Message: fmt.Sprint(i)})
+			w.NewOutbox(Identity{}).Add(corev1.EventTypeWarning, explain.Event{Reason: "Outage", Message: "down"})
+			noisy.Add(corev1.EventTypeWarning, explain.Event{Reason: "Noise", Message: fmt.Sprint(i)})
 		}
-		w.NewRecord(&Stored{}).Event(corev1.EventTypeNormal, rescale(3))
+		w.NewOutbox(Identity{}).Add(corev1.EventTypeNormal, rescale(3))
 		start()
 		if got := sent.after(160 * time.Second); len(got) != 3000+maxWaitingEvents+1 || got[0] != "New size: 3" {
 			t.Errorf("%d events were sent, first %q", len(got), got[0])
@@ -65,27 +65,27 @@ func TestOutboxLosesNoWarningAndLetsARescalePass(t *testing.T) {
 }
 
 func TestEventsOfADeletedHPAAreDropped(t *testing.T) {
-	inBubble(t, func(t *testing.T, w *Writer, _ *messages, start func()) {
+	inBubble(t, func(t *testing.T, w *EventSink, _ *messages, start func()) {
 		start()
 		for range 10_000 {
-			r := w.NewRecord(&Stored{})
-			r.Event(corev1.EventTypeWarning, explain.Event{Reason: "FailedGetScale"})
+			r := w.NewOutbox(Identity{})
+			r.Add(corev1.EventTypeWarning, explain.Event{Reason: "FailedGetScale"})
 			time.Sleep(time.Millisecond)
 			r.Close()
-			r.Event(corev1.EventTypeWarning, explain.Event{Reason: "Late"})
+			r.Add(corev1.EventTypeWarning, explain.Event{Reason: "Late"})
 		}
-		if waiting := w.Events.Waiting(); waiting > 0 {
+		if waiting := w.Pool.Waiting(); waiting > 0 {
 			t.Errorf("%d events wait", waiting)
 		}
 	})
 }
 
 func TestLastRescaleAlwaysGetsItsEvent(t *testing.T) {
-	inBubble(t, func(t *testing.T, w *Writer, sent *messages, start func()) {
+	inBubble(t, func(t *testing.T, w *EventSink, sent *messages, start func()) {
 		start()
-		r := w.NewRecord(&Stored{})
+		r := w.NewOutbox(Identity{})
 		for size := range 100 {
-			r.Event(corev1.EventTypeNormal, rescale(size))
+			r.Add(corev1.EventTypeNormal, rescale(size))
 			time.Sleep(time.Second)
 		}
 		got := sent.after(rescaleInterval)

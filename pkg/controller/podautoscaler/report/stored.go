@@ -10,10 +10,16 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
+// Identity names one HPA, apart from an earlier or a later one of its name.
+type Identity struct {
+	types.NamespacedName
+	UID types.UID
+}
+
 // Stored is one version of an HPA. It is immutable, and is kept encoded, which takes a third of the memory.
 type Stored struct {
-	UID                              types.UID
-	namespace, name, resourceVersion string
+	Identity
+	resourceVersion string
 	// head is all but the status, which a sync decodes alone.
 	head   string
 	status encodedStatus
@@ -24,21 +30,23 @@ func Encode(hpa *hpav2.HorizontalPodAutoscaler) *Stored {
 	head := hpav2.HorizontalPodAutoscaler{ObjectMeta: hpa.ObjectMeta, Spec: hpa.Spec}
 	head.ManagedFields = nil
 	return &Stored{
-		UID: hpa.UID, namespace: observe.Intern(hpa.Namespace), name: hpa.Name, resourceVersion: hpa.ResourceVersion,
-		head: marshal(&head), status: encodeStatus(&hpa.Status),
+		Identity:        Identity{types.NamespacedName{Namespace: observe.Intern(hpa.Namespace), Name: hpa.Name}, hpa.UID},
+		resourceVersion: hpa.ResourceVersion, head: marshal(&head), status: encodeStatus(&hpa.Status),
 	}
 }
 
 // GetObjectMeta lets an informer key the HPA.
 func (s *Stored) GetObjectMeta() metav1.Object {
-	return &metav1.ObjectMeta{Namespace: s.namespace, Name: s.name, ResourceVersion: s.resourceVersion}
+	return &metav1.ObjectMeta{Namespace: s.Namespace, Name: s.Name, ResourceVersion: s.resourceVersion}
 }
 
 // Decode returns a new copy of the HPA.
-func (s *Stored) Decode() *hpav2.HorizontalPodAutoscaler {
+func (s *Stored) Decode() *hpav2.HorizontalPodAutoscaler { return s.decodeWith(s.status) }
+
+func (s *Stored) decodeWith(status encodedStatus) *hpav2.HorizontalPodAutoscaler {
 	hpa := &hpav2.HorizontalPodAutoscaler{}
 	utilruntime.Must(hpa.Unmarshal([]byte(s.head)))
-	hpa.Namespace, hpa.Status = s.namespace, *s.status.decode()
+	hpa.Namespace, hpa.Status = s.Namespace, *status.decode()
 	return hpa
 }
 

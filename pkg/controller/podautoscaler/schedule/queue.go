@@ -3,6 +3,7 @@ package schedule
 import (
 	"container/heap"
 	"context"
+	"slices"
 	"sync"
 	"time"
 )
@@ -106,7 +107,7 @@ func (h *dueHeap[T]) Push(x any) {
 func (h *dueHeap[T]) Pop() any {
 	last := len(h.entries) - 1
 	due := h.entries[last]
-	h.entries[last], h.entries = Due[T]{}, h.entries[:last]
+	h.entries = slices.Delete(h.entries, last, last+1)
 	delete(h.index, due.Item)
 	return due
 }

@@ -48,7 +48,8 @@ func (t *Timing) Begin(now time.Time) (onlyCheck bool) {
 	if edited {
 		t.lastEdit = now
 	}
-	t.edit, t.check, t.checking = time.Time{}, time.Time{}, !edited && now.Before(t.periodic)
+	t.edit, t.check = time.Time{}, time.Time{}
+	t.checking = !edited && now.Before(t.periodic)
 	return t.checking
 }
 
@@ -58,7 +59,8 @@ func (t *Timing) End(now, next time.Time, canceled bool) {
 	if t.checking {
 		t.lastCheck = now
 	}
-	t.periodic, t.canceled = latest(now, next), canceled
+	t.periodic = latest(now, next)
+	t.canceled = canceled
 	if !t.edit.IsZero() {
 		t.edit = latest(now, t.edit)
 	}

@@ -19,3 +19,11 @@ func Contain(ctx context.Context, work func() error) (err error) {
 	}()
 	return work()
 }
+
+// Guard is Contain for work that has no result. The panic is only logged and counted.
+func Guard(ctx context.Context, work func()) {
+	_ = Contain(ctx, func() error {
+		work()
+		return nil
+	})
+}

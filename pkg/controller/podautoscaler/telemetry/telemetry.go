@@ -31,13 +31,13 @@ var (
 	// QueriesInFlight has one series for each pool in front of the metrics APIs.
 	QueriesInFlight = metrics.NewGaugeVec(&metrics.GaugeOpts{
 		Subsystem: subsystem, Name: "metric_queries_in_flight", StabilityLevel: metrics.ALPHA,
-		Help: "Metric queries that await an answer, by lane: resource, quick, slow, hung or probe.",
+		Help: "Metric queries that await an answer, by lane: resource, quick, slow or hung.",
 	}, []string{"lane"})
 
 	// StatusBacklog leaves out small changes, of which a large cluster always has many waiting.
 	StatusBacklog = metrics.NewGauge(&metrics.GaugeOpts{
 		Subsystem: subsystem, Name: "status_backlog", StabilityLevel: metrics.ALPHA,
-		Help: "HPAs whose status has an urgent or a real change that waits to be written.",
+		Help: "HPAs whose status waits to be written, small changes of a value aside.",
 	})
 
 	// ScaleBacklog is the length of the queues of scale writes.
@@ -49,7 +49,7 @@ var (
 	// Panics counts what the controller recovered from.
 	Panics = metrics.NewCounter(&metrics.CounterOpts{
 		Subsystem: subsystem, Name: "panics_total", StabilityLevel: metrics.ALPHA,
-		Help: "Panics in the work for one HPA. Each is a bug, and is logged with its stack.",
+		Help: "Panics in the work for one HPA or one watched object. Each is a bug, and is logged with its stack.",
 	})
 
 	hpas  = &perHPA{states: map[types.NamespacedName]hpaState{}}

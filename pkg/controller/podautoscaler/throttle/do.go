@@ -8,7 +8,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
 )
 
-// ErrNotSent is the error of a request that was canceled or expired while it waited for its turn.
+// ErrNotSent is the error of a request that was canceled or expired while it waited.
 var ErrNotSent = errors.New("the request was given up before it was sent")
 
 // Request says how a caller of Do waits.
@@ -26,11 +26,14 @@ func (r Request) GivenUp() bool {
 	case <-r.Cancel:
 		return true
 	default:
-		return !r.Expires.IsZero() && time.Now().After(r.Expires)
+		return r.Expired()
 	}
 }
 
-// Do runs send when its turn comes, and returns its error. The context of send ends with ctx, or at the pool's timeout.
+// Expired reports whether the request's time has passed.
+func (r Request) Expired() bool { return !r.Expires.IsZero() && !time.Now().Before(r.Expires) }
+
+// Do runs send once it has a slot, and returns its error. The context of send ends with ctx, or at the pool's timeout.
 func (p *Pool) Do(ctx context.Context, r Request, send func(context.Context) error) error {
 	done := make(chan error, 1)
 	j := p.Submit(r.Namespace, r.Priority, func(slot context.Context) {

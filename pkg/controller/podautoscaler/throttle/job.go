@@ -2,31 +2,23 @@ package throttle
 
 import (
 	"cmp"
-	"container/heap"
 	"context"
-	"time"
+	"slices"
 )
-
-// Priority orders the jobs of one namespace. The lowest value goes first, and equal ones in the order of their arrival.
-type Priority int64
-
-// First goes before every priority that By returns.
-const First Priority = 0
-
-// By is the priority of a job that should have started by the given time.
-// A job with a time in the future gives way to others, but not for longer than until then.
-func By(t time.Time) Priority { return Priority(t.UnixNano()) }
 
 // Job is work that was submitted to a pool.
 type Job struct {
-	pool *Pool
-	line *line
-	work func(context.Context)
+	pool      *Pool
+	namespace string
+	work      func(context.Context)
 
-	// The pool's mutex guards these. index is -1 once the job has started or been canceled.
+	// priority and arrival are the job's place in the queue. The pool's mutex guards priority.
 	priority Priority
 	arrival  uint64
-	index    int
+}
+
+func compareJobs(a, b *Job) int {
+	return cmp.Or(a.priority.Compare(b.priority), cmp.Compare(a.arrival, b.arrival))
 }
 
 // Submit queues work, and never blocks. The work runs in a goroutine of its own, in which a panic is contained.
@@ -34,9 +26,8 @@ func (p *Pool) Submit(namespace string, priority Priority, work func(context.Con
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.submitted++
-	j := &Job{pool: p, line: p.join(namespace), work: work, priority: priority, arrival: p.submitted}
-	heap.Push(&j.line.jobs, j)
-	p.countWaiting(+1)
+	j := &Job{pool: p, namespace: namespace, work: work, priority: priority, arrival: p.submitted}
+	p.enqueue(j)
 	p.wake()
 	return j
 }
@@ -45,46 +36,30 @@ func (p *Pool) Submit(namespace string, priority Priority, work func(context.Con
 func (j *Job) Cancel() bool {
 	j.pool.mu.Lock()
 	defer j.pool.mu.Unlock()
-	if j.index < 0 {
-		return false
-	}
-	heap.Remove(&j.line.jobs, j.index)
-	j.pool.countWaiting(-1)
-	j.pool.leave(j.line)
-	return true
+	return j.pool.dequeue(j)
 }
 
 // Raise improves the priority of a job that still waits. It never makes it worse.
 func (j *Job) Raise(priority Priority) {
 	j.pool.mu.Lock()
 	defer j.pool.mu.Unlock()
-	if j.index >= 0 && priority < j.priority {
+	if priority.Compare(j.priority) < 0 && j.pool.dequeue(j) {
 		j.priority = priority
-		heap.Fix(&j.line.jobs, j.index)
+		j.pool.enqueue(j)
 	}
 }
 
-type jobHeap []*Job
-
-func (h jobHeap) Len() int { return len(h) }
-
-func (h jobHeap) Less(i, j int) bool {
-	return cmp.Or(cmp.Compare(h[i].priority, h[j].priority), cmp.Compare(h[i].arrival, h[j].arrival)) < 0
+func (p *Pool) enqueue(j *Job) {
+	i, _ := slices.BinarySearchFunc(p.queue, j, compareJobs)
+	p.queue = slices.Insert(p.queue, i, j)
+	add(p.limits.Waiting, +1)
 }
 
-func (h jobHeap) Swap(i, j int) {
-	h[i], h[j] = h[j], h[i]
-	h[i].index, h[j].index = i, j
-}
-
-func (h *jobHeap) Push(x any) {
-	j := x.(*Job)
-	j.index, *h = len(*h), append(*h, j)
-}
-
-func (h *jobHeap) Pop() any {
-	last := len(*h) - 1
-	j := (*h)[last]
-	j.index, (*h)[last], *h = -1, nil, (*h)[:last]
-	return j
+func (p *Pool) dequeue(j *Job) (wasWaiting bool) {
+	i, found := slices.BinarySearchFunc(p.queue, j, compareJobs)
+	if found {
+		p.queue = slices.Delete(p.queue, i, i+1)
+		add(p.limits.Waiting, -1)
+	}
+	return found
 }

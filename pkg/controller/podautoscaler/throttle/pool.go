@@ -1,10 +1,8 @@
-// Package throttle is the one way to wait for a request. A pool has a rate and a number of slots,
-// which it shares fairly among namespaces.
+// Package throttle is the one way to wait for a request. A pool has a rate, a number of slots,
+// and one queue for the whole cluster.
 package throttle
 
 import (
-	"container/heap"
-	"container/list"
 	"context"
 	"fmt"
 	"sync"
@@ -17,12 +15,11 @@ import (
 
 // Limits are the size of a pool.
 type Limits struct {
-	// Rate may be shared with other pools, which then take turns at it.
+	// Rate may be shared with other pools, which then alternate.
 	Rate *rate.Limiter
 	// Rest is how long the pool waits once the rate is used up, so that it then runs its jobs in groups.
 	Rest time.Duration
-	// Slots is how many jobs run at once. A namespace gets another slot only while it holds fewer than are free:
-	// half of them if it is alone, a third if there are two, and its first whenever one is free.
+	// Slots is how many jobs run at once. No namespace holds more than half of them.
 	Slots int
 	// Timeout ends the context of a job that has run for this long.
 	Timeout time.Duration
@@ -47,8 +44,7 @@ func NewRate(qps float32, burst int) *rate.Limiter {
 	return rate.NewLimiter(rate.Limit(qps), max(burst, 1))
 }
 
-// Pool runs jobs. Namespaces take turns, and within its turn a namespace runs the job of the best priority.
-// A job that waits holds no goroutine and no slot.
+// Pool runs jobs in the order of their priorities. A job that waits holds no goroutine and no slot.
 type Pool struct {
 	limits     Limits
 	errTimeout error
@@ -56,28 +52,19 @@ type Pool struct {
 	changed chan struct{}
 
 	mu sync.Mutex
-	// turns has the lines in the order in which they are served.
-	turns            list.List
-	lines            map[string]*line
-	waiting, running int
-	submitted        uint64
-}
-
-// line is one namespace's jobs. It keeps its place in the turns for as long as it has users.
-type line struct {
-	namespace string
-	turn      *list.Element
-	jobs      jobHeap
+	// queue has the jobs that wait, sorted by compareJobs.
+	queue     []*Job
+	submitted uint64
 	running   int
-	// users counts the jobs that wait or run, and the callers of KeepTurn.
-	users int
+	// slotsOf has an entry for each namespace that holds a slot.
+	slotsOf map[string]int
 }
 
 // NewPool returns a pool that starts no job until it is run.
 func NewPool(limits Limits) *Pool {
 	return &Pool{
 		limits: limits, errTimeout: fmt.Errorf("no answer within %.0fs", limits.Timeout.Seconds()),
-		changed: make(chan struct{}, 1), lines: map[string]*line{},
+		changed: make(chan struct{}, 1), slotsOf: map[string]int{},
 	}
 }
 
@@ -109,57 +96,40 @@ func (p *Pool) Run(ctx context.Context) {
 	}
 }
 
-// Waiting returns the number of jobs that wait for their turn.
+// Waiting returns the number of jobs in the queue.
 func (p *Pool) Waiting() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.waiting
+	return len(p.queue)
 }
 
 // Charge counts one more request of a running job against the rate.
 func (p *Pool) Charge() { p.limits.Rate.Reserve() }
 
-// KeepTurn keeps a namespace's place in the turns, even while it has no job, until release is called.
-func (p *Pool) KeepTurn(namespace string) (release func()) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	l := p.join(namespace)
-	return func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.leave(l)
-	}
-}
-
-func (p *Pool) join(namespace string) *line {
-	l := p.lines[namespace]
-	if l == nil {
-		l = &line{namespace: namespace}
-		l.turn, p.lines[namespace] = p.turns.PushBack(l), l
-	}
-	l.users++
-	return l
-}
-
-func (p *Pool) leave(l *line) {
-	if l.users--; l.users == 0 {
-		p.turns.Remove(l.turn)
-		delete(p.lines, l.namespace)
-	}
-}
-
-// next returns the first line that has a job and may take a slot, or nil.
-func (p *Pool) next() *line {
-	free := p.limits.Slots - p.running
-	if free == 0 || p.waiting == 0 {
+// next returns the first job whose namespace may take a slot, or nil.
+func (p *Pool) next() *Job {
+	if p.running == p.limits.Slots {
 		return nil
 	}
-	for turn := p.turns.Front(); turn != nil; turn = turn.Next() {
-		if l := turn.Value.(*line); len(l.jobs) > 0 && l.running < free {
-			return l
+	var full *Job
+	for _, j := range p.queue {
+		if full != nil && j.namespace == full.namespace {
+			continue
 		}
+		if p.withinShare(j.namespace) {
+			return j
+		}
+		full = j
 	}
 	return nil
+}
+
+// withinShare keeps the hung requests of a few namespaces from taking every slot. The share is half of the slots,
+// and shrinks as other namespaces hold several. Those that hold one each, however many, leave it as it is.
+func (p *Pool) withinShare(namespace string) bool {
+	held := p.slotsOf[namespace]
+	free, otherHolders := p.limits.Slots-p.running, len(p.slotsOf)-1
+	return held == 0 || held < free+otherHolders
 }
 
 func (p *Pool) canStart() bool {
@@ -171,42 +141,35 @@ func (p *Pool) canStart() bool {
 func (p *Pool) take() *Job {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	l := p.next()
-	if l == nil {
-		return nil
+	j := p.next()
+	if j != nil {
+		p.dequeue(j)
+		p.countRunning(j.namespace, +1)
 	}
-	p.turns.MoveToBack(l.turn)
-	p.countWaiting(-1)
-	p.countRunning(l, +1)
-	return heap.Pop(&l.jobs).(*Job)
+	return j
 }
 
 func (p *Pool) run(ctx context.Context, j *Job) {
 	ctx, cancel := context.WithTimeoutCause(ctx, p.limits.Timeout, p.errTimeout)
 	defer cancel()
-	_ = telemetry.Contain(ctx, func() error {
-		j.work(ctx)
-		return nil
-	})
+	telemetry.Guard(ctx, func() { j.work(ctx) })
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.countRunning(j.line, -1)
-	p.leave(j.line)
+	p.countRunning(j.namespace, -1)
 	p.wake()
 }
 
-func (p *Pool) countWaiting(delta int) {
-	p.waiting += delta
-	add(p.limits.Waiting, float64(delta))
-}
-
-func (p *Pool) countRunning(l *line, delta int) {
-	p.running, l.running = p.running+delta, l.running+delta
+func (p *Pool) countRunning(namespace string, delta int) {
+	p.running += delta
+	p.slotsOf[namespace] += delta
+	if p.slotsOf[namespace] == 0 {
+		delete(p.slotsOf, namespace)
+	}
 	add(p.limits.Running, float64(delta))
 }
 
 func (p *Pool) wake() {
-	if p.waiting > 0 {
+	if len(p.queue) > 0 {
 		select {
 		case p.changed <- struct{}{}:
 		default:

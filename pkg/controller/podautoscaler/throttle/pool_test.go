@@ -12,6 +12,11 @@ import (
 	"time"
 )
 
+var first Priority
+
+// age is the priority of a regular job that has waited since that second.
+func age(second int64) Priority { return Regular.Since(time.Unix(second, 0)) }
+
 // bench is a pool in a bubble, with a log of the jobs that it has started.
 type bench struct {
 	*Pool
@@ -64,7 +69,7 @@ func TestARestGroupsJobsAndKeepsTheRate(t *testing.T) {
 	withPool(t, 1, 10, func(b *bench) {
 		b.limits.Rate, b.limits.Rest = NewRate(1, 3), 2*time.Second
 		for _, name := range []string{"a", "b", "c", "d", "e", "f", "g"} {
-			b.submit(name, First, 0)
+			b.submit(name, first, 0)
 		}
 		b.start()
 		b.expect(10*time.Second, "a@0 b@0 c@0 d@2 e@2 f@4 g@4")
@@ -74,49 +79,65 @@ func TestARestGroupsJobsAndKeepsTheRate(t *testing.T) {
 func TestRateAndSlotsBothLimit(t *testing.T) {
 	withPool(t, 1, 2, func(b *bench) {
 		for _, name := range []string{"a", "b", "c", "d"} {
-			b.submit(name, First, 10*time.Second)
+			b.submit(name, first, 10*time.Second)
 		}
 		b.start()
 		b.expect(30*time.Second, "a@0 b@1 c@10 d@11")
-		if len(b.lines) > 0 {
-			t.Errorf("%d idle namespaces are kept", len(b.lines))
+		if len(b.slotsOf) > 0 {
+			t.Errorf("%d idle namespaces are kept", len(b.slotsOf))
 		}
 	})
 }
 
-func TestPriorityAppliesOnlyWithinANamespacesTurn(t *testing.T) {
+func TestUrgencyAndThenAgeHoldAcrossNamespaces(t *testing.T) {
 	withPool(t, 1, 10, func(b *bench) {
-		b.submit("a3", 3, 0)
-		b.submit("a1", 1, 0)
-		b.submit("a2", 1, 0)
-		b.submit("a0", 9, 0).Raise(0)
-		b.submit("b", 100, 0)
+		b.submit("b-routine", Routine.Since(time.Unix(0, 0)), 0)
+		b.submit("c-new", age(100), 0)
+		b.submit("a3", age(3), 0)
+		b.submit("a1", age(1), 0)
+		b.submit("a2", age(1), 0)
+		b.submit("a0", age(9), 0).Raise(age(0))
+		b.submit("a4", age(4), 0).Raise(age(200))
+		b.submit("d-critical", Critical.Since(time.Unix(500, 0)), 0)
 		b.start()
-		b.expect(time.Minute, "a0@0 b@1 a1@2 a2@3 a3@4")
+		b.expect(time.Minute, "d-critical@0 a0@1 a1@2 a2@3 a3@4 a4@5 c-new@6 b-routine@7")
 	})
 }
 
-func TestNoNamespaceHoldsMoreThanItsShare(t *testing.T) {
-	withPool(t, 0, 6, func(b *bench) {
+func TestHungNamespacesLeaveSlotsForOthers(t *testing.T) {
+	withPool(t, 0, 12, func(b *bench) {
 		b.start()
-		for _, c := range [][2]string{{"a", "a@0 a@0 a@0"}, {"b", "b@1 b@1"}, {"c", "c@2"}} {
+		for _, c := range [][2]string{{"a", "a@0 a@0 a@0 a@0 a@0 a@0"}, {"b", "b@1 b@1 b@1 b@1"}, {"c", "c@2 c@2"}} {
 			for range 10 {
-				b.submit(c[0], First, time.Hour)
+				b.submit(c[0], first, time.Hour)
 			}
 			b.expect(time.Second, c[1])
 		}
 	})
 }
 
-func TestWorkIsChosenWhenItsTurnComes(t *testing.T) {
+func TestManySmallNamespacesLeaveALargeOneItsShare(t *testing.T) {
+	withPool(t, 0, 6, func(b *bench) {
+		for _, name := range []string{"b", "c", "d"} {
+			b.submit(name, first, time.Hour)
+		}
+		for range 10 {
+			b.submit("a", first, time.Hour)
+		}
+		b.start()
+		b.expect(time.Second, "b@0 c@0 d@0 a@0 a@0 a@0")
+	})
+}
+
+func TestJobIsChosenAfterTheWaitForTheRate(t *testing.T) {
 	withPool(t, 0.1, 10, func(b *bench) {
 		b.start()
-		b.submit("a-first", 5, 0)
+		b.submit("a-first", age(5), 0)
 		b.expect(time.Second, "a-first@0")
-		canceled := b.submit("a-canceled", 1, 0)
-		b.submit("a-early", 5, 0)
+		canceled := b.submit("a-canceled", age(1), 0)
+		b.submit("a-early", age(5), 0)
 		time.Sleep(8 * time.Second)
-		b.submit("a-better", 2, 0)
+		b.submit("a-better", age(2), 0)
 		if !canceled.Cancel() || canceled.Cancel() {
 			t.Error("a waiting job must be canceled exactly once")
 		}
@@ -124,22 +145,10 @@ func TestWorkIsChosenWhenItsTurnComes(t *testing.T) {
 	})
 }
 
-func TestKeptTurnOutlastsACanceledJob(t *testing.T) {
-	withPool(t, 1, 10, func(b *bench) {
-		release := b.KeepTurn("a")
-		b.submit("a-stale", First, 0).Cancel()
-		b.submit("b", First, 0)
-		b.submit("a-fresh", First, 0)
-		release()
-		b.start()
-		b.expect(time.Minute, "a-fresh@0 b@1")
-	})
-}
-
 func TestChargeDelaysTheNextJob(t *testing.T) {
 	withPool(t, 1, 1, func(b *bench) {
-		b.Submit("a", First, func(context.Context) { b.Charge(); b.Charge() })
-		b.submit("b", First, 0)
+		b.Submit("a", first, func(context.Context) { b.Charge(); b.Charge() })
+		b.submit("b", first, 0)
 		b.start()
 		b.expect(time.Minute, "b@3")
 	})
@@ -170,6 +179,19 @@ func TestCancelEndsOnlyTheWait(t *testing.T) {
 	})
 }
 
+func TestRequestThatIsGivenUpAsItGetsItsSlotIsNotSent(t *testing.T) {
+	withPool(t, 0, 1, func(b *bench) {
+		b.start()
+		// The caller and the pool race for each of these jobs.
+		for range 10_000 {
+			err := b.Do(b.t.Context(), Request{Expires: time.Now()}, func(context.Context) error { return nil })
+			if !errors.Is(err, ErrNotSent) {
+				t.Fatalf("got %v", err)
+			}
+		}
+	})
+}
+
 func TestTimeoutAndPanicBecomeErrors(t *testing.T) {
 	withPool(t, 0, 1, func(b *bench) {
 		b.start()
@@ -186,7 +208,7 @@ func TestTimeoutAndPanicBecomeErrors(t *testing.T) {
 
 func TestRunWaitsForItsJobs(t *testing.T) {
 	withPool(t, 0, 1, func(b *bench) {
-		b.Submit("a", First, func(context.Context) { time.Sleep(5 * time.Second) })
+		b.Submit("a", first, func(context.Context) { time.Sleep(5 * time.Second) })
 		ctx, cancel := context.WithCancel(b.t.Context())
 		time.AfterFunc(time.Second, cancel)
 		b.Run(ctx)

@@ -41,7 +41,9 @@ func trimCRD(crd *apiextensionsv1.CustomResourceDefinition) *definition {
 	}
 	if established && crd.Spec.Scope == apiextensionsv1.NamespaceScoped && preferred.Subresources != nil && preferred.Subresources.Scale != nil {
 		paths := preferred.Subresources.Scale
-		d.version, d.replicas, d.statusReplicas, d.selector = preferred.Name, paths.SpecReplicasPath, paths.StatusReplicasPath, ptr.Deref(paths.LabelSelectorPath, "")
+		d.version = preferred.Name
+		d.replicas, d.statusReplicas = paths.SpecReplicasPath, paths.StatusReplicasPath
+		d.selector = ptr.Deref(paths.LabelSelectorPath, "")
 	}
 	return d
 }
@@ -63,61 +65,3 @@ func (d *definition) scaleOf(object *unstructured.Unstructured) *observe.Scale {
 
 // fieldsOf splits a path such as .spec.replicas. An empty path names a field that no object has.
 func fieldsOf(path string) []string { return strings.Split(strings.TrimPrefix(path, "."), ".") }
-
-// crdChanged keeps the watch of a kind in step with its CRD.
-func (t *Targets) crdChanged(before, after *definition) {
-	if before != nil && after != nil && *before == *after {
-		return
-	}
-	t.sources.Mapper.Reset()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if before != nil {
-		kind := observe.Lower(before.kind.GroupKind)
-		delete(t.definitions, kind)
-		t.stopCustom(kind)
-	}
-	if after != nil && after.version != "" {
-		kind := observe.Lower(after.kind.GroupKind)
-		t.definitions[kind] = after
-		t.startCustom(kind)
-	}
-}
-
-// retain counts a claim on a kind. The first one on a custom kind starts its watch.
-func (t *Targets) retain(kind schema.GroupKind) {
-	if observe.BuiltinKinds[kind] != nil {
-		return
-	}
-	t.watchCRDs()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.claimed[kind]++
-	t.startCustom(kind)
-}
-
-// release undoes retain. The watch of a custom kind ends with the last claim on it.
-func (t *Targets) release(kind schema.GroupKind) {
-	if observe.BuiltinKinds[kind] != nil {
-		return
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.claimed[kind]--; t.claimed[kind] == 0 {
-		delete(t.claimed, kind)
-		t.stopCustom(kind)
-	}
-}
-
-func (t *Targets) startCustom(kind schema.GroupKind) {
-	if d := t.definitions[kind]; d != nil && t.claimed[kind] > 0 && t.watches[kind] == nil {
-		t.watches[kind] = startWatch(t, &d.kind, t.sources.Custom(d.kind.Resource.WithVersion(d.version)), &unstructured.Unstructured{}, d.scaleOf)
-	}
-}
-
-func (t *Targets) stopCustom(kind schema.GroupKind) {
-	if w := t.watches[kind]; w != nil {
-		w.stop()
-		delete(t.watches, kind)
-	}
-}

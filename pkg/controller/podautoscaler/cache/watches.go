@@ -1,0 +1,165 @@
+package cache
+
+import (
+	"context"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	toolscache "k8s.io/client-go/tools/cache"
+
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
+)
+
+// watches has a kindWatch for the four built-in kinds of target, and for each kind from a CRD that an HPA points at.
+type watches struct {
+	// ctx and running are for the informers, which come and go with HPAs and CRDs.
+	ctx     context.Context
+	running *sync.WaitGroup
+	sources Sources
+	tell    watchEvents
+	// watchCRDs starts the informer of CRDs, which a cluster without custom targets has no use for.
+	watchCRDs func()
+
+	// Kinds in these maps are in lower case.
+	mu          sync.RWMutex
+	byKind      map[schema.GroupKind]*kindWatch
+	definitions map[schema.GroupKind]*definition
+	claims      map[schema.GroupKind]int
+	// listed is closed, and replaced, when a watch has listed its kind.
+	listed chan struct{}
+}
+
+func startWatches(ctx context.Context, running *sync.WaitGroup, sources Sources, changed func(observe.Key, *observe.Scale)) *watches {
+	w := &watches{
+		ctx: ctx, running: running, sources: sources, listed: make(chan struct{}),
+		byKind: map[schema.GroupKind]*kindWatch{}, definitions: map[schema.GroupKind]*definition{}, claims: map[schema.GroupKind]int{},
+	}
+	w.tell = watchEvents{changed: changed, listed: w.announceList}
+	w.watchCRDs = sync.OnceFunc(func() {
+		StartInformer(ctx, running, sources.CRDs, &apiextensionsv1.CustomResourceDefinition{}, trimCRD, w.crdChanged)
+	})
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	startBuiltin(w, observe.Deployment, sources.Deployments, &appsv1.Deployment{})
+	startBuiltin(w, observe.ReplicaSet, sources.ReplicaSets, &appsv1.ReplicaSet{})
+	startBuiltin(w, observe.StatefulSet, sources.StatefulSets, &appsv1.StatefulSet{})
+	startBuiltin(w, observe.ReplicationController, sources.ReplicationControllers, &corev1.ReplicationController{})
+	return w
+}
+
+func startBuiltin[T Object](w *watches, kind *observe.Kind, source toolscache.ListerWatcher, example T) {
+	scaleOf := func(workload T) *observe.Scale { return observe.FromWorkload(workload) }
+	w.byKind[observe.Lower(kind.GroupKind)] = startWatch(w.ctx, w.running, kind, source, example, scaleOf, w.tell)
+}
+
+// get returns the target's scale if a healthy cache has it, and whether there is such a cache of its kind.
+func (w *watches) get(key observe.Key) (scale *observe.Scale, trusted bool) {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	return w.byKind[key.Kind].get(key)
+}
+
+// ownersOf answers for an owner that is cached. Another UID under its name is no answer, since the cache may be behind.
+func (w *watches) ownersOf(namespace string, owner observe.Ref) ([]observe.Ref, bool) {
+	scale, _ := w.get(observe.Key{Namespace: namespace, Name: owner.Name, Kind: observe.Lower(owner.Kind())})
+	if scale == nil || scale.UID != owner.UID {
+		return nil, false
+	}
+	return scale.Owners, true
+}
+
+// nextList is closed when any watch next lists its kind.
+func (w *watches) nextList() <-chan struct{} {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	return w.listed
+}
+
+func (w *watches) announceList() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	close(w.listed)
+	w.listed = make(chan struct{})
+}
+
+// waitForBuiltins returns when each built-in kind is listed, or ctx ends.
+func (w *watches) waitForBuiltins(ctx context.Context) {
+	for kind := range observe.BuiltinKinds {
+		for ctx.Err() == nil {
+			listed := w.nextList()
+			if _, trusted := w.get(observe.Key{Kind: kind}); trusted {
+				break
+			}
+			select {
+			case <-listed:
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+// crdChanged keeps the watch of a kind in step with its CRD.
+func (w *watches) crdChanged(before, after *definition) {
+	if before != nil && after != nil && *before == *after {
+		return
+	}
+	w.sources.Mapper.Reset()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if before != nil {
+		kind := observe.Lower(before.kind.GroupKind)
+		delete(w.definitions, kind)
+		w.stopCustom(kind)
+	}
+	if after != nil && after.version != "" {
+		kind := observe.Lower(after.kind.GroupKind)
+		w.definitions[kind] = after
+		w.startCustom(kind)
+	}
+}
+
+// retain counts a claim on a kind. The first one on a custom kind starts its watch.
+func (w *watches) retain(kind schema.GroupKind) {
+	if observe.BuiltinKinds[kind] != nil {
+		return
+	}
+	w.watchCRDs()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.claims[kind]++
+	w.startCustom(kind)
+}
+
+// release undoes retain. The watch of a custom kind ends with the last claim on it.
+func (w *watches) release(kind schema.GroupKind) {
+	if observe.BuiltinKinds[kind] != nil {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.claims[kind]--
+	if w.claims[kind] == 0 {
+		delete(w.claims, kind)
+		w.stopCustom(kind)
+	}
+}
+
+func (w *watches) startCustom(kind schema.GroupKind) {
+	d := w.definitions[kind]
+	if d == nil || w.claims[kind] == 0 || w.byKind[kind] != nil {
+		return
+	}
+	source := w.sources.Custom(d.kind.Resource.WithVersion(d.version))
+	w.byKind[kind] = startWatch(w.ctx, w.running, &d.kind, source, &unstructured.Unstructured{}, d.scaleOf, w.tell)
+}
+
+func (w *watches) stopCustom(kind schema.GroupKind) {
+	if custom := w.byKind[kind]; custom != nil {
+		custom.stop()
+		delete(w.byKind, kind)
+	}
+}

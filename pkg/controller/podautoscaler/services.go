@@ -1,0 +1,60 @@
+package podautoscaler
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fetch"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/rescale"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/schedule"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
+)
+
+// requestTimeout ends a read or write that hangs, as one does behind a dead webhook. Metric queries have their own.
+const requestTimeout = 35 * time.Second
+
+// services are what all HPAs share. They know nothing of autoscalers or syncs.
+type services struct {
+	options  Options
+	grid     schedule.Grid
+	cache    *cache.Cache
+	fetcher  *fetch.Fetcher
+	rescaler *rescale.Writer
+	statuses *report.Writer
+	events   *report.EventSink
+}
+
+// startServices starts the pools and the caches, which run until ctx ends and are counted in running.
+func startServices(ctx context.Context, running *sync.WaitGroup, clients Clients, options Options) *services {
+	start := func(limits throttle.Limits) *throttle.Pool {
+		pool := throttle.NewPool(limits)
+		running.Go(func() { pool.Run(ctx) })
+		return pool
+	}
+	// Each pool has --kube-api-qps of its own, as every client in the manager has.
+	limits := func(waiting throttle.Gauge) throttle.Limits {
+		return throttle.Limits{Rate: throttle.NewRate(options.APIQPS, options.APIBurst), Slots: 2*options.Workers + 2, Timeout: requestTimeout, Waiting: waiting}
+	}
+	smallChanges := limits(nil)
+	smallChanges.Rate = throttle.NewRate(report.SmallChangeQPS, report.SmallChangeBurst)
+	smallChanges.Rest = report.SmallChangeRest
+	// One slot keeps events in order. Recording one never blocks.
+	events := limits(nil)
+	events.Slots = 1
+
+	s := &services{
+		options:  options,
+		grid:     schedule.Grid{Epoch: time.Now(), Global: options.SyncPeriod},
+		cache:    cache.Start(ctx, running, clients.Sources, start(limits(nil)), start(limits(nil)), options.Features.PodLevelResources),
+		rescaler: &rescale.Writer{Scales: clients.Scales, Up: start(limits(telemetry.ScaleBacklog)), Down: start(limits(telemetry.ScaleBacklog))},
+		statuses: report.NewWriter(clients.Status, start(limits(telemetry.StatusBacklog)), start(smallChanges), options.SyncPeriod),
+		events:   &report.EventSink{Recorder: clients.Events, Pool: start(events)},
+	}
+	s.fetcher = fetch.New(clients.Metrics, s.cache.Pods.Count, options.MetricsQPS, options.Workers, start)
+	running.Go(func() { s.statuses.Run(ctx) })
+	return s
+}
