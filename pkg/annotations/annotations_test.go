@@ -6,11 +6,9 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
-	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling/install"
 )
 
 // The keys are spelled out, so that a change to the constants fails the tests.
@@ -111,44 +109,5 @@ func TestUnknownKeys(t *testing.T) {
 	got := annotations.UnknownKeys(given{paused: "", "kube-hpa.io/pause": "", "Kube-HPA.io/paused": "", "example.com/paused": ""})
 	if diff := cmp.Diff([]string{"Kube-HPA.io/paused", "kube-hpa.io/pause"}, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
-
-func TestAnnotationsGiveTheSpecThatTheFieldsWould(t *testing.T) {
-	type (
-		spec     = hpav2.HorizontalPodAutoscalerSpec
-		behavior = hpav2.HorizontalPodAutoscalerBehavior
-	)
-	stored := func(s spec) spec {
-		hpa := &hpav2.HorizontalPodAutoscaler{Spec: *s.DeepCopy()}
-		install.Scheme.Default(hpa)
-		return hpa.Spec
-	}
-	both := values{SelectionStrategy: hpav2.OwnerReferences, SyncPeriodSeconds: 5}
-	slow := &autoscalingv2.HPAScalingRules{StabilizationWindowSeconds: new(int32(60))}
-	fields := spec{SelectionStrategy: new(hpav2.LabelSelector), Behavior: &behavior{SyncPeriodSeconds: new(int32(30))}}
-
-	for name, tc := range map[string]struct {
-		values     values
-		spec, want spec
-	}{
-		"no annotation": {},
-		"a period brings the default policies": {
-			both, spec{}, spec{SelectionStrategy: new(hpav2.OwnerReferences), Behavior: &behavior{SyncPeriodSeconds: new(int32(5))}},
-		},
-		"the HPA's own rules stay": {
-			values{SyncPeriodSeconds: 5}, spec{Behavior: &behavior{ScaleUp: slow}}, spec{Behavior: &behavior{ScaleUp: slow, SyncPeriodSeconds: new(int32(5))}},
-		},
-		"the fields win": {both, fields, fields},
-	} {
-		t.Run(name, func(t *testing.T) {
-			input := stored(tc.spec)
-			if diff := cmp.Diff(stored(tc.want), tc.values.Apply(input)); diff != "" {
-				t.Errorf("the spec in force (-want +got):\n%s", diff)
-			}
-			if diff := cmp.Diff(stored(tc.spec), input); diff != "" {
-				t.Errorf("Apply changed its input:\n%s", diff)
-			}
-		})
 	}
 }

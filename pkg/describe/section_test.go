@@ -39,7 +39,7 @@ func TestSettings(t *testing.T) {
 				annotations.Paused: "2030-01-31T17:00:00Z", annotations.FallbackReplicas: "6", annotations.FallbackAfterSeconds: "60",
 			}, `
 Selection strategy:  OwnerReferences (by annotation)
-Sync period:         5s (by annotation), with the default policies
+Sync period:         5s (by annotation)
 Paused:              yes, for another 6h (until 2030-01-31 18:00:00 +0100)
 Fallback:            at least 5, once a metric has been invalid for 60s
 `},

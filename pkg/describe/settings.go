@@ -23,9 +23,6 @@ func settings(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) [][]string {
 	}
 	if period := values.PeriodInForce(periodField(hpa.Spec)); period != nil {
 		text := fmt.Sprintf("%ds%s", *period, source(periodField(hpa.Spec), values.SyncPeriodSeconds))
-		if hpa.Spec.Behavior == nil {
-			text += ", with the default policies"
-		}
 		rows = append(rows, row("Sync period:", text))
 	}
 	if values.Pause.Requested {

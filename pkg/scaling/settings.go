@@ -65,15 +65,21 @@ type Settings struct {
 func (c *Config) Settings(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) *Settings {
 	s := &Settings{HPASpec: hpa.Spec, Generation: hpa.Generation, Period: c.SyncPeriod, annotations: ownAnnotations(hpa.Annotations)}
 	values, problems := c.Features.readAnnotations(hpa)
-	spec, strategy := values.Apply(hpa.Spec), hpav2.LabelSelector
+	strategy := hpav2.LabelSelector
 	if c.Features.SelectionStrategy {
-		strategy = ptr.Deref(spec.SelectionStrategy, strategy)
+		strategy = ptr.Deref(values.StrategyInForce(hpa.Spec.SelectionStrategy), strategy)
 	}
-	if behavior := spec.Behavior; c.Features.SyncPeriod && behavior != nil && ptr.Deref(behavior.SyncPeriodSeconds, 0) > 0 {
-		s.Period = time.Duration(*behavior.SyncPeriodSeconds) * time.Second
+	spec := hpa.Spec
+	var periodField *int32
+	periodField, spec.Behavior = splitBehavior(spec.Behavior)
+	seconds := ptr.Deref(values.PeriodInForce(periodField), 0)
+	if c.Features.SyncPeriod && seconds > 0 {
+		s.Period = time.Duration(seconds) * time.Second
 	}
 	s.Spec = decision.NewSpec(&spec, strategy, &c.Defaults)
-	s.Spec.Fallback, s.Spec.Problems = decision.Fallback(values.Fallback), problems
+	s.Spec.DoublingPeriod = c.doublingPeriod(s.Period)
+	s.Spec.Fallback = decision.Fallback(values.Fallback)
+	s.Spec.Problems = problems
 	if values.PausedAt(now) {
 		s.Spec.Pause = &decision.Pause{Until: values.Pause.Until}
 	}
@@ -122,6 +128,8 @@ func (s *Settings) At(now time.Time) *Settings {
 		return s
 	}
 	resumed, spec := *s, *s.Spec
-	spec.Pause, resumed.Spec, resumed.Claim.Paused = nil, &spec, false
+	spec.Pause = nil
+	resumed.Spec = &spec
+	resumed.Claim.Paused = false
 	return &resumed
 }

@@ -32,6 +32,14 @@ func costOf(course []moment) (c cost) {
 	return c
 }
 
+// loadAboveTarget sums, over all ticks, the load that the serving pods bear beyond their target.
+func loadAboveTarget(course []moment) (sum float64) {
+	for _, m := range course {
+		sum += max(0, m.load-podTarget) * float64(max(1, m.serving))
+	}
+	return sum
+}
+
 func sideBySide(stock, ours []moment) string {
 	var text strings.Builder
 	for i := range stock {
@@ -51,29 +59,22 @@ func (s scenario) run(t *testing.T, controller func() *side) (course []moment) {
 	return course
 }
 
-// headStart returns how much less time stock may spend over target, for the reasons in docs/differences.md.
-func (s scenario) headStart(t *testing.T, stock, ours []moment) (worth time.Duration) {
-	if stockHadSpareReplicas(stock, ours) {
-		// They are worth no more than the time that stock itself needs to follow the load without them.
-		plain := s
-		plain.Incident = nothing
-		worth = costOf(plain.run(t, newStock)).over
+// headStart returns how much less time stock may spend over target, for the reason in docs/differences.md.
+func (s scenario) headStart(t *testing.T, stock, ours []moment) time.Duration {
+	canOvershoot := s.Incident == badSample || s.Incident == rollingUpdate || s.hasCanary()
+	if !canOvershoot || !stockHadSpareReplicas(stock, ours) {
+		return 0
 	}
-	// If stock scaled on the CPU of restarted containers, it is ahead by the time that we waited for them.
-	if warm := (incidentAt + s.Startup) / tick; s.Incident == podRestarts && s.Signal == cpuSignal && stock[warm].spec > ours[warm].spec {
-		worth = max(worth, s.Startup)
-	}
-	return worth
+	// They are worth no more than the time that stock itself needs to follow the load without them.
+	plain := s
+	plain.Incident = nothing
+	return costOf(plain.run(t, newStock)).over
 }
 
-// stockHadSpareReplicas reports whether stock had more than were needed when the load rose, or kept growing on an old recommendation.
+// stockHadSpareReplicas reports whether stock had more than were needed when the load rose.
 func stockHadSpareReplicas(stock, ours []moment) bool {
-	const sync = int(scrapeInterval / tick)
-	for i := sync; i < len(ours)-sync; i++ {
-		spare := !ours[i].over() && ours[i+1].over() && stock[i].spec > ours[i].spec
-		atLimit := stock[i].spec == ours[i].spec && ours[i].spec == max(4, 2*ours[i-sync].spec)
-		wentOn := atLimit && ours[i+sync].spec == ours[i].spec && stock[i+sync].spec > stock[i].spec
-		if spare || wentOn {
+	for i := range len(ours) - 1 {
+		if !ours[i].over() && ours[i+1].over() && stock[i].spec > ours[i].spec {
 			return true
 		}
 	}
@@ -82,9 +83,8 @@ func stockHadSpareReplicas(stock, ours []moment) bool {
 
 // TestClosedLoop judges the rules by their outcome: how long serving pods are over target, and what the pods cost.
 func TestClosedLoop(t *testing.T) {
-	// slack is two syncs.
-	const slack = 30 * time.Second
-	stockCost, ourCost, headStarts := map[string]cost{}, map[string]cost{}, 0
+	stockCost, ourCost := map[string]cost{}, map[string]cost{}
+	headStarts := map[incident]int{}
 	for i := range *scenarios {
 		s := newScenario(*scenarioSeed, i)
 		stock, ours := s.run(t, newStock), s.run(t, newOurs)
@@ -93,15 +93,18 @@ func TestClosedLoop(t *testing.T) {
 		}
 		excess := costOf(ours).over - costOf(stock).over
 		switch {
-		case excess <= slack:
-		case excess <= slack+s.headStart(t, stock, ours):
-			headStarts++
+		case excess <= 0:
+		case excess <= s.headStart(t, stock, ours):
+			headStarts[s.Incident]++
+		case s.Incident == nanSamples && loadAboveTarget(ours) < loadAboveTarget(stock):
+			// Stock takes NaN for a number, so its window goes on with a scale-up, and then it drops to the minimum.
+			headStarts[s.Incident]++
 		default:
 			t.Errorf("scenario %d is over target for %s longer than under stock: %+v\n%s", i, excess, s, sideBySide(stock, ours))
 		}
 	}
 
-	t.Logf("%d scenarios; in %d, stock was over target for less time by a head start", *scenarios, headStarts)
+	t.Logf("%d scenarios; those in which stock was over target for less time by a head start: %v", *scenarios, headStarts)
 	t.Logf("%-20s %21s %21s", "", "seconds over target", "replica-seconds")
 	for _, row := range slices.Sorted(maps.Keys(stockCost)) {
 		stock, ours := stockCost[row], ourCost[row]

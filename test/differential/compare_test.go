@@ -9,6 +9,8 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/utils/ptr"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 )
 
 // rule is the name of a difference in docs/differences.md.
@@ -32,12 +34,17 @@ const (
 	waking          rule = "Waking"
 	surgePods       rule = "Surge pods"
 	podTotals       rule = "Pod totals"
-	negativeUsage   rule = "Negative usage"
+	partialSamples  rule = "Partial samples"
+	initContainers  rule = "Init containers"
+	revisions       rule = "Revisions"
+	extraPods       rule = "Extra pods"
+	jobs            rule = "Jobs"
+	periodAlone     rule = "Period"
 	containerStarts rule = "Restarts"
 	longerWindow    rule = "Lengthened window"
 	ambiguity       rule = "Ambiguity"
 	spelling        rule = "Kind"
-	valueless       rule = "Missing value"
+	notANumber      rule = "Not a number"
 
 	// These three change what is reported, never a count.
 	quantities     rule = "Quantities"
@@ -52,8 +59,8 @@ type syncPair struct {
 	world   world
 	current int32
 	// wasAtZero is the ScaledToZero condition before the sync, and struck says whether the world's fault happened.
-	wasAtZero, struck bool
-	stock, ours       outcome
+	wasAtZero, struck, oursStruck bool
+	stock, ours                   outcome
 }
 
 // verdict lists the rules that explain a sync's differences.
@@ -68,8 +75,12 @@ func diverged(rules ...rule) (verdict, error) { return verdict{rules, true}, nil
 // judge works from the inside out: the metrics first, then what became of their recommendation, then the reporting.
 // A rule can explain a difference only in the layer that it belongs to.
 func (h *session) judge(s *syncPair) (verdict, error) {
-	if rescaled := s.world.fault.rescaled; s.struck && rescaled != nil && *rescaled != s.current {
-		return diverged(conflict)
+	rescaled := s.world.fault.rescaled
+	if s.struck && rescaled != nil && *rescaled != s.current {
+		return verdict{[]rule{conflict}, true}, h.checkAfterConflict(s)
+	}
+	if err := h.checkCount(s); err != nil {
+		return verdict{}, err
 	}
 	if s.wokeWithoutMetrics() {
 		return diverged(waking)
@@ -89,6 +100,58 @@ func (h *session) judge(s *syncPair) (verdict, error) {
 		}
 	}
 	return verdict{}, errors.New("no rule explains the count, conditions or events")
+}
+
+// checkCount requires the highest proposal to be recommended, and the count that the rules predict from it.
+func (h *session) checkCount(s *syncPair) error {
+	if s.world.fault.unreadable {
+		return nil
+	}
+	var proposals []int32
+	for _, m := range s.ours.status.LastScaleDecision.Metrics {
+		if m.ProposedReplicas != nil {
+			proposals = append(proposals, *m.ProposedReplicas)
+		}
+	}
+	allValid := len(proposals) == len(s.world.spec.Metrics)
+	var recommended *int32
+	if len(proposals) > 0 && (allValid || slices.Max(proposals) >= s.current) {
+		recommended = new(slices.Max(proposals))
+	}
+	if !ptr.Equal(recommended, s.ours.recommended) {
+		return fmt.Errorf("our recommendation does not follow from the proposals %v", proposals)
+	}
+	want := h.predict(s)
+	written := want
+	if s.world.fault.refused {
+		written = s.current
+	}
+	if s.ours.status.DesiredReplicas != want || s.ours.replicas != written {
+		return fmt.Errorf("the rules predict %d, but we desire %d and the target has %d", want, s.ours.status.DesiredReplicas, s.ours.replicas)
+	}
+	return nil
+}
+
+// checkAfterConflict requires a second decision from the other writer's count, if ours was the write that it struck.
+func (h *session) checkAfterConflict(s *syncPair) error {
+	if !s.oursStruck {
+		return h.checkCount(s)
+	}
+	first, second := *s, *s
+	first.stock, first.ours = outcome{}, outcome{replicas: s.current, recommended: s.probe(newOurs(), s.world).recommended}
+	second.current = *s.world.fault.rescaled
+	if s.ours.status.CurrentReplicas == s.current && s.ours.replicas == second.current {
+		// The other writer chose our count, which is then taken as written.
+		return h.checkCount(s)
+	}
+	// A write of 0 that is refused takes back the ScaledToZero condition.
+	second.wasAtZero = s.wasAtZero && s.ours.status.LastScaleDecision.Reason != hpav2.ReasonScalingDisabled
+	both := session{inherited: h.inherited, syncs: append(slices.Clone(h.syncs), &first)}
+	return both.checkCount(&second)
+}
+
+func (s *syncPair) outOfRange() bool {
+	return s.current > s.world.spec.MaxReplicas || s.current > 0 && s.current < minReplicas(&s.world.spec)
 }
 
 func (s *syncPair) wokeWithoutMetrics() bool {
@@ -169,14 +232,13 @@ func (h *session) compareReports(s *syncPair) (v verdict, same bool) {
 
 // stockLeftStanding reports whether this sync did not get far enough for stock to set the condition.
 func (s *syncPair) stockLeftStanding(kind autoscalingv2.HorizontalPodAutoscalerConditionType) bool {
-	spec := &s.world.spec
-	outOfRange := s.current > spec.MaxReplicas || s.current > 0 && s.current < minReplicas(spec)
 	return kind == autoscalingv2.ScalingLimited && s.stock.recommended == nil ||
-		kind == autoscalingv2.ScalingActive && (s.world.fault.unreadable || outOfRange)
+		kind == autoscalingv2.ScalingActive && (s.world.fault.unreadable || s.outOfRange())
 }
 
 func (s *syncPair) storedZeroEarlyOrClearedIt() bool {
-	switch goingToZero := s.current > 0 && s.ours.status.DesiredReplicas == 0; s.ours.conditions[autoscalingv2.ScaledToZero] {
+	goingToZero := s.current > 0 && s.ours.status.DesiredReplicas == 0
+	switch s.ours.conditions[autoscalingv2.ScaledToZero] {
 	case "True/ScaledToZero":
 		return goingToZero && s.world.fault.refused
 	case "False/NotScaledToZero":

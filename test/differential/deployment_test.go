@@ -67,7 +67,8 @@ func (d *deployment) resize(set *[]*replica, revision string, count int) {
 		r := &replica{name: fmt.Sprint(revision, "-", d.made), revision: revision, created: d.now, unready: d.now, running: d.now + d.Pending}
 		r.ready = r.running + d.Startup
 		if d.Incident == brokenUpdate && revision == newRevision {
-			if r.ready, r.crashes = never, d.Crashes; !d.Crashes {
+			r.ready, r.crashes = never, d.Crashes
+			if !d.Crashes {
 				r.running = never
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/go-logr/logr"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/api/equality"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
@@ -67,7 +67,7 @@ func (r *run) step(s step) error {
 	if s.Restart {
 		r.realign()
 	}
-	edited := s.Edit != nil && !reflect.DeepEqual(*s.Edit, r.workload.world.spec)
+	edited := s.Edit != nil && !equality.Semantic.DeepEqual(*s.Edit, r.workload.world.spec)
 	if edited {
 		r.workload.world.spec = *s.Edit
 	}
@@ -117,7 +117,7 @@ func (r *run) compare(w world, current int32, wasAtZero bool) error {
 	}
 	s := &syncPair{
 		at: at, flags: r.history.Flags, world: w, current: current, wasAtZero: wasAtZero,
-		struck: r.stock.struck || r.ours.struck, stock: r.stock.outcome(), ours: r.ours.outcome(),
+		struck: r.stock.struck || r.ours.struck, oursStruck: r.ours.struck, stock: r.stock.outcome(), ours: r.ours.outcome(),
 	}
 	v, err := r.judge(r.session, s)
 	r.session.syncs = append(r.session.syncs, s)

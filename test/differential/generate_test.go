@@ -47,6 +47,10 @@ type step struct {
 	Rollout *rollout
 	// Total adds an entry of that name, which repeats the pod's usage, to each sample.
 	Total *string
+	// ListsInit adds an entry for the init container, if the pods have one. It has memory only.
+	ListsInit bool
+	// NaN replaces the first item of each adapter's answer.
+	NaN string
 	// Nameless makes the items of the Pods metric name no pod.
 	Nameless bool
 
@@ -122,7 +126,8 @@ func drawStep(d drawer, wild, first bool) step {
 		s.Load = new([sources]int)
 		level := drawLevel(d)
 		for i := range s.Load {
-			if s.Load[i] = level; d.chance(30) {
+			s.Load[i] = level
+			if d.chance(30) {
 				s.Load[i] = drawLevel(d)
 			}
 		}
@@ -158,13 +163,18 @@ func drawTrouble(d drawer, s *step) {
 		s.Rollout = &rollout{Share: pick(d, 0, 0, 30, 100, 250)}
 		state := pick(d, steadyPod, steadyPod, podState{Phase: corev1.PodPending, NoSample: true}, crashingPod)
 		for range 1 + d.below(8) {
-			if s.Rollout.Pods = append(s.Rollout.Pods, state); d.chance(15) {
+			s.Rollout.Pods = append(s.Rollout.Pods, state)
+			if d.chance(15) {
 				state = drawPodState(d, true)
 			}
 		}
 	}
 	if d.chance(3) {
 		s.Total = new(pick(d, "", "POD"))
+	}
+	s.ListsInit = d.chance(10)
+	if d.chance(4) {
+		s.NaN = pick(d, adapterNaN, kedaNaN)
 	}
 	if d.chance(3) {
 		s.Extreme = &extreme{d.below(sources), pick(d, "-1", "-250m", "1n", "300M", "9e15", "1e19", "1e30")}

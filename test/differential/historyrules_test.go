@@ -63,17 +63,12 @@ func (s *syncPair) resisted() int64 {
 	return s.wish()
 }
 
-// oursIsCalmer reports whether we moved no further in that direction than stock.
-func (s *syncPair) oursIsCalmer() bool {
-	return s.resisted()*int64(s.ours.replicas) <= s.resisted()*int64(s.stock.replicas)
-}
-
 func (s *syncPair) failed() bool {
 	active := s.stock.conditions[autoscalingv2.ScalingActive]
 	return s.world.fault.unreadable || s.stock.events.Has("FailedComputeMetricsReplicas") && active != "False/ScalingDisabled"
 }
 
-// historyRules can explain why one recommendation led to different counts or reasons.
+// historyRules name the cause when the count that was predicted for us is not stock's, or has other reasons.
 var historyRules = []struct {
 	rule    rule
 	applies func(*session, *syncPair) bool
@@ -100,108 +95,32 @@ func (h *session) restartWasForAnotherTarget(s *syncPair) bool {
 	return len(h.syncs) > 0 && h.syncs[0].world.fault.unreadable && h.syncs[0].world.spec.ScaleTargetRef != s.world.spec.ScaleTargetRef
 }
 
-func (h *session) firstRead(s *syncPair) *syncPair {
-	if i := slices.IndexFunc(h.syncs, func(old *syncPair) bool { return !old.world.fault.unreadable }); i >= 0 {
-		return h.syncs[i]
-	}
-	return s
-}
-
-// inWindow returns the syncs of the window that applies, in which the target could be read.
-func (h *session) inWindow(s *syncPair) []*syncPair {
-	return slices.DeleteFunc(slices.Clone(h.syncs), func(old *syncPair) bool {
-		return old.world.fault.unreadable || s.at.Sub(old.at) >= s.window(s.resisted())
-	})
-}
-
-// recommendations returns what a sync adds to the windows.
-func (h *session) recommendations(old *syncPair) (counts []int32) {
-	if old.ours.recommended != nil {
-		counts = append(counts, *old.ours.recommended)
-	}
-	if old == h.firstRead(old) {
-		counts = append(counts, old.current)
-	}
-	return counts
-}
-
-// stabilized returns the count that a window which forgets nothing holds, and whether the target's highest count capped it.
-func (h *session) stabilized(s *syncPair) (count int32, capped bool) {
-	asked, had := *s.ours.recommended, s.current
-	all := append(h.recommendations(s), asked)
-	for _, old := range h.inWindow(s) {
-		if all = append(all, h.recommendations(old)...); s.world.spec.Behavior == nil {
-			had = max(had, old.current, old.ours.replicas)
-		}
-	}
-	if s.resisted() > 0 {
-		return max(slices.Min(all), s.current), false
-	}
-	count = max(asked, min(slices.Max(all), had))
-	return count, count < slices.Max(all)
-}
-
-// holds reports whether our decision has that count after stabilization, as far as the bounds and selectPolicy let it show.
-func (s *syncPair) holds(count int32) bool {
-	held, spec := *s.ours.recommended, &s.world.spec
-	if c := s.ours.status.LastScaleDecision.Constraints; len(c) > 0 && c[0].Type == hpav2.ConstraintStabilization {
-		held = c[0].Replicas
-	}
-	if rules := s.rules(s.wish()); rules != nil && *rules.SelectPolicy == autoscalingv2.DisabledPolicySelect {
-		return s.ours.replicas == s.stock.replicas
-	}
-	bounded := func(n int32) int32 { return min(max(n, minReplicas(spec)), spec.MaxReplicas) }
-	return bounded(held) == bounded(count)
-}
-
 // windowWouldRaise: without a behavior, the window has a recommendation above every count that the target had in it.
 func (h *session) windowWouldRaise(s *syncPair) bool {
-	count, capped := h.stabilized(s)
-	return s.world.spec.Behavior == nil && capped && s.ours.replicas <= s.stock.replicas && s.holds(count)
+	_, capped := h.stabilized(s)
+	return s.world.spec.Behavior == nil && capped
 }
 
 // stockForgotARecommendation: the window reaches back to a sync that had left both windows of a later one.
 func (h *session) stockForgotARecommendation(s *syncPair) bool {
-	count, _ := h.stabilized(s)
-	return s.oursIsCalmer() && s.holds(count) && slices.ContainsFunc(h.inWindow(s), func(old *syncPair) bool {
+	return slices.ContainsFunc(h.windowOf(s), func(old remembered) bool {
 		return slices.ContainsFunc(h.syncs, func(later *syncPair) bool {
 			return later.stock.recommended != nil && later.at.Sub(old.at) > max(later.window(-1), later.window(+1))
 		})
 	})
 }
 
-// hadOutage: failures that covered more than half of the window ended within it.
+// hadOutage: the scale-down window holds a count from before an outage, which is above all else in it.
 func (h *session) hadOutage(s *syncPair) bool {
-	all := append(slices.Clone(h.syncs), s)
-	for end := 1; end < len(all); end++ {
-		recovery := all[end]
-		if !all[end-1].failed() || recovery.failed() || s.at.Sub(recovery.at) >= s.window(s.resisted()) {
-			continue
-		}
-		window := recovery.window(s.resisted())
-		var covered time.Duration
-		for i, old := range all[:end] {
-			if old.failed() {
-				covered += max(0, min(window, recovery.at.Sub(old.at))-recovery.at.Sub(all[i+1].at))
-			}
-		}
-		if 2*covered > window && s.oursIsCalmer() {
-			return true
-		}
-	}
-	return false
+	window := h.windowOf(s)
+	return slices.ContainsFunc(window, func(held remembered) bool {
+		return held.afterOutage && !slices.ContainsFunc(window, func(r remembered) bool { return !r.afterOutage && r.count >= held.count })
+	})
 }
 
 // inheritedScale: a scale-down policy's period reaches back to a change that the last controller made, or may have made.
 func (h *session) inheritedScale(s *syncPair) bool {
-	first, reach := h.firstRead(s), s.longestPolicy(-1)
-	recorded := h.inherited.LastScaleTime != nil && s.at.Sub(h.inherited.LastScaleTime.Time) < reach+time.Second
-	left := h.inherited.DesiredReplicas
-	if h.inherited.LastScaleDecision != nil && h.inherited.LastScaleDecision.Reason == hpav2.ReasonUpdateFailed {
-		left = h.inherited.CurrentReplicas
-	}
-	unrecorded := first.current < left && s.at.Sub(first.at) < reach
-	return s.wish() < 0 && s.world.spec.Behavior != nil && (recorded || unrecorded) && s.oursIsCalmer()
+	return s.wish() < 0 && s.at.Sub(h.lastInheritedScale(s)) < s.longestPolicy(-1)
 }
 
 // appliedAfterAll reports whether the sync's write failed, and the next one that read the target found its count.

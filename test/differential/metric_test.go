@@ -34,6 +34,20 @@ func resourceOf(m autoscalingv2.MetricSpec) corev1.ResourceName {
 	}
 }
 
+// adapterMetric is the metric's key in world.values, or empty for a resource.
+func adapterMetric(m autoscalingv2.MetricSpec) string {
+	switch {
+	case m.Pods != nil:
+		return m.Pods.Metric.Name
+	case m.Object != nil:
+		return m.Object.Metric.Name
+	case m.External != nil:
+		return m.External.Metric.Name
+	default:
+		return ""
+	}
+}
+
 func perPod(m autoscalingv2.MetricSpec) bool { return m.Object == nil && m.External == nil }
 
 func needsPods(m autoscalingv2.MetricSpec) bool { return perPod(m) || targetOf(m).Value != nil }
@@ -118,15 +132,14 @@ func (w *world) inputs(m autoscalingv2.MetricSpec) []resource.Quantity {
 	if name := resourceOf(m); name != "" {
 		for _, pod := range w.usage {
 			for _, container := range pod.Containers {
-				all = append(all, container.Usage[name])
+				if measures(m, container.Name) {
+					all = append(all, container.Usage[name])
+				}
 			}
 		}
 		return all
 	}
-	source := map[autoscalingv2.MetricSourceType]int{
-		autoscalingv2.PodsMetricSourceType: podsSource, autoscalingv2.ObjectMetricSourceType: objectSource, autoscalingv2.ExternalMetricSourceType: externalSource,
-	}[m.Type]
-	for _, v := range w.values[sourceNames[source]] {
+	for _, v := range w.values[adapterMetric(m)] {
 		all = append(all, *v.Quantity)
 	}
 	return all

@@ -26,88 +26,163 @@ func (s *syncPair) askStock(w world, m autoscalingv2.MetricSpec) answer {
 }
 
 func (s *syncPair) askStockExactly(w world, m autoscalingv2.MetricSpec) answer {
-	w.spec.Metrics, w.fault = []autoscalingv2.MetricSpec{m}, fault{}
+	w.spec.Metrics = []autoscalingv2.MetricSpec{m}
 	// At zero, this range makes stock evaluate any kind of metric.
 	w.spec.MinReplicas, w.spec.MaxReplicas = new(int32(1)), math.MaxInt32
-	probe := newStock()
-	probe.show(w, s.current)
-	probe.editHPA(func(hpa *hpav2.HorizontalPodAutoscaler) {
-		hpa.Status.Conditions = []autoscalingv2.HorizontalPodAutoscalerCondition{{Type: autoscalingv2.ScaledToZero, Status: corev1.ConditionTrue}}
-	})
-	probe.start(s.flags)
-	defer probe.halt()
-	if o := probe.outcome(); o.recommended != nil {
+	if o := s.probe(newStock(), w); o.recommended != nil {
 		return answer{*o.recommended, shownOf(o.status.CurrentMetrics[0])}
 	}
 	return answer{}
 }
 
+// probe runs a new controller for one sync, from this one's count and without its fault.
+func (s *syncPair) probe(controller *side, w world) outcome {
+	w.fault = fault{}
+	controller.show(w, s.current)
+	controller.editHPA(func(hpa *hpav2.HorizontalPodAutoscaler) {
+		hpa.Status.Conditions = []autoscalingv2.HorizontalPodAutoscalerCondition{{Type: autoscalingv2.ScaledToZero, Status: corev1.ConditionTrue}}
+	})
+	controller.start(s.flags)
+	defer controller.halt()
+	return controller.outcome()
+}
+
+// forecast is stock's answer for one metric, on its way through the rules to the one that we must give.
+type forecast struct {
+	answer
+	rules []rule
+	world world
+}
+
+func (f *forecast) adopt(r rule, next answer) {
+	if next != f.answer {
+		f.answer = next
+		f.rules = append(slices.Clip(f.rules), r)
+	}
+}
+
+// repaired asks stock again after each repair that applies.
+func (s *syncPair) repaired(f forecast, m autoscalingv2.MetricSpec, repairs []repair) forecast {
+	for _, r := range repairs {
+		if r.apply(s, &f.world, m) {
+			f.adopt(r.rule, s.askStock(f.world, m))
+		}
+	}
+	return f
+}
+
 // explainMetric returns the rules that lead from stock's answer for one metric to ours.
 func (s *syncPair) explainMetric(i int) ([]rule, error) {
-	w, m, traced := s.world, s.world.spec.Metrics[i], s.ours.status.LastScaleDecision.Metrics[i]
+	m, traced := s.world.spec.Metrics[i], s.ours.status.LastScaleDecision.Metrics[i]
 	var ours answer
 	if traced.ProposedReplicas != nil {
 		ours = answer{*traced.ProposedReplicas, shownOf(s.ours.status.CurrentMetrics[i])}
 	}
-	var rules []rule
-	stock := s.askStock(w, m)
-	adopt := func(r rule, next answer) {
-		if next != stock {
-			rules, stock = append(rules, r), next
-		}
+	f := forecast{answer: s.askStock(s.world, m), world: s.world}
+	if f.answer == ours {
+		return nil, nil
 	}
-	for _, r := range repairs {
-		if stock != ours && r.repair(s, &w, m) {
-			adopt(r.rule, s.askStock(w, m))
-		}
+	f = s.repaired(f, m, inputRepairs)
+	overflows := tameExtremes(s, &f.world, m)
+	if overflows {
+		f.adopt(arithmetic, s.askStock(f.world, m))
 	}
-	if stock != ours && !needsPods(m) && s.current == 0 {
-		w.statusReplicas = 1
-		adopt(surge, answer{stock.proposal, s.askStock(w, m).shown})
-	}
-	if stock != ours && needsPods(m) && s.current > 0 && stock.shown.valid {
-		adopt(direction, answer{s.inDirection(w, m), stock.shown})
+	f = s.withDoubtfulSamples(f, m)
+	if overflows && f.shown.valid == ours.shown.valid {
+		// The tamed values are not the ones shown, and both proposals may be far above any maxReplicas.
+		const farAbove = 100
+		f.adopt(arithmetic, answer{min(max(f.proposal, 0), farAbove), ours.shown})
+		f.rules = append(f.rules, arithmetic)
+		ours.proposal = min(ours.proposal, farAbove)
 	}
 	damped := traced.MissingPods != nil || traced.UnreadyPods != nil
-	if stock != ours && (w.beyondStock(m) || stock.shown == ours.shown && s.floatError(m, stock, ours, damped)) {
-		adopt(arithmetic, ours)
+	if f.answer != ours && f.shown == ours.shown && s.floatError(m, f.answer, ours, damped) {
+		f.adopt(arithmetic, ours)
 	}
-	if stock != ours {
-		return nil, fmt.Errorf("metric %d: after the rules %v stock answers %+v, and we %+v", i, rules, stock, ours)
+	if f.answer != ours {
+		return nil, fmt.Errorf("metric %d: after the rules %v stock answers %+v, and we %+v", i, f.rules, f.answer, ours)
 	}
-	return rules, nil
+	return f.rules, nil
 }
 
-// inDirection returns what the rule Direction makes of stock's proposal.
-func (s *syncPair) inDirection(w world, m autoscalingv2.MetricSpec) int32 {
-	stock, target := s.askStockExactly(w, m), targetAmount(m)
-	switch {
-	case stock.shown.amount() > target:
-		return max(stock.proposal, s.current)
-	case stock.shown.amount() == target || w.statusReplicas <= s.current || stock.proposal <= s.current:
-		return stock.proposal
-	case !perPod(m):
-		return s.current
+// withDoubtfulSamples forecasts without and with the samples of restarted pods and the partial ones, and chooses between the two.
+func (s *syncPair) withDoubtfulSamples(f forecast, m autoscalingv2.MetricSpec) forecast {
+	w := f.world
+	partial := w.hasPartialSample(m) || w.hasSeriesWithoutNumber(m)
+	all := s.withRolloutRules(s.repaired(f, m, []repair{{partialSamples, dropUnusableAmounts}, {notANumber, dropItemsWithoutNumber}}), m)
+	if !perPod(m) {
+		if partial && all.shown.valid {
+			all.adopt(notANumber, answer{max(all.proposal, s.current), all.shown})
+		}
+		return all
 	}
-	needed, tolerance := int64(s.current), s.tolerance(+1)
-	for _, name := range []string{oldRevision, newRevision} {
-		revision := w.with(m, func(pod *corev1.Pod) bool { return pod.OwnerReferences[0].Name == name })
-		if value := s.askStockExactly(revision, m).shown.amount(); 1000*value > target*(1000+tolerance.MilliValue()) {
-			needed = max(needed, (value*int64(s.current)+target-1)/target)
+	if !partial && !startPodsWithTheirContainers(s, &w, m) {
+		return all
+	}
+	trusted := s.withRolloutRules(s.repaired(f, m, []repair{{partialSamples, dropPartialSamples}, {containerStarts, startPodsWithTheirContainers}}), m)
+	busy := trusted.shown.amount() > targetAmount(m) || s.inRollout(&w) && trusted.proposal > s.current
+	switch {
+	case !all.shown.valid, trusted.shown.valid && trusted.proposal >= all.proposal:
+		return trusted
+	case !trusted.shown.valid:
+		all.rules = append(all.rules, trusted.rules...)
+		all.proposal = max(all.proposal, s.current)
+		return all
+	case busy || partial || all.proposal <= s.current:
+		return all
+	default:
+		trusted.proposal = max(trusted.proposal, s.current)
+		return trusted
+	}
+}
+
+func (s *syncPair) inRollout(w *world) bool { return s.current > 0 && w.statusReplicas > s.current }
+
+// withRolloutRules applies the rules that compare the pods with spec.replicas.
+func (s *syncPair) withRolloutRules(f forecast, m autoscalingv2.MetricSpec) forecast {
+	f = s.repaired(f, m, []repair{{surgePods, dropSurgePods}, {surge, endSurge}})
+	if !needsPods(m) && s.current == 0 {
+		f.world.statusReplicas = 1
+		f.adopt(surge, answer{f.proposal, s.askStock(f.world, m).shown})
+	}
+	if !needsPods(m) || s.current == 0 || !f.shown.valid {
+		return f
+	}
+	value, target := s.askStockExactly(f.world, m).shown.amount(), targetAmount(m)
+	switch {
+	case value > target:
+		f.adopt(direction, answer{max(f.proposal, s.current), f.shown})
+	case value < target && s.inRollout(&f.world):
+		f.adopt(direction, answer{min(f.proposal, s.current), f.shown})
+	}
+	if perPod(m) && s.inRollout(&f.world) {
+		if needed := s.revisionsNeed(f.world, m, value); needed > s.current {
+			f.adopt(revisions, answer{max(f.proposal, needed), f.shown})
 		}
 	}
-	return int32(min(needed, int64(stock.proposal)))
+	return f
 }
 
-// beyondStock reports whether an adapter's value is negative, or an input so large that an int32 count or percentage, or an int64 sum, overflows.
-func (w *world) beyondStock(m autoscalingv2.MetricSpec) bool {
-	limit := 1e8
-	if resourceOf(m) == corev1.ResourceMemory {
-		limit = 1e15
+// revisionsNeed returns what the busiest revision needs, or what the measured pods need at their average if that is less.
+func (s *syncPair) revisionsNeed(w world, m autoscalingv2.MetricSpec, average int64) int32 {
+	target, tolerance := targetAmount(m), s.tolerance(+1)
+	var busiest, measured int64
+	for _, name := range []string{oldRevision, newRevision} {
+		revision := w.with(m, func(pod *corev1.Pod) bool { return pod.OwnerReferences[0].Name == name })
+		value := s.askStockExactly(revision, m).shown.amount()
+		if 1000*value > target*(1000+tolerance.MilliValue()) {
+			busiest = max(busiest, value)
+		}
 	}
-	return slices.ContainsFunc(w.inputs(m), func(q resource.Quantity) bool {
-		return q.Sign() < 0 && resourceOf(m) == "" || q.AsApproximateFloat64() >= limit
-	})
+	if busiest == 0 {
+		return 0
+	}
+	for _, pod := range w.pods {
+		alone := w.with(m, func(other *corev1.Pod) bool { return other == pod })
+		measured += int64(oneIf(s.askStock(alone, m).shown.valid))
+	}
+	load := min(busiest*int64(s.current), average*measured)
+	return int32((load + target - 1) / target)
 }
 
 // floatError reports whether the exact result lies on an edge, and float64 puts it on the side where stock has it.

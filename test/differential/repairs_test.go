@@ -5,25 +5,31 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
 
-// repairs each take from a world what one rule says that stock misreads, and report whether there was any.
+// repair takes from a world what one rule says that stock misreads, and reports whether there was any.
 // If that rule is the reason for a difference, stock agrees with us on the repaired world.
-var repairs = []struct {
-	rule   rule
-	repair func(s *syncPair, w *world, m autoscalingv2.MetricSpec) bool
-}{
+type repair struct {
+	rule  rule
+	apply func(s *syncPair, w *world, m autoscalingv2.MetricSpec) bool
+}
+
+// inputRepairs remove what we ignore altogether.
+var inputRepairs = []repair{
 	{noPodsNeeded, giveASelector},
 	{finishedPods, dropFinishedPods},
 	{gonePods, func(_ *syncPair, w *world, m autoscalingv2.MetricSpec) bool { return w.dropSamples(m, w.isGone) }},
-	{podTotals, dropPodTotals},
-	{negativeUsage, dropNegativeUsage},
+	{podTotals, dropEntries("", "POD")},
+	{initContainers, dropEntries("setup")},
+	{notANumber, func(s *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
+		return m.Pods != nil && dropItemsWithoutNumber(s, w, m)
+	}},
 	{requestsInForce, applyRequestsInForce},
-	{containerStarts, startPodsWithTheirContainers},
-	{surgePods, dropSurgePods},
-	{surge, endSurge},
 }
 
 func giveASelector(_ *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
@@ -39,32 +45,114 @@ func dropFinishedPods(_ *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
 	return applies
 }
 
-func dropPodTotals(_ *syncPair, w *world, m autoscalingv2.MetricSpec) (applies bool) {
+// dropContainers removes entries from every resource sample.
+func (w *world) dropContainers(drop func(metricsv1beta1.ContainerMetrics) bool) (dropped bool) {
 	w.usage = slices.Clone(w.usage)
 	for i, u := range w.usage {
-		w.usage[i].Containers = slices.DeleteFunc(slices.Clone(u.Containers), func(c metricsv1beta1.ContainerMetrics) bool { return c.Name == "" || c.Name == "POD" })
-		applies = applies || len(w.usage[i].Containers) < len(u.Containers)
+		w.usage[i].Containers = slices.DeleteFunc(slices.Clone(u.Containers), drop)
+		dropped = dropped || len(w.usage[i].Containers) < len(u.Containers)
 	}
-	return applies && m.Resource != nil
+	return dropped
 }
 
-func dropNegativeUsage(_ *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
+func dropEntries(names ...string) func(*syncPair, *world, autoscalingv2.MetricSpec) bool {
+	return func(_ *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
+		return m.Resource != nil && w.dropContainers(func(c metricsv1beta1.ContainerMetrics) bool { return slices.Contains(names, c.Name) })
+	}
+}
+
+func unusableFor(m autoscalingv2.MetricSpec) func(metricsv1beta1.ContainerMetrics) bool {
+	return func(c metricsv1beta1.ContainerMetrics) bool {
+		used, found := c.Usage[resourceOf(m)]
+		return measures(m, c.Name) && (!found || used.Sign() < 0)
+	}
+}
+
+func dropUnusableAmounts(_ *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
+	return w.dropContainers(unusableFor(m))
+}
+
+func dropPartialSamples(_ *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
 	before := len(w.usage)
-	w.usage = slices.DeleteFunc(slices.Clone(w.usage), func(u metricsv1beta1.PodMetrics) bool {
-		return slices.ContainsFunc(u.Containers, func(c metricsv1beta1.ContainerMetrics) bool {
-			used := c.Usage[resourceOf(m)]
-			return measures(m, c.Name) && used.Sign() < 0
-		})
-	})
+	w.usage = slices.DeleteFunc(slices.Clone(w.usage), func(u metricsv1beta1.PodMetrics) bool { return slices.ContainsFunc(u.Containers, unusableFor(m)) })
 	return len(w.usage) < before
+}
+
+// hasPartialSample reports whether a sample has both a usable amount and an unusable one.
+func (w *world) hasPartialSample(m autoscalingv2.MetricSpec) bool {
+	usable := func(c metricsv1beta1.ContainerMetrics) bool { return measures(m, c.Name) && !unusableFor(m)(c) }
+	return slices.ContainsFunc(w.usage, func(u metricsv1beta1.PodMetrics) bool {
+		return slices.ContainsFunc(u.Containers, usable) && slices.ContainsFunc(u.Containers, unusableFor(m))
+	})
+}
+
+// The two forms in which NaN and infinity arrive.
+const adapterNaN, kedaNaN = "-9223372036854775808m", "-9223372036854775808"
+
+func isNaN(v metricsapi.Value) bool {
+	return v.Quantity.Equal(resource.MustParse(adapterNaN)) || v.Quantity.Equal(resource.MustParse(kedaNaN))
+}
+
+func (w *world) hasSeriesWithoutNumber(m autoscalingv2.MetricSpec) bool {
+	return slices.ContainsFunc(w.values[adapterMetric(m)], isNaN)
+}
+
+func dropItemsWithoutNumber(_ *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
+	if !w.hasSeriesWithoutNumber(m) {
+		return false
+	}
+	name := adapterMetric(m)
+	w.values = map[string][]metricsapi.Value{name: slices.DeleteFunc(slices.Clone(w.values[name]), isNaN)}
+	return true
+}
+
+// tameExtremes replaces each value that overflows stock's integers by one that only just does not, and an adapter's negative total by 0.
+func tameExtremes(_ *syncPair, w *world, m autoscalingv2.MetricSpec) (tamed bool) {
+	limit := resource.MustParse("10k")
+	if resourceOf(m) == corev1.ResourceMemory {
+		limit = resource.MustParse("200G")
+	} else if resourceOf(m) == "" {
+		limit = resource.MustParse("1M")
+	}
+	tame := func(q resource.Quantity) resource.Quantity {
+		if q.Cmp(limit) > 0 {
+			tamed = true
+			return limit
+		}
+		return q
+	}
+	if name := resourceOf(m); name != "" {
+		w.usage = slices.Clone(w.usage)
+		for i := range w.usage {
+			w.usage[i] = *w.usage[i].DeepCopy()
+			for _, c := range w.usage[i].Containers {
+				if used, found := c.Usage[name]; found {
+					c.Usage[name] = tame(used)
+				}
+			}
+		}
+		return tamed
+	}
+	values := slices.Clone(w.values[adapterMetric(m)])
+	for i, v := range values {
+		values[i].Quantity = new(tame(*v.Quantity))
+		if v.Quantity.Sign() < 0 && !isNaN(v) {
+			tamed = true
+			if !perPod(m) {
+				values[i].Quantity = &resource.Quantity{}
+			}
+		}
+	}
+	w.values = map[string][]metricsapi.Value{adapterMetric(m): values}
+	return tamed
 }
 
 // editPods gives the edit a copy of each pod, and reports whether it changed any.
 func (w *world) editPods(edit func(*corev1.Pod) bool) (changed bool) {
 	w.pods = slices.Clone(w.pods)
 	for i, pod := range w.pods {
-		if pod = pod.DeepCopy(); edit(pod) {
-			w.pods[i], changed = pod, true
+		if edited := pod.DeepCopy(); edit(edited) {
+			w.pods[i], changed = edited, true
 		}
 	}
 	return changed
@@ -90,7 +178,7 @@ func readiness(pod *corev1.Pod) (status corev1.ConditionStatus, since metav1.Tim
 	return pod.Status.Conditions[0].Status, pod.Status.Conditions[0].LastTransitionTime
 }
 
-// startPodsWithTheirContainers leaves alone a pod that has been ready since the start, and is no longer.
+// startPodsWithTheirContainers leaves alone an unready pod that has been ready since the start, or has long been unready.
 func startPodsWithTheirContainers(s *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
 	return resourceOf(m) == corev1.ResourceCPU && w.editPods(func(pod *corev1.Pod) (changed bool) {
 		ready, since := readiness(pod)
@@ -99,7 +187,8 @@ func startPodsWithTheirContainers(s *syncPair, w *world, m autoscalingv2.MetricS
 			if running == nil || status.Name == "setup" || !measures(m, status.Name) || pod.Status.StartTime == nil {
 				continue
 			}
-			if ready != corev1.ConditionFalse || since.Sub(running.StartedAt.Time) < s.flags.ReadinessDelay {
+			warmingUp := since.Sub(running.StartedAt.Time) < s.flags.ReadinessDelay && s.at.Sub(since.Time) < s.flags.CPUInitialization
+			if ready != corev1.ConditionFalse || warmingUp {
 				pod.Status.StartTime, changed = &running.StartedAt, true
 			}
 		}
@@ -109,7 +198,7 @@ func startPodsWithTheirContainers(s *syncPair, w *world, m autoscalingv2.MetricS
 
 // dropSurgePods asks stock which pods it measures, and keeps of the unready ones the largest that fit into the count.
 func dropSurgePods(s *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
-	if !perPod(m) || s.current == 0 || w.statusReplicas <= s.current || s.askStockExactly(*w, m).shown.amount() <= targetAmount(m) {
+	if !perPod(m) || !s.inRollout(w) || s.askStockExactly(*w, m).shown.amount() <= targetAmount(m) {
 		return false
 	}
 	room := int(s.current)

@@ -34,7 +34,8 @@ func (s *side) startOverHTTP(answer error) {
 	})
 	server.HandleFunc("GET /apis/external.metrics.k8s.io/v1beta1/namespaces/{namespace}/{metric}", virtual.JSON(
 		func(r *http.Request) (*externalv1beta1.ExternalMetricValueList, error) {
-			return externalAPI{s}.List(r.PathValue("metric"), nil)
+			value := s.world.values[r.PathValue("metric")][0].Quantity
+			return &externalv1beta1.ExternalMetricValueList{Items: []externalv1beta1.ExternalMetricValue{{Value: *value}}}, nil
 		}))
 	if s.stock == nil {
 		s.stop = s.StartOn(server, virtual.Options())

@@ -38,6 +38,13 @@ func (s *side) reasonOf(hpa string, kind autoscalingv2.HorizontalPodAutoscalerCo
 	return "none"
 }
 
+// besideAParkedTarget returns a Deployment that needs 4 replicas, and another with its selector.
+func besideAParkedTarget() (live, old world) {
+	live = unhindered(2, fixture.CPU(50))
+	live.addPods(2, "100m")
+	return live, world{spec: fixture.Spec("old", fixture.CPU(50))}
+}
+
 func TestTwoHPAs(t *testing.T) {
 	const period = 15 * time.Second
 	for _, ref := range []autoscalingv2.CrossVersionObjectReference{fixture.Spec("web").ScaleTargetRef, widgetRef("web")} {
@@ -71,6 +78,39 @@ func TestTwoHPAs(t *testing.T) {
 			return fmt.Sprint(counts)
 		}
 		return fmt.Sprint(counts, " ", s.reasonOf(hpaName, autoscalingv2.ScalingActive), " ", s.reasonOf(rivalName, autoscalingv2.ScalingActive))
+	})
+	onBoth(t, ambiguity, "an old Deployment at zero", "4 0", "4 0", func(s *side) string {
+		live, old := besideAParkedTarget()
+		s.showTarget(&old, 0)
+		s.addRival(old.spec)
+		s.begin(live, 2)
+		return fmt.Sprint(s.after(period, live), " ", s.Scale(namespace, "old").Spec.Replicas)
+	})
+	onBoth(t, ambiguity, "the old Deployment is scaled up by hand", "AmbiguousSelector AmbiguousSelector", "AmbiguousSelector AmbiguousSelector", func(s *side) string {
+		live, old := besideAParkedTarget()
+		s.showTarget(&old, 0)
+		s.addRival(old.spec)
+		s.begin(live, 2)
+		s.showTarget(&old, 1)
+		s.start(defaultFlags)
+		s.after(2*period, live)
+		return s.reasonOf(hpaName, autoscalingv2.ScalingActive) + " " + s.reasonOf(rivalName, autoscalingv2.ScalingActive)
+	})
+	onBoth(t, ambiguity, "the old Deployment's HPA could wake it", "AmbiguousSelector 0", "ValidMetricFound 0", func(s *side) string {
+		live, old := besideAParkedTarget()
+		old.spec.MinReplicas = new(int32(0))
+		old.spec.Metrics = append(old.spec.Metrics, queue(fixture.Average("1")))
+		s.showTarget(&old, 0)
+		s.addRival(old.spec)
+		rival := s.HPAs.Get(namespace, rivalName)
+		rival.Status.Conditions = []autoscalingv2.HorizontalPodAutoscalerCondition{{Type: autoscalingv2.ScaledToZero, Status: "True"}}
+		s.HPAs.Put(rival)
+		live.set("queue", "0")
+		s.begin(live, 2)
+		s.after(period, live)
+		live.set("queue", "3")
+		s.after(2*period, live)
+		return fmt.Sprint(s.reasonOf(hpaName, autoscalingv2.ScalingActive), " ", s.Scale(namespace, "old").Spec.Replicas)
 	})
 	onBoth(t, ambiguity, "two targets that share pods keep their bounds", 10, 10, func(s *side) int32 {
 		other := ranged("other", 1, 5)

@@ -70,6 +70,10 @@ func cpuList(cpu string) corev1.ResourceList {
 	return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu)}
 }
 
+func memoryList(memory string) corev1.ResourceList {
+	return corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(memory)}
+}
+
 func terminating(pod *corev1.Pod) { pod.DeletionTimestamp = new(metav1.Now()) }
 func noRequest(pod *corev1.Pod)   { pod.Spec.Containers[0].Resources.Requests = nil }
 
@@ -134,8 +138,8 @@ func TestWhereStockMisreadsAMetric(t *testing.T) {
 				w.usage[i].Containers[0].Name = ""
 			}
 		}},
-		{negativeUsage, "one pod", fixture.CPU(50), 4, 4, 1, 6, func(w *world) { w.addPods(3, "100m"); w.addPods(1, "-500m") }},
-		{negativeUsage, "in a container that is not measured", fixture.Container("app", corev1.ResourceCPU, fixture.Utilization(50)), 4, 4, 8, 8, func(w *world) {
+		{partialSamples, "one pod", fixture.CPU(50), 4, 4, 1, 6, func(w *world) { w.addPods(3, "100m"); w.addPods(1, "-500m") }},
+		{partialSamples, "in a container that is not measured", fixture.Container("app", corev1.ResourceCPU, fixture.Utilization(50)), 4, 4, 8, 8, func(w *world) {
 			w.addPods(4, "100m")
 			w.addEntry("sidecar", "-500m")
 		}},
@@ -166,7 +170,7 @@ func TestWhereStockMisreadsAMetric(t *testing.T) {
 			w.spec.ScaleTargetRef, w.noSelector = widgetRef("widget"), true
 			w.set("queue", "400")
 		}},
-		{valueless, "taken for zero", queue(fixture.Average("100")), 4, 4, 1, 4, func(w *world) {
+		{notANumber, "taken for zero", queue(fixture.Average("100")), 4, 4, 1, 4, func(w *world) {
 			w.values = map[string][]metricsapi.Value{"queue": {{}}}
 		}},
 	})

@@ -25,9 +25,15 @@ const (
 	podRestarts    incident = "container restarts"
 	managerRestart incident = "manager restart"
 	manualScale    incident = "manual scaling"
+	flakyMetrics   incident = "flaky metrics"
+	metricsOutage  incident = "metrics outage"
+	nanSamples     incident = "NaN samples"
 )
 
-var incidents = []incident{nothing, badSample, rollingUpdate, brokenUpdate, idleCanary, servingCanary, podRestarts, managerRestart, manualScale}
+var incidents = []incident{
+	nothing, badSample, rollingUpdate, brokenUpdate, idleCanary, servingCanary, podRestarts, managerRestart, manualScale,
+	flakyMetrics, metricsOutage, nanSamples,
+}
 
 // signal is what the HPA measures. The load divides among the serving pods for all but memory.
 type signal string
@@ -48,6 +54,8 @@ const (
 	incidentAt = 6 * time.Minute
 	// promotionAt is when a canary becomes the only revision, once its pods are ready.
 	promotionAt = 13 * time.Minute
+	// longestOutage is also how long NaN is sent. Flaky metrics answer one query in three, to the end.
+	longestOutage = 8 * time.Minute
 	// podTarget is each signal's target for one pod: a percentage of its request, or a plain value.
 	podTarget = 50
 )
@@ -57,7 +65,9 @@ type scenario struct {
 	Incident    incident
 	Signal      signal
 	HasBehavior bool
-	Replicas    int
+	// UpWindow is the behavior's scale-up window, in seconds.
+	UpWindow int32
+	Replicas int
 
 	// The load is multiplied by Growth from GrowthAt on. For memory, it is each pod's usage that changes.
 	Growth   float64
@@ -69,7 +79,8 @@ type scenario struct {
 	// Limit is the most that a pod's sample can show, whatever its load.
 	Limit float64
 
-	// Size is the incident's share of the count: the surge, the canary, the pods that restart or the count that is set.
+	// Size is the incident's share of the count: the surge, the canary, the pods that restart or send NaN,
+	// or the count that is set. For an outage it is the share of longestOutage.
 	Size float64
 	// Unavailable is a rolling update's maxUnavailable. A broken revision's pods crash if Crashes is set, and else stay pending.
 	Unavailable float64
@@ -86,7 +97,7 @@ func newScenario(seed uint64, index int) scenario {
 		Growth: either(r, 1, 0.4, 0.8, 1.3, 1.6, 2.5), GrowthAt: incidentAt + time.Duration(r.IntN(20)-4)*15*time.Second,
 		Pending: either(r, 5*time.Second, 20*time.Second), Startup: either(r, 10*time.Second, 30*time.Second, 90*time.Second),
 		StartupCPU: either(r, 20.0, 100, 400), Limit: either(r, 100.0, 200, 10000),
-		Size: either(r, 0.25, 0.5, 1), Unavailable: either(r, 0, 0.25), Crashes: r.IntN(2) == 0,
+		Size: either(r, 0.25, 0.5, 1), Unavailable: either(r, 0, 0.25), Crashes: r.IntN(2) == 0, UpWindow: either[int32](r, 0, 0, 20, 60),
 	}
 	if s.Incident == manualScale {
 		s.Size = either(r, 0.1, 0.1, 0.5, 2)
@@ -107,11 +118,25 @@ func (s scenario) spec() hpav2.HorizontalPodAutoscalerSpec {
 	spec.MinReplicas = new(int32(2))
 	if s.HasBehavior {
 		spec.Behavior = &hpav2.HorizontalPodAutoscalerBehavior{ScaleUp: stockdefaults.GenerateHPAScaleUpRules(nil), ScaleDown: stockdefaults.GenerateHPAScaleDownRules(nil)}
+		spec.Behavior.ScaleUp.StabilizationWindowSeconds = &s.UpWindow
 	}
 	return spec
 }
 
 func (s scenario) hasCanary() bool { return s.Incident == idleCanary || s.Incident == servingCanary }
+
+// metricsFail reports whether every query fails at that time.
+func (s scenario) metricsFail(at time.Duration) bool {
+	since := at - incidentAt
+	switch s.Incident {
+	case flakyMetrics:
+		return since >= 0 && since/scrapeInterval%3 != 0
+	case metricsOutage:
+		return since >= 0 && since.Seconds() < s.Size*longestOutage.Seconds()
+	default:
+		return false
+	}
+}
 
 // load returns the whole workload's load, in units of which one pod on target carries podTarget.
 func (s scenario) load(at time.Duration) float64 {

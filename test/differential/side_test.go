@@ -3,7 +3,6 @@ package differential
 import (
 	"context"
 	"maps"
-	"reflect"
 	"slices"
 	"testing/synctest"
 	"time"
@@ -12,6 +11,7 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -68,7 +68,8 @@ func (s *side) start(f flags) {
 	options.SyncPeriod, options.DownscaleWindow = f.Period, f.Window
 	options.CPUInitializationPeriod, options.InitialReadinessDelay = f.CPUInitialization, f.ReadinessDelay
 	options.Tolerance = exact.RatioOf(resource.MustParse(f.Tolerance))
-	options.Features.DecisionTrace, options.Features.SelectionStrategy = !s.untraced, false
+	options.Features.DecisionTrace = !s.untraced
+	options.Features.SelectionStrategy = s.world.spec.SelectionStrategy != nil
 	s.stop = s.Start(options)
 }
 
@@ -97,7 +98,8 @@ func (s *side) show(w world, replicas int32) {
 	s.world, s.struck = &w, false
 	gone := maps.Clone(s.pods)
 	for _, pod := range w.pods {
-		if delete(gone, pod.Name); s.pods[pod.Name] != pod {
+		delete(gone, pod.Name)
+		if s.pods[pod.Name] != pod {
 			s.pods[pod.Name] = pod
 			s.Pods.Put(pod)
 		}
@@ -108,14 +110,14 @@ func (s *side) show(w world, replicas int32) {
 	}
 	s.showTarget(&w, replicas)
 	synctest.Wait()
-	if hpa := s.hpa(); hpa == nil || !reflect.DeepEqual(hpa.Spec, w.spec) {
+	if hpa := s.hpa(); hpa == nil || !equality.Semantic.DeepEqual(hpa.Spec, w.spec) {
 		s.editHPA(func(hpa *hpav2.HorizontalPodAutoscaler) { hpa.Spec, hpa.Generation = w.spec, hpa.Generation+1 })
 	}
 }
 
 func (s *side) showTarget(w *world, replicas int32) {
 	ref := w.spec.ScaleTargetRef
-	meta := metav1.ObjectMeta{Namespace: namespace, Name: ref.Name, UID: types.UID(ref.Name)}
+	meta := metav1.ObjectMeta{Namespace: namespace, Name: ref.Name, UID: types.UID(ref.Name + w.incarnation)}
 	scale := &autoscalingv1.Scale{
 		ObjectMeta: meta, Spec: autoscalingv1.ScaleSpec{Replicas: replicas},
 		Status: autoscalingv1.ScaleStatus{Replicas: w.statusReplicas, Selector: "app=web"},
@@ -123,7 +125,7 @@ func (s *side) showTarget(w *world, replicas int32) {
 	if w.noSelector {
 		scale.Status.Selector = ""
 	}
-	if old := s.Scale(namespace, ref.Name); old != nil && old.Spec == scale.Spec && old.Status == scale.Status {
+	if old := s.Scale(namespace, ref.Name); old != nil && old.UID == scale.UID && old.Spec == scale.Spec && old.Status == scale.Status {
 		return
 	}
 	if ref.Kind == virtual.Widget.Kind {

@@ -1,6 +1,7 @@
 package differential
 
 import (
+	"math"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,6 +39,7 @@ func (s scenario) simulate(controller *side) (course []moment) {
 		d.advance(now, spec)
 		if now%scrapeInterval == 0 {
 			d.scrape(&w)
+			d.spoil(&w)
 		}
 		w.pods = nil
 		for _, r := range d.all() {
@@ -63,6 +65,25 @@ func (d *deployment) loadPerPod() float64 {
 		return d.load(d.now) / float64(d.Replicas)
 	}
 	return d.load(d.now) / float64(max(1, d.serving()))
+}
+
+// spoil applies a failure of the metrics to a fresh scrape.
+func (d *deployment) spoil(w *world) {
+	fail := d.metricsFail(d.now)
+	w.broken = map[string]bool{resourceAPI: fail, string(requestsSignal): fail, string(latencySignal): fail, string(queueSignal): fail}
+	if d.Incident != nanSamples || d.now < incidentAt || d.now >= incidentAt+longestOutage {
+		return
+	}
+	nan := resource.MustParse(adapterNaN)
+	share := func(items int) int { return int(math.Ceil(d.Size / 2 * float64(items))) }
+	for _, values := range w.values {
+		for i := range share(len(values)) {
+			values[i].Quantity = &nan
+		}
+	}
+	for _, sample := range w.usage[:share(len(w.usage))] {
+		sample.Containers[0].Usage = corev1.ResourceList{corev1.ResourceCPU: nan, corev1.ResourceMemory: nan}
+	}
 }
 
 // scrape replaces the world's samples.

@@ -7,26 +7,19 @@ import (
 	"testing/synctest"
 
 	"github.com/go-logr/logr"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
-	autoscalingclient "k8s.io/client-go/kubernetes/typed/autoscaling/v2"
-	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
-	autoscalinglisters "k8s.io/client-go/listers/autoscaling/v2"
-	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/scale"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 	stock "k8s.io/kubernetes/pkg/controller/podautoscaler"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
+	"github.com/kube-hpa/kube-hpa/test/virtual/stockapi"
 )
 
-// stockAPI presents a side's cluster in the types that stock's controller takes.
+// stockAPI runs stock's controller on a side's cluster.
 type stockAPI struct {
 	side   *side
 	scales scale.ScalesGetter
@@ -40,23 +33,22 @@ func newStock() *side {
 }
 
 func (a *stockAPI) start(f flags) (stop func()) {
-	indexers := func() cache.Indexers { return cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc} }
-	pods := cache.NewSharedIndexInformer(a.side.Pods.Source(), &corev1.Pod{}, 0, indexers())
-	hpas := cache.NewSharedIndexInformer(a.side.HPAs.Source(), &hpav2.HorizontalPodAutoscaler{}, 0, indexers())
-	utilruntime.Must(hpas.SetTransform(func(obj any) (any, error) {
-		if ours, ok := obj.(*hpav2.HorizontalPodAutoscaler); ok {
-			return recode(ours, &autoscalingv2.HorizontalPodAutoscaler{}), nil
-		}
-		return obj, nil
-	}))
+	pods, hpas := stockapi.NewPodInformer(a.side.Cluster), stockapi.NewHPAInformer(a.side.Cluster)
+	// Events are read from the log, which no spam filter thins out.
+	client := stockapi.Client{Cluster: a.side.Cluster}
+	values := func(metric string) ([]metricsapi.Value, error) { return a.side.world.listValues(metric) }
+	metrics := stockapi.Metrics{
+		Usage:  func(string, string) ([]metricsv1beta1.PodMetrics, error) { return a.side.world.listUsage() },
+		Custom: values, External: values,
+	}
 	tolerance, err := strconv.ParseFloat(f.Tolerance, 64)
 	utilruntime.Must(err)
 
 	// The caches fill first, or stock would poll for them and sync 100 ms after us.
 	stopPods, stopHPAs := virtual.Run(logr.Discard(), pods.RunWithContext), virtual.Run(logr.Discard(), hpas.RunWithContext)
 	stopController := virtual.Run(logr.New(&a.log), func(ctx context.Context) {
-		stock.NewHorizontalController(ctx, noEvents{}, a.scales, a, virtual.Mapper, stockMetrics(a.side),
-			hpaInformer{hpas}, podInformer{pods}, f.Period, f.Window, tolerance, f.CPUInitialization, f.ReadinessDelay).Run(ctx, 1)
+		stock.NewHorizontalController(ctx, client, a.scales, client, virtual.Mapper, metrics.Client(),
+			hpas, pods, f.Period, f.Window, tolerance, f.CPUInitialization, f.ReadinessDelay).Run(ctx, 1)
 	})
 	return func() {
 		stopController()
@@ -64,63 +56,6 @@ func (a *stockAPI) start(f flags) (stop func()) {
 		stopPods()
 		synctest.Wait()
 	}
-}
-
-type wireType interface {
-	runtime.Object
-	Marshal() ([]byte, error)
-	Unmarshal([]byte) error
-}
-
-func recode[T wireType](from wireType, to T) T {
-	data, err := from.Marshal()
-	utilruntime.Must(err)
-	utilruntime.Must(to.Unmarshal(data))
-	return to
-}
-
-type hpaInformer struct{ informer cache.SharedIndexInformer }
-
-func (i hpaInformer) Informer() cache.SharedIndexInformer { return i.informer }
-func (i hpaInformer) Lister() autoscalinglisters.HorizontalPodAutoscalerLister {
-	return autoscalinglisters.NewHorizontalPodAutoscalerLister(i.informer.GetIndexer())
-}
-
-type podInformer struct{ informer cache.SharedIndexInformer }
-
-func (i podInformer) Informer() cache.SharedIndexInformer { return i.informer }
-func (i podInformer) Lister() corelisters.PodLister {
-	return corelisters.NewPodLister(i.informer.GetIndexer())
-}
-
-func (a *stockAPI) HorizontalPodAutoscalers(string) autoscalingclient.HorizontalPodAutoscalerInterface {
-	return stockStatuses{side: a.side}
-}
-
-type stockStatuses struct {
-	autoscalingclient.HorizontalPodAutoscalerInterface
-	side *side
-}
-
-func (s stockStatuses) UpdateStatus(ctx context.Context, hpa *autoscalingv2.HorizontalPodAutoscaler, options metav1.UpdateOptions) (*autoscalingv2.HorizontalPodAutoscaler, error) {
-	stored, err := s.side.HorizontalPodAutoscalers(namespace).UpdateStatus(ctx, recode(hpa, &hpav2.HorizontalPodAutoscaler{}), options)
-	if err != nil {
-		return nil, err
-	}
-	return &autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: stored.ObjectMeta}, nil
-}
-
-// noEvents discards events. They are read from the log, which no spam filter thins out.
-type noEvents struct{ coreclient.EventInterface }
-
-func (noEvents) Events(string) coreclient.EventInterface { return noEvents{} }
-
-func (noEvents) CreateWithEventNamespace(event *corev1.Event) (*corev1.Event, error) {
-	return event, nil
-}
-
-func (noEvents) PatchWithEventNamespace(event *corev1.Event, _ []byte) (*corev1.Event, error) {
-	return event, nil
 }
 
 // stockLog picks events and the recommendation out of stock's log.

@@ -58,7 +58,8 @@ func drawPodState(d drawer, wild bool) podState {
 	p.ReadyAfter = min(p.Age, pick(d, 0, 4, 5, 29, 30, 31, 200))
 	if wild {
 		p.Terminating, p.NoRequest, p.Resizing, p.Unlisted = d.chance(10), d.chance(5), d.chance(5), d.chance(5)
-		if p.Negative = d.chance(5); d.chance(20) {
+		p.Negative = d.chance(5)
+		if d.chance(20) {
 			p.Restarted, p.RestartedAfter = pick(d, "app", "app", "sidecar", "setup"), max(0, p.Age-pick(d, 10, 40, 100, 400))
 			p.ReadyAfter = min(p.Age, pick(d, p.ReadyAfter, p.RestartedAfter, p.RestartedAfter+5, p.RestartedAfter+35, p.Age))
 		}
@@ -146,7 +147,8 @@ func (l *workload) advance(s step, replicas int32) world {
 	if s.Load != nil {
 		l.load = *s.Load
 	}
-	if l.brokenFor--; s.Broken != 0 {
+	l.brokenFor--
+	if s.Broken != 0 {
 		l.broken, l.brokenFor, l.empty = s.Broken, s.BrokenFor, s.Empty
 	}
 	if s.Pods != nil {
@@ -178,6 +180,11 @@ func (l *workload) advance(s step, replicas int32) world {
 		}
 	}
 	l.addWholeValues(s, replicas)
+	for _, values := range l.world.values {
+		if s.NaN != "" {
+			values[0].Quantity = new(resource.MustParse(s.NaN))
+		}
+	}
 	l.breakSources()
 	return l.world
 }
@@ -217,6 +224,9 @@ func (l *workload) addPod(s step, i int, pod *corev1.Pod, state podState, share 
 	}
 	if l.history.Shape.Sidecar != "" {
 		sample.Containers = append(sample.Containers, container("sidecar", 10))
+	}
+	if s.ListsInit && l.history.Shape.Init {
+		sample.Containers = append(sample.Containers, metricsv1beta1.ContainerMetrics{Name: "setup", Usage: memoryList("1Mi")})
 	}
 	if s.Total != nil {
 		sample.Containers = append(sample.Containers, container(*s.Total, 60))

@@ -40,6 +40,8 @@ type world struct {
 	// statusReplicas and noSelector describe the target. Only a Widget can lack a selector.
 	statusReplicas int32
 	noSelector     bool
+	// incarnation is part of the target's UID.
+	incarnation string
 
 	pods  []*corev1.Pod
 	usage []metricsv1beta1.PodMetrics

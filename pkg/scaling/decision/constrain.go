@@ -29,9 +29,15 @@ var constraints = []struct {
 
 func (d *draft) constrain() {
 	for _, rule := range constraints {
-		if c := rule.allows(d); c.Replicas != d.Desired {
-			c.Type, c.From = rule.kind, d.Desired
-			d.Desired, d.Constraints = c.Replicas, append(d.Constraints, c)
+		c := rule.allows(d)
+		c.Type, c.From = rule.kind, d.Desired
+		switch {
+		case c.Replicas == c.From:
+		case c.isRedundantHold(d.Spec):
+			d.RedundantHold = new(c)
+		default:
+			d.Desired = c.Replicas
+			d.Constraints = append(d.Constraints, c)
 		}
 	}
 }
@@ -56,16 +62,11 @@ func (d *draft) capAtMaximum() Constraint {
 // raiseToMinimum likewise takes a count that is below the range straight to the minimum.
 func (d *draft) raiseToMinimum() Constraint {
 	switch {
-	case d.Current == 0 && (d.Spec.HasBehavior || !d.FromMetrics() && !d.FallsBack):
-		// This is left to wakeToMinimum, since a policy could undo a raise made here.
+	case d.appliesMinimumLast():
 		return d.unchanged()
 	case d.Current > 0 && d.Current < d.Spec.Min:
 		return Constraint{Replicas: d.Spec.Min}
 	default:
 		return Constraint{Replicas: max(d.Desired, d.Spec.Min)}
 	}
-}
-
-func (d *draft) wakeToMinimum() Constraint {
-	return Constraint{Replicas: max(d.Desired, d.Spec.Min), Waking: true}
 }

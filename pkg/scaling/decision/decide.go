@@ -20,23 +20,19 @@ func Decide(in *Input, history *History) *Decision {
 	case in.TargetError != "":
 		d.Obstacle, d.Detail = hpav2.ReasonTargetUnavailable, in.TargetError
 		return d
-	case in.disabled():
+	case in.staysAtZero():
 		d.Obstacle = hpav2.ReasonScalingDisabled
 		return d
 	case in.Ambiguity != "":
 		d.Obstacle, d.Detail = hpav2.ReasonAmbiguousSelector, in.Ambiguity
 		return d
 	case in.boundsDecide():
-	case in.lacksSelector():
+	case in.selectorUnusable():
 		d.Obstacle, d.Detail = hpav2.ReasonInvalidSelector, in.SelectorError
 	default:
 		d.recommend(in)
 	}
 	draft.constrain()
-	if len(d.Constraints) > 0 && d.Constraints[0].isMootHold(d.Spec) {
-		d.WithMootHold, d.Desired, d.Constraints = d.Constraints, d.Selected.Replicas, nil
-		draft.constrain()
-	}
 	return d
 }
 
@@ -54,7 +50,8 @@ func (d *Decision) recommend(in *Input) {
 			d.Selected, d.Desired = p, p.Replicas
 		}
 	}
-	if d.Selected == nil || d.Desired < d.Current && slices.ContainsFunc(d.Proposals, func(p Proposal) bool { return !p.Valid() }) {
+	someInvalid := slices.ContainsFunc(d.Proposals, func(p Proposal) bool { return !p.Valid() })
+	if d.Selected == nil || someInvalid && d.Desired < d.Current {
 		d.Obstacle = hpav2.ReasonInvalidMetrics
 	}
 }

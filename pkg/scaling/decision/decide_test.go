@@ -8,6 +8,7 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
@@ -93,15 +94,67 @@ func TestWindowOfZeroHoldsNothing(t *testing.T) {
 	s.expect(t, 0, 2, "MetricRecommendation 2")
 }
 
-func TestOnlyAnOutageOfMoreThanHalfTheWindowRestartsIt(t *testing.T) {
+func TestOnlyAnUnbrokenOutageOfMoreThanHalfTheWindowRestartsIt(t *testing.T) {
 	for failing, want := range map[time.Duration]string{
-		150 * time.Second: "Stabilized 20 Stabilization=20 until 5m0s", 151 * time.Second: "Stabilized 20 Stabilization=20 until 8m11s",
+		150 * time.Second: "Stabilized 20 Stabilization=20 until 6m50s", 151 * time.Second: "Stabilized 20 Stabilization=20 until 9m51s",
 	} {
 		s := newStory(20, func(*hpav2.HorizontalPodAutoscalerSpec) {})
 		s.expect(t, 10*time.Second, -1, "InvalidMetrics 20")
-		s.decide(110*time.Second, 2)
+		s.decide(110*time.Second, 20)
 		s.decide(140*time.Second, -1)
-		s.expect(t, 40*time.Second+failing, 2, want)
+		s.expect(t, 140*time.Second+failing, 2, want)
+	}
+}
+
+func TestASecondOutageNeitherLengthensNorShortensAHold(t *testing.T) {
+	s := newStory(20, func(*hpav2.HorizontalPodAutoscalerSpec) {})
+	s.decide(0, -1)
+	s.expect(t, 10*time.Minute, 2, "Stabilized 20 Stabilization=20 until 15m0s")
+	s.decide(11*time.Minute, -1)
+	s.expect(t, 14*time.Minute, 2, "Stabilized 20 Stabilization=20 until 15m0s")
+	s.expect(t, 15*time.Minute, 2, "MetricRecommendation 2")
+}
+
+func TestAFailedWriteIsNotTakenForAppliedOnARecreatedTarget(t *testing.T) {
+	for uid, want := range map[types.UID]int32{"": 9, "recreated": 8} {
+		s := newStory(10, func(spec *hpav2.HorizontalPodAutoscalerSpec) {
+			spec.Behavior = &hpav2.HorizontalPodAutoscalerBehavior{ScaleUp: fixture.Rules(0), ScaleDown: fixture.Rules(0, fixture.PodsPer(1, 600))}
+		})
+		in := s.input(0, 1)
+		s.history.Advance(in, Result{Decide(in, s.history), Outcome{Write: Unconfirmed, At: epoch, Error: "timeout"}})
+		in = s.input(15*time.Second, 1)
+		in.Replicas, in.TargetUID = 9, uid
+		if d := Decide(in, s.history); d.Desired != want || (d.Unrecorded != nil) != (uid == "") {
+			t.Errorf("with the UID %q: got %d and the rescale %+v, want %d", uid, d.Desired, d.Unrecorded, want)
+		}
+	}
+}
+
+func TestAStoredFailureCountsOnlyForItsMetricAndNotFromTheFuture(t *testing.T) {
+	for name, c := range map[string]struct {
+		since   time.Duration
+		metrics []autoscalingv2.MetricStatus
+		reason  string
+		due     time.Duration
+	}{
+		"this metric":    {-time.Minute, []autoscalingv2.MetricStatus{{}}, "FailedGetExternalMetric", 2 * time.Minute},
+		"another metric": {-time.Minute, []autoscalingv2.MetricStatus{{Type: queue.Type}, {}}, "FailedGetExternalMetric", 3 * time.Minute},
+		"another cause":  {-time.Minute, nil, "AmbiguousSelector", 3 * time.Minute},
+		"a fast clock":   {time.Hour, []autoscalingv2.MetricStatus{{}}, "FailedGetExternalMetric", 3 * time.Minute},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStory(2, func(*hpav2.HorizontalPodAutoscalerSpec) {})
+			s.spec.Fallback = Fallback{Replicas: 4, After: 3 * time.Minute}
+			s.history = HistoryAfter(&hpav2.HorizontalPodAutoscalerStatus{CurrentMetrics: c.metrics, Conditions: []autoscalingv2.HorizontalPodAutoscalerCondition{
+				{Type: autoscalingv2.ScalingActive, Status: "False", Reason: c.reason, LastTransitionTime: metav1.NewTime(epoch.Add(c.since))},
+			}})
+			s.expect(t, 0, -1, "InvalidMetrics 2")
+			s.expect(t, c.due-time.Second, -1, "InvalidMetrics 2")
+			s.expect(t, c.due, -1, "Fallback 4 Fallback=4")
+			// A later failure has a timer of its own.
+			s.decide(c.due+time.Second, 4)
+			s.expect(t, c.due+2*time.Second, -1, "InvalidMetrics 4")
+		})
 	}
 }
 

@@ -26,8 +26,9 @@ type Decision struct {
 	Selected *Proposal
 	// Constraints are those that changed the count, in order.
 	Constraints []Constraint
-	// WithMootHold is set if Constraints leaves out a hold whose end will change nothing. It leads to the same count with that hold.
-	WithMootHold []Constraint
+	// RedundantHold is a Stabilization that Constraints leaves out, because a bound or a disabled direction holds the count too.
+	// Its end will change nothing, but stock's conditions show it.
+	RedundantHold *Constraint
 	// Pods is nil if no pod was looked at.
 	Pods *Census
 	// FallsBack is set if the count heads for the fallback, or stays at it.
@@ -53,9 +54,14 @@ type Proposal struct {
 	Utilization int32
 	// Above is set if the value exceeds the target.
 	Above bool
-	// ByRevision is set if the metric asks for more although it is below target, because one revision of a rollout is above.
-	ByRevision       bool
+	// ByRevision is set if the metric asks for more than its average would, because one revision of a rollout is above target.
+	ByRevision bool
+	// Partial is set if the count stays because some series have no number.
+	Partial bool
+	// Unready and Missing count the pods that were not measured.
 	Unready, Missing int32
+	// Restarted is the number of pods for whose restarted containers a scale-down waits.
+	Restarted int32
 }
 
 // Valid reports whether the metric proposes a count.
@@ -68,6 +74,8 @@ type Constraint struct {
 	// Until and Origin describe the recommendation behind a Stabilization.
 	Until  time.Time
 	Origin Origin
+	// Unreached marks a Stabilization that raises the count above any that the target had within the window.
+	Unreached bool
 	// Waking marks the MinReplicas that has the last word when the target leaves zero.
 	Waking bool
 }
@@ -113,5 +121,18 @@ func (d *Decision) Invalid() []*Proposal {
 // FromMetrics reports whether the metrics' recommendation went on to stabilization and the limits.
 func (d *Decision) FromMetrics() bool { return d.Obstacle == "" && d.Selected != nil }
 
-// Blind reports whether a failure kept the sync from recommending a count.
-func (d *Decision) Blind() bool { return d.Obstacle != "" && d.Obstacle != hpav2.ReasonScalingDisabled }
+// CannotRecommend reports whether a failure kept the sync from recommending a count.
+func (d *Decision) CannotRecommend() bool {
+	return d.Obstacle != "" && d.Obstacle != hpav2.ReasonScalingDisabled
+}
+
+// Blind is CannotRecommend.
+func (d *Decision) Blind() bool { return d.CannotRecommend() }
+
+// Hold returns the Stabilization that applies, redundant or not, or nil.
+func (d *Decision) Hold() *Constraint {
+	if len(d.Constraints) > 0 && d.Constraints[0].Type == hpav2.ConstraintStabilization {
+		return &d.Constraints[0]
+	}
+	return d.RedundantHold
+}

@@ -38,19 +38,20 @@ func (m *Metric) id() metricID {
 	return id
 }
 
-// failuresAfter returns the runs of failures that go on with this decision.
+// checkedMetrics reports whether the decision tells which metrics are failing. None is while scaling is disabled.
+func (d *Decision) checkedMetrics() bool {
+	return len(d.Proposals) > 0 || d.Obstacle == hpav2.ReasonScalingDisabled
+}
+
+// failuresAfter returns the runs of failures that go on with a decision that checked its metrics.
 func (h *History) failuresAfter(d *Decision, now time.Time) []failure {
-	if len(d.Proposals) == 0 && d.Obstacle != hpav2.ReasonScalingDisabled {
-		return h.failures
-	}
 	var failures []failure
 	for _, p := range d.Invalid() {
 		m := &d.Spec.Metrics[p.Index]
-		// A target at zero has no pods to measure, and that is no reason to wake it.
-		if d.Current == 0 && m.PerPod() {
+		if d.idleAtZero(m) {
 			continue
 		}
-		f := failure{m.id(), now}
+		f := failure{m.id(), h.storedFailure.began(p.Index, d.Spec.Fallback, now)}
 		if i := slices.IndexFunc(h.failures, func(old failure) bool { return old.metric == f.metric }); i >= 0 {
 			f.since = h.failures[i].since
 		}
@@ -62,9 +63,11 @@ func (h *History) failuresAfter(d *Decision, now time.Time) []failure {
 // fallBack raises the count once a metric has been invalid for long enough, unless something asks for more.
 func (d *draft) fallBack() Constraint {
 	fallback := d.Spec.Fallback
+	if fallback.Replicas == 0 || fallback.Replicas < max(d.Desired, d.Current) {
+		return d.unchanged()
+	}
 	overdue := func(f failure) bool { return d.now.Sub(f.since) >= fallback.After }
-	d.FallsBack = fallback.Replicas > 0 && fallback.Replicas >= max(d.Desired, d.Current) && len(d.Proposals) > 0 &&
-		slices.ContainsFunc(d.past.failuresAfter(d.Decision, d.now), overdue)
+	d.FallsBack = slices.ContainsFunc(d.past.failuresAfter(d.Decision, d.now), overdue)
 	if !d.FallsBack {
 		return d.unchanged()
 	}

@@ -89,12 +89,15 @@ func addPods(t *rapid.T, in *Input, count int, owners ...Ownership) {
 	for range count {
 		pod := readyPod(fmt.Sprint("pod-", len(in.Pods)), milli(oneOf(t, "request", "100m", "100m", "100m", "250m", "1e30")))
 		pod.Ownership, pod.Controller = oneOf(t, "ownership", owners...), oneOf[types.UID](t, "revision", "old", "old", "new")
-		state := oneOf(t, "state", "ready", "ready", "ready", "ready", "ready", "ready", "pending", "starting", "unsampled", "finished", "no request")
+		state := oneOf(t, "state", "ready", "ready", "ready", "ready", "ready", "ready", "pending", "starting", "unsampled", "finished", "no request", "restarted", "partial")
 		switch state {
 		case "pending":
 			pod.Phase = corev1.PodPending
 		case "starting":
 			pod.Ready, pod.Started = corev1.ConditionFalse, in.Now
+		case "restarted":
+			pod.Ready, pod.ReadyChanged = corev1.ConditionFalse, in.Now
+			pod.StartDelays = []int32{int32(in.Now.Sub(pod.Started) / time.Second)}
 		case "finished":
 			pod.Finished = true
 		case "no request":
@@ -103,7 +106,7 @@ func addPods(t *rapid.T, in *Input, count int, owners ...Ownership) {
 		in.Pods = append(in.Pods, pod)
 		for i, m := range in.Spec.Metrics {
 			if m.PerPod() && state != "unsampled" {
-				in.Readings[i].Samples[pod.Name] = Sample{Value: drawAmount(t), Since: in.Now}
+				in.Readings[i].Samples[pod.Name] = Sample{Value: drawAmount(t), Since: in.Now, Partial: state == "partial"}
 			}
 		}
 	}
@@ -117,6 +120,7 @@ func drawInput(t *rapid.T, spec *Spec, replicas int32, now time.Time) *Input {
 	}
 	for i := range in.Readings {
 		in.Readings[i] = Reading{Value: drawAmount(t), Samples: map[string]Sample{}, Error: oneOf(t, "error", "", "", "", "", "", "", "", "down")}
+		in.Readings[i].Partial = oneOf(t, "partial", false, false, false, true)
 	}
 	return in
 }

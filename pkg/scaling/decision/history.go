@@ -4,10 +4,8 @@ import (
 	"slices"
 	"time"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/types"
 
-	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/sliding"
 )
 
@@ -18,7 +16,7 @@ const (
 )
 
 // History is what one HPA remembers of one target. It starts with the first input that has a target,
-// and starts again when the target's UID changes. Times in it are offsets from its start.
+// and outlives a target that is recreated under its name. Times in it are offsets from its start.
 type History struct {
 	// origin is why the history starts.
 	origin Origin
@@ -27,17 +25,23 @@ type History struct {
 	// handedOver is the count that the target had, as far as an earlier controller's status tells.
 	handedOver int32
 
-	start  time.Time
+	start time.Time
+	// target is the UID at the last sync that read one.
 	target types.UID
 
 	// highest and lowest are of the recommendations, and counts of what the target had.
 	// They reach back as far as any window can, so that one which is lengthened sees all of it.
 	highest, counts sliding.Max
 	lowest          sliding.Min
-	// first is the count at the start. up and down are each direction's fresh start after an outage or a pause.
-	first, up, down freshStart
-	outages         outages
-	failures        []failure
+	// first is the count at the start. The scale-down window also starts again after an outage or a pause.
+	first           freshStart
+	downStarts      []freshStart
+	lastRecommended int32
+	outage          outage
+
+	failures []failure
+	// storedFailure is nil once a sync has checked the metrics.
+	storedFailure *storedFailure
 
 	changes []change
 	// unconfirmed is a write that failed and may yet have been applied.
@@ -62,22 +66,6 @@ type Unrecorded struct {
 // NewHistory returns a history that inherits nothing. The origin is not FromMetric.
 func NewHistory(origin Origin) *History { return &History{origin: origin} }
 
-// HistoryAfter returns the history of an HPA that is found with this status: a new one, or one that an earlier controller has synced.
-func HistoryAfter(status *hpav2.HorizontalPodAutoscalerStatus) *History {
-	if len(status.Conditions) == 0 && status.LastScaleTime == nil {
-		return NewHistory(FromCreation)
-	}
-	h := &History{origin: FromRestart, handedOver: status.DesiredReplicas}
-	if slices.ContainsFunc(status.Conditions, func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool { return c.Reason == "FailedUpdateScale" }) {
-		h.handedOver = status.CurrentReplicas
-	}
-	if status.LastScaleTime != nil {
-		// The stored time has lost its fraction of a second.
-		h.inherited = status.LastScaleTime.Add(time.Second - 1)
-	}
-	return h
-}
-
 // Advance remembers one sync: its input, the decision that was made from it, and what became of that.
 func (h *History) Advance(in *Input, r Result) {
 	if in.TargetError == "" {
@@ -91,7 +79,8 @@ func (h *History) Advance(in *Input, r Result) {
 	case Applied:
 		c := h.changeOf(r.Decision, r.At)
 		h.changes = slices.DeleteFunc(h.changes, func(old change) bool { return old.at <= c.at-longestPolicyPeriod })
-		h.changes, h.unrecorded = append(h.changes, c), nil
+		h.changes = append(h.changes, c)
+		h.unrecorded = nil
 		h.counts.Add(c.at, r.Desired, in.Spec.memory())
 	case Unconfirmed:
 		d := *r.Decision
@@ -111,20 +100,21 @@ func (h *History) started() bool { return h.first.origin != FromMetric }
 
 // asOf returns the history with what the input's target shows, and leaves h as it is.
 func (h History) asOf(in *Input) History {
-	switch {
-	case !h.started():
+	if !h.started() {
 		return h.startedFrom(in)
-	case h.target != in.TargetUID:
-		return NewHistory(FromNewTarget).startedFrom(in)
-	case h.unconfirmed != nil && h.unconfirmed.Decision.Desired == in.Replicas:
+	}
+	write := h.unconfirmed
+	if write != nil && h.target == in.TargetUID && write.Decision.Desired == in.Replicas {
 		// The write was applied after all.
-		h.changes, h.unrecorded = append(slices.Clip(h.changes), h.changeOf(h.unconfirmed.Decision, h.unconfirmed.At)), h.unconfirmed
+		h.changes = append(slices.Clip(h.changes), h.changeOf(write.Decision, write.At))
+		h.unrecorded = write
 	}
 	if h.paused && in.Spec.Pause == nil {
 		// The count may have been set by hand, far above all that was recommended meanwhile.
-		h.down = freshStart{at: in.Now.Sub(h.start), replicas: in.Replicas, origin: FromPause}
+		h.restartDownWindow(freshStart{at: in.Now.Sub(h.start), replicas: in.Replicas, origin: FromPause}, in.Spec)
 	}
-	h.unconfirmed, h.paused = nil, in.Spec.Pause != nil
+	h.unconfirmed = nil
+	h.target, h.paused = in.TargetUID, in.Spec.Pause != nil
 	return h
 }
 
@@ -132,28 +122,45 @@ func (h History) asOf(in *Input) History {
 func (h History) startedFrom(in *Input) History {
 	h.start, h.target, h.paused = in.Began, in.TargetUID, in.Spec.Pause != nil
 	h.first = freshStart{replicas: in.Replicas, origin: h.origin}
+	h.downStarts = []freshStart{h.first}
+	h.lastRecommended = in.Replicas
+	h.inherited = earlier(h.inherited, in.Began)
 	if in.Replicas < h.handedOver {
 		// The earlier controller may have stopped between a scale-down and its status write.
-		h.inherited, h.unrecorded = in.Began, &Unrecorded{At: in.Began}
+		h.inherited = in.Began
+		h.unrecorded = &Unrecorded{At: in.Began}
 	}
 	return h
 }
 
+// restartDownWindow adds a fresh start, and drops those that can no longer hold more. It changes no memory that a copy of h shares.
+func (h *History) restartDownWindow(s freshStart, spec *Spec) {
+	superseded := func(old freshStart) bool { return old.replicas <= s.replicas || old.at <= s.at-spec.memory() }
+	h.downStarts = append(slices.DeleteFunc(slices.Clone(h.downStarts), superseded), s)
+}
+
 func (h *History) record(in *Input, d *Decision) {
 	now, keep := in.Now.Sub(h.start), d.Spec.memory()
-	h.failures = h.failuresAfter(d, in.Now)
+	if d.checkedMetrics() {
+		h.failures = h.failuresAfter(d, in.Now)
+		h.storedFailure = nil
+	}
 	if d.FallsBack {
 		// The window holds a fallback as it does a recommendation, or a metric that comes and goes would take the count with it.
 		h.highest.Add(now, d.Spec.Fallback.Replicas, keep)
 	}
-	if d.Blind() {
-		h.outages.open(in.Began.Sub(h.start))
+	if d.CannotRecommend() {
+		if !h.outage.ongoing {
+			h.outage = outage{ongoing: true, since: in.Began.Sub(h.start)}
+		}
 		return
 	}
-	h.up = h.outages.restart(h.up, d.Spec.Up.Window, d.Current, now)
-	h.down = h.outages.restart(h.down, d.Spec.Down.Window, d.Current, now)
-	h.outages.close(now, now-max(d.Spec.Up.Window, d.Spec.Down.Window))
+	if hold, found := h.holdAfterOutage(d, now); found {
+		h.restartDownWindow(hold, d.Spec)
+	}
+	h.outage = outage{}
 	if d.FromMetrics() {
+		h.lastRecommended = d.Selected.Replicas
 		h.highest.Add(now, d.Selected.Replicas, keep)
 		h.lowest.Add(now, d.Selected.Replicas, keep)
 	}

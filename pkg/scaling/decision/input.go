@@ -42,6 +42,8 @@ type Reading struct {
 	Absent string
 	// Value belongs to an Object or External metric.
 	Value exact.Int
+	// Partial is set if Value leaves out a series that has no number.
+	Partial bool
 	// Samples belong to a per-pod metric, by pod name.
 	Samples map[string]Sample
 }
@@ -51,11 +53,8 @@ type Sample struct {
 	Value exact.Int
 	// Since is the start of the interval that a resource sample covers.
 	Since time.Time
-}
-
-// disabled reports whether the target is at zero and this HPA has to leave it there.
-func (in *Input) disabled() bool {
-	return in.Replicas == 0 && (!in.ScaledToZero || !in.Spec.canWake())
+	// Partial is set if Value leaves out a container that has no usable amount.
+	Partial bool
 }
 
 func (s *Spec) excludes(replicas int32) bool {
@@ -65,12 +64,12 @@ func (s *Spec) excludes(replicas int32) bool {
 // boundsDecide is false for a paused HPA, which stays out of range and should still show what its metrics ask for.
 func (in *Input) boundsDecide() bool { return in.Spec.excludes(in.Replicas) && in.Spec.Pause == nil }
 
-func (in *Input) lacksSelector() bool {
+func (in *Input) selectorUnusable() bool {
 	return in.SelectorError != "" && !in.Spec.worksWithoutPods()
 }
 
 // NeedsMetrics reports whether what has been observed so far leaves the count to the metrics.
 // A sync stops observing as soon as it does not.
 func (in *Input) NeedsMetrics() bool {
-	return in.TargetError == "" && !in.disabled() && !in.boundsDecide() && !in.lacksSelector() && in.Ambiguity == ""
+	return in.TargetError == "" && !in.staysAtZero() && !in.boundsDecide() && !in.selectorUnusable() && in.Ambiguity == ""
 }

@@ -1,47 +1,21 @@
 package decision
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
-// outages are the times from a sync that failed to recommend a count to the next one that did not fail.
-type outages struct {
-	spans []span
-	// ongoing is set while the last span has no end yet.
+// outage is an unbroken run of syncs that could not recommend a count.
+type outage struct {
 	ongoing bool
+	since   time.Duration
 }
 
-type span struct{ from, to time.Duration }
-
-func (o *outages) open(at time.Duration) {
-	if !o.ongoing {
-		o.spans, o.ongoing = append(o.spans, span{from: at}), true
+// holdAfterOutage returns what the scale-down window holds anew if a sync ends an outage of more than half its length.
+// An adapter that has just come back often reports too little, and the window has little left to weigh that against.
+//
+// The count is no higher than the last recommendation before the outage, so a metric that keeps failing cannot keep
+// the count up. The scale-up window never starts again, since overload also makes metrics fail.
+func (h *History) holdAfterOutage(d *Decision, now time.Duration) (hold freshStart, found bool) {
+	if !h.outage.ongoing || 2*(now-h.outage.since) <= d.Spec.Down.Window {
+		return freshStart{}, false
 	}
-}
-
-func (o *outages) close(at, horizon time.Duration) {
-	if o.ongoing {
-		o.spans[len(o.spans)-1].to, o.ongoing = at, false
-	}
-	o.spans = slices.DeleteFunc(o.spans, func(s span) bool { return s.to <= horizon })
-}
-
-// restart returns a fresh start from the current count if an outage ends now, and outages have covered
-// more than half of the window since the previous start. Otherwise it returns the previous start.
-func (o *outages) restart(previous freshStart, window time.Duration, current int32, now time.Duration) freshStart {
-	if !o.ongoing {
-		return previous
-	}
-	var covered time.Duration
-	for i, s := range o.spans {
-		if i == len(o.spans)-1 {
-			s.to = now
-		}
-		covered += max(0, s.to-max(s.from, now-window, previous.at))
-	}
-	if 2*covered <= window {
-		return previous
-	}
-	return freshStart{at: now, replicas: current, origin: FromOutage}
+	return freshStart{at: now, replicas: min(d.Current, h.lastRecommended), origin: FromOutage}, true
 }

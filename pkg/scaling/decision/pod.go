@@ -42,7 +42,9 @@ type PodState struct {
 
 	// Containers are those that run for the pod's whole life, sidecars included.
 	Containers []Container
-	// StartDelays has, for each of Containers, the seconds from Started to its latest start. It is nil if all are 0.
+	// InitContainers names the others, which have ended by the time that the pod runs.
+	InitContainers []string
+	// StartDelays has, for each of Containers that runs, the seconds from Started to its latest start. It is nil if all are 0.
 	// It is apart from Containers so that replicas can share those.
 	StartDelays []int32
 	// PodRequests is set if the pod has pod-level requests, and then covers every resource.
@@ -87,18 +89,31 @@ func (p *PodState) serving() bool {
 	return p.Phase == corev1.PodRunning && p.Ready == corev1.ConditionTrue
 }
 
-// warmingUp reports whether a CPU sample may reflect the start of the pod or of a measured container, rather than its load.
-func (p *PodState) warmingUp(m *Metric, sample Sample, now time.Time, defaults *Defaults) bool {
+// warmingUp reports whether a CPU sample may reflect the pod's start rather than its load.
+func (p *PodState) warmingUp(sample Sample, now time.Time, defaults *Defaults) bool {
 	if p.Ready == "" || p.Started.IsZero() {
 		return true
 	}
-	started := p.latestStart(m)
+	young := now.Before(p.Started.Add(defaults.CPUInitializationPeriod))
 	if p.Ready != corev1.ConditionFalse {
-		return now.Before(started.Add(defaults.CPUInitializationPeriod)) && sample.Since.Before(p.ReadyChanged)
+		return young && sample.Since.Before(p.ReadyChanged)
 	}
-	// An old pod that was ready after its container restarted may have become unready from overload, so it counts.
-	neverReady := p.ReadyChanged.Before(started.Add(defaults.InitialReadinessDelay))
-	return neverReady || now.Before(p.Started.Add(defaults.CPUInitializationPeriod))
+	neverReady := p.ReadyChanged.Before(p.Started.Add(defaults.InitialReadinessDelay))
+	return young || neverReady
+}
+
+// restarting reports whether a CPU sample may reflect the restart of a measured container rather than the pod's load.
+func (p *PodState) restarting(m *Metric, sample Sample, now time.Time, defaults *Defaults) bool {
+	restarted := p.latestStart(m)
+	if p.Ready != corev1.ConditionFalse {
+		recent := now.Before(restarted.Add(defaults.CPUInitializationPeriod))
+		return recent && sample.Since.Before(p.ReadyChanged)
+	}
+	// A pod that has been ready since may be unready from overload. One that stays unready has a container
+	// that keeps crashing, which must not hide the others.
+	notReadySince := p.ReadyChanged.Before(restarted.Add(defaults.InitialReadinessDelay))
+	recentlyReady := now.Before(p.ReadyChanged.Add(defaults.CPUInitializationPeriod))
+	return notReadySince && recentlyReady
 }
 
 func (p *PodState) latestStart(m *Metric) time.Time {
@@ -129,7 +144,8 @@ func (p *PodState) Request(m *Metric) (total exact.Int, missing string) {
 		if !ok {
 			return total, fmt.Sprintf("missing request for %s in container %s of Pod %s", m.Name, container.Name, p.Name)
 		}
-		total, found = total.Add(amount), true
+		total = total.Add(amount)
+		found = true
 	}
 	if !found {
 		return total, fmt.Sprintf("container %s not found in Pod %s", m.Container, p.Name)
@@ -143,7 +159,8 @@ func (p *PodState) otherContainer(m *Metric) string {
 	var name string
 	var largest exact.Int
 	for _, container := range p.Containers {
-		if amount, _ := container.Requests.of(m.Name); amount.Cmp(largest) > 0 {
+		amount, _ := container.Requests.of(m.Name)
+		if amount.Cmp(largest) > 0 {
 			name, largest = container.Name, amount
 		}
 	}

@@ -11,14 +11,15 @@ import (
 
 // limitStep shortens the step from the current count to what the policies allow.
 func (d *draft) limitStep() Constraint {
-	h, now, allowed := &d.past, d.now, d.Desired
+	h, now := &d.past, d.now
+	allowed := d.Desired
 	switch {
 	case d.Spec.excludes(d.Current):
 		// No policy delays the way back into range.
 	case d.Desired > d.Current && !d.Spec.HasBehavior:
 		// A count that minReplicas has just raised from zero stands.
 		if d.Desired > d.Spec.Min {
-			allowed = min(allowed, max(4, exact.Of(2*int64(d.Current)).Int32()))
+			allowed = min(allowed, d.defaultLimit())
 		}
 	case d.Desired > d.Current:
 		allowed = d.Current + min(d.Desired-d.Current, h.longestStep(d.Spec.Up, d.Current, +1, now))
@@ -26,6 +27,15 @@ func (d *draft) limitStep() Constraint {
 		allowed = d.Current - min(d.Current-d.Desired, h.longestStep(d.Spec.Down, d.Current, -1, now))
 	}
 	return Constraint{Replicas: allowed}
+}
+
+// defaultLimit is the highest count without a behavior: twice that at the start of the doubling period, or 4.
+func (d *draft) defaultLimit() int32 {
+	start := d.Current
+	if d.Spec.DoublingPeriod > 0 {
+		start = min(start, d.past.countAt(d.now.Add(-d.Spec.DoublingPeriod), d.Current).Int32())
+	}
+	return max(d.Current, 4, exact.Of(2*int64(start)).Int32())
 }
 
 // longestStep returns how far the count may move from current in the direction of sign.

@@ -10,6 +10,7 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+	"github.com/kube-hpa/kube-hpa/test/seeded"
 )
 
 func TestConstraintsLeadToACountInRange(t *testing.T) {
@@ -32,8 +33,13 @@ func TestConstraintsLeadToACountInRange(t *testing.T) {
 		if paused := d.Reason() == hpav2.ReasonScalingDisabled && d.Desired == 0; !paused && (d.Desired < in.Spec.Min || d.Desired > in.Spec.Max) {
 			t.Errorf("%d is outside %d to %d", d.Desired, in.Spec.Min, in.Spec.Max)
 		}
-		if all := d.WithMootHold; all != nil && all[len(all)-1].Replicas != d.Desired {
-			t.Errorf("the hold in %+v is not moot: without it the count is %d", all, d.Desired)
+		if hold := d.RedundantHold; hold != nil {
+			held := draft{Decision: new(*d), past: history.asOf(in), now: in.Now}
+			held.Desired, held.Constraints = hold.Replicas, nil
+			held.constrain()
+			if held.Desired != d.Desired {
+				t.Errorf("the hold %+v is not redundant: with it the count is %d, and without it %d", hold, held.Desired, d.Desired)
+			}
 		}
 		for _, p := range d.Proposals {
 			if p.Valid() && (p.Replicas < 0 || p.Replicas > d.Selected.Replicas || p.Replicas == d.Selected.Replicas && p.Index < d.Selected.Index) {
@@ -95,14 +101,22 @@ func TestOrderDoesNotMatter(t *testing.T) {
 	})
 }
 
-func TestHigherSampleNeverLowersAProposal(t *testing.T) {
+func TestMoreLoadNeverGivesFewerReplicas(t *testing.T) {
+	seeded.ChecksFor(t, 20000)
 	rapid.Check(t, func(t *rapid.T) {
-		spec := drawSpec(t)
-		spec.Min, spec.Max = 0, 100
-		in := drawInput(t, spec, 0, epoch)
-		addPods(t, in, rapid.IntRange(1, 8).Draw(t, "pods"), Owned)
-		in.Replicas = takeCensus(in.Pods, spec.Strategy).Counted
-		history := historyAt(in.Replicas)
+		in, history := drawSync(t, drawSpec(t))
+		// As in stock, pods that are not known to be the target's own can ask for more replicas while they are below target,
+		// and for no more within tolerance. So here a target at zero has no pods, and status.replicas has those found by label.
+		if in.Replicas == 0 {
+			in.Pods = nil
+		}
+		if in.Spec.Strategy == hpav2.LabelSelector {
+			in.StatusReplicas = max(in.StatusReplicas, takeCensus(in.Pods, in.Spec.Strategy).Counted)
+		}
+		// Without pods, a Value metric is valid only within tolerance, which ends a fallback.
+		if !takeCensus(in.Pods, in.Spec.Strategy).empty() {
+			in.Spec.Fallback = Fallback{Replicas: oneOf[int32](t, "fallback", 0, 0, 6)}
+		}
 		before := Decide(in, history)
 
 		rise := drawAmount(t)
@@ -110,15 +124,21 @@ func TestHigherSampleNeverLowersAProposal(t *testing.T) {
 		for i := range in.Readings {
 			r := &in.Readings[i]
 			r.Value = r.Value.Add(rise)
-			if names := slices.Sorted(maps.Keys(r.Samples)); len(names) > 0 {
-				name := oneOf(t, "pod", names...)
-				r.Samples[name] = Sample{Value: r.Samples[name].Value.Add(rise), Since: r.Samples[name].Since}
+			for _, name := range slices.Sorted(maps.Keys(r.Samples)) {
+				if sample := r.Samples[name]; rapid.Bool().Draw(t, "rises") {
+					sample.Value = sample.Value.Add(rise)
+					r.Samples[name] = sample
+				}
 			}
 		}
-		for i, p := range Decide(in, history).Proposals {
-			if p.Replicas < before.Proposals[i].Replicas {
+		after := Decide(in, history)
+		for i, p := range after.Proposals {
+			if p.Valid() && p.Replicas < before.Proposals[i].Replicas {
 				t.Errorf("%s more lowered %+v to %+v", rise, before.Proposals[i], p)
 			}
+		}
+		if after.Desired < before.Desired {
+			t.Errorf("%s more lowered the count from %s to %s", rise, summary(before), summary(after))
 		}
 	})
 }

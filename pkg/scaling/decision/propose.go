@@ -18,14 +18,26 @@ func propose(in *Input, census *Census, m *Metric, reading *Reading) Proposal {
 	case reading.Error != "":
 		return invalid(hpav2.MetricFetchFailed, reading.Error)
 	case m.PerPod():
-		return proposePerPod(in, m, reading)
+		return proposePerPod(in, census, m, reading)
 	case reading.Absent != "":
 		return invalid(hpav2.MetricNoSamples, reading.Absent)
-	case m.TargetType == autoscalingv2.ValueMetricType:
-		return proposeForValue(in, census, m, reading.Value)
 	default:
-		return proposeForAverage(in, m, reading.Value)
+		return proposeForTotal(in, census, m, reading)
 	}
+}
+
+// proposeForTotal proposes for an Object or External metric. A partial total would look like a fall in load, so it never lowers the count.
+func proposeForTotal(in *Input, census *Census, m *Metric, reading *Reading) Proposal {
+	var p Proposal
+	if m.TargetType == autoscalingv2.ValueMetricType {
+		p = proposeForValue(in, census, m, reading.Value)
+	} else {
+		p = proposeForAverage(in, m, reading.Value)
+	}
+	if reading.Partial && p.Valid() && p.Replicas < in.Replicas {
+		p.Replicas, p.Reason, p.Partial = in.Replicas, hpav2.MetricDamped, true
+	}
+	return p
 }
 
 func invalid(reason hpav2.MetricReason, problem string) Proposal {
@@ -58,20 +70,23 @@ func proposeForValue(in *Input, census *Census, m *Metric, value exact.Int) Prop
 		return p.keep(in, ratio, hpav2.MetricWithinTolerance)
 	}
 	p.Unready, p.Missing = census.Counted-census.Ready, census.Unverified
-	replicas := ratio.Times(census.Ready)
+	size := sizeOf(in, census)
+	replicas := size.replicasFor(ratio, census.Ready, size.awaited(census.Ready, p.Unready))
 	if ratio.CmpOne() < 0 && census.Unverified > 0 {
 		// A pod that may be the target's is kept, or a failed read would deepen the scale-down.
-		if replicas += census.Unverified; replicas >= in.Replicas {
+		replicas += census.Unverified
+		if replicas >= in.Replicas {
 			return p.keep(in, ratio, hpav2.MetricDamped)
 		}
 	}
-	return p.askInDirection(in, ratio, replicas, 0)
+	return p.askInDirection(in, size, ratio, replicas)
 }
 
 // proposeForAverage asks for as many replicas as it takes to share an Object or External metric at its target.
 func proposeForAverage(in *Input, m *Metric, value exact.Int) Proposal {
 	sharers := exact.Of(max(in.Replicas, 1))
-	p, ratio := Proposal{Value: value.DivUp(sharers)}, exact.Ratio{Num: value, Den: m.Target.Mul(sharers)}
+	p := Proposal{Value: value.DivUp(sharers)}
+	ratio := exact.Ratio{Num: value, Den: m.Target.Mul(sharers)}
 	if in.Replicas > 0 && in.Spec.tolerates(ratio) {
 		return p.keep(in, ratio, hpav2.MetricWithinTolerance)
 	}
@@ -91,16 +106,13 @@ func (p Proposal) keep(in *Input, ratio exact.Ratio, reason hpav2.MetricReason) 
 	return p
 }
 
-// askInDirection keeps the count where too few pods would shrink an overloaded target, or the surplus pods
-// of a rollout would grow one that has room to spare. It has none if a revision needs more replicas.
-func (p Proposal) askInDirection(in *Input, ratio exact.Ratio, replicas, revisionNeeds int32) Proposal {
-	switch surplus := ratio.CmpOne() < 0 && replicas > in.Replicas && in.surging(); {
-	case surplus && revisionNeeds > in.Replicas:
-		p.ByRevision = true
-		return p.ask(ratio, min(replicas, revisionNeeds))
-	case surplus, ratio.CmpOne() > 0 && replicas < in.Replicas:
+// askInDirection keeps the count where too few pods would shrink an overloaded target,
+// or the surplus pods of a rollout would grow one that has room to spare.
+func (p Proposal) askInDirection(in *Input, size size, ratio exact.Ratio, replicas int32) Proposal {
+	shrinksUnderLoad := ratio.CmpOne() > 0 && replicas < in.Replicas
+	growsBySurplus := ratio.CmpOne() < 0 && replicas > in.Replicas && size.inRollout()
+	if shrinksUnderLoad || growsBySurplus {
 		return p.keep(in, ratio, hpav2.MetricDamped)
-	default:
-		return p.ask(ratio, replicas)
 	}
+	return p.ask(ratio, replicas)
 }

@@ -5,21 +5,60 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
-// surging reports whether the target has more pods than it was asked for, as it does in a rollout.
-func (in *Input) surging() bool { return in.Replicas > 0 && in.StatusReplicas > in.Replicas }
+// size compares the replicas that a target was asked for with what it has.
+type size struct {
+	// spec is spec.replicas, and reported is the higher of that and status.replicas.
+	spec, reported int32
+	// owned is the number of the target's own pods under OwnerReferences, and otherwise 0.
+	owned int32
+}
 
-// awaited returns the pods that are not ready and will add capacity once they are. In a rollout, those beyond
-// spec.replicas only replace others. The largest requests are the ones that count, since they damp most.
-func (g *groups) awaited(in *Input) (t tally) {
-	requests := g.starting
-	if room := max(0, int(in.Replicas-g.measured.pods)); in.surging() && room < len(requests) {
-		slices.SortFunc(requests, func(a, b exact.Int) int { return b.Cmp(a) })
-		requests = requests[:room]
+func sizeOf(in *Input, census *Census) size {
+	s := size{spec: in.Replicas, reported: max(in.Replicas, in.StatusReplicas)}
+	if in.Spec.Strategy == hpav2.OwnerReferences {
+		s.owned = census.Counted
 	}
-	for _, request := range requests {
+	return s
+}
+
+// inRollout reports whether the target has more pods than it was asked for.
+func (s size) inRollout() bool { return s.spec > 0 && max(s.reported, s.owned) > s.spec }
+
+// hasExtraPods reports whether the target owns pods that status.replicas leaves out: a canary, or several pods for each replica.
+func (s size) hasExtraPods() bool { return s.spec > 0 && s.owned > s.reported }
+
+// awaited returns how many of the starting pods will add capacity to the serving ones. In a rollout, the rest only replace others.
+func (s size) awaited(serving, starting int32) int32 {
+	if !s.inRollout() {
+		return starting
+	}
+	podsPerReplica := max(1, s.owned/s.reported)
+	return min(starting, max(0, podsPerReplica*s.spec-serving))
+}
+
+// replicasFor returns the count that brings the serving pods to their target. Extra pods are not replicas,
+// so with them a scale-up multiplies the reported count instead.
+func (s size) replicasFor(ratio exact.Ratio, serving, awaited int32) int32 {
+	if ratio.CmpOne() > 0 && s.hasExtraPods() && serving+awaited > s.reported {
+		return sharedWith(ratio, serving, awaited).Times(s.reported)
+	}
+	return ratio.Times(serving)
+}
+
+// sharedWith returns what the ratio of the serving pods becomes once the awaited ones take their share of the load.
+func sharedWith(ratio exact.Ratio, serving, awaited int32) exact.Ratio {
+	return exact.Ratio{Num: ratio.Num.Mul(exact.Of(serving)), Den: ratio.Den.Mul(exact.Of(serving + awaited))}
+}
+
+// awaited returns the starting pods that will add capacity. The largest requests are the ones that count, since they damp most.
+func (g *groups) awaited() (t tally) {
+	slices.SortFunc(g.starting, func(a, b exact.Int) int { return b.Cmp(a) })
+	count := g.size.awaited(g.measured.pods, int32(len(g.starting)))
+	for _, request := range g.starting[:count] {
 		t = t.plus(tally{pods: 1, requests: request})
 	}
 	return t
@@ -28,15 +67,19 @@ func (g *groups) awaited(in *Input) (t tally) {
 // revisions sums the measured pods of each controller.
 type revisions map[types.UID]tally
 
-// need returns the count at which the busiest revision would be on target, or 0 if none is above target beyond tolerance.
-func (r revisions) need(in *Input, m *Metric) (replicas int32) {
-	for _, t := range r {
-		if !t.hasRatio(m) {
+// revisionsNeed returns the count at which the busiest revision would be on target, or 0 if none is above target beyond tolerance.
+// It is never more than the load of all the revisions together needs.
+func (g *groups) revisionsNeed(spec *Spec, m *Metric) int32 {
+	var busiest int32
+	for _, revision := range g.revisions {
+		if !revision.hasRatio(m) {
 			continue
 		}
-		if ratio := t.ratio(m); ratio.CmpOne() > 0 && !in.Spec.tolerates(ratio) {
-			replicas = max(replicas, ratio.Times(in.Replicas))
+		ratio := revision.ratio(m)
+		if ratio.CmpOne() > 0 && !spec.tolerates(ratio) {
+			awaited := g.size.awaited(g.measured.pods, int32(len(g.starting)))
+			busiest = max(busiest, sharedWith(ratio, g.measured.pods, awaited).Times(g.size.spec))
 		}
 	}
-	return replicas
+	return min(busiest, g.measured.ratio(m).Times(g.measured.pods))
 }

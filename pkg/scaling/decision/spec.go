@@ -32,6 +32,8 @@ type Spec struct {
 	Strategy    hpav2.SelectionStrategy
 	HasBehavior bool
 	Up, Down    Rules
+	// DoublingPeriod is the time in which an HPA without a behavior may double its count once. Zero means at each sync.
+	DoublingPeriod time.Duration
 
 	// The rest comes from annotations. Pause is nil unless one is in force.
 	Pause    *Pause
@@ -144,7 +146,8 @@ func newMetric(spec *autoscalingv2.MetricSpec) Metric {
 func (m *Metric) identify(id autoscalingv2.MetricIdentifier) {
 	var err error
 	m.Name = id.Name
-	if m.Selector, err = metav1.LabelSelectorAsSelector(id.Selector); err != nil {
+	m.Selector, err = metav1.LabelSelectorAsSelector(id.Selector)
+	if err != nil {
 		m.Problem = "invalid metric selector: " + err.Error()
 	}
 }
@@ -196,10 +199,6 @@ func (s *Spec) ReadsResources() bool { return slices.ContainsFunc(s.Metrics, Met
 
 func (s *Spec) worksWithoutPods() bool {
 	return slices.ContainsFunc(s.Metrics, func(m Metric) bool { return !m.NeedsPods() })
-}
-
-func (s *Spec) canWake() bool {
-	return s.Min > 0 || slices.ContainsFunc(s.Metrics, func(m Metric) bool { return !m.PerPod() })
 }
 
 func (s *Spec) tolerates(ratio exact.Ratio) bool { return ratio.Near(s.Down.Tolerance, s.Up.Tolerance) }

@@ -1,6 +1,8 @@
 package decision
 
 import (
+	"math"
+	"slices"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -21,7 +23,7 @@ const (
 	FromPause
 )
 
-// freshStart is a count that a window treats as a recommendation. The zero value is none.
+// freshStart is a count that a window treats as a recommendation.
 type freshStart struct {
 	at       time.Duration
 	replicas int32
@@ -30,25 +32,42 @@ type freshStart struct {
 
 // stabilize holds the count at the most cautious recommendation of a window.
 func (d *draft) stabilize() Constraint {
-	if !d.FromMetrics() || d.NoHistory || d.WithMootHold != nil {
+	if !d.FromMetrics() || d.NoHistory {
 		return d.unchanged()
 	}
-	h, now := &d.past, d.now.Sub(d.past.start)
-	if ceiling := d.holdCeiling(now); d.Desired <= ceiling {
-		restart := h.outages.restart(h.down, d.Spec.Down.Window, d.Current, now)
-		return window{&h.highest, [...]freshStart{h.first, restart}, d.Spec.Down.Window, h.start}.hold(d.Desired, ceiling, now)
+	h := &d.past
+	now := d.now.Sub(h.start)
+	up := window{&h.lowest, []freshStart{h.first}, d.Spec.Up.Window, h.start}
+	down := window{&h.highest, h.downStarts, d.Spec.Down.Window, h.start}
+	if hold, found := h.holdAfterOutage(d.Decision, now); found {
+		down.starts = append(slices.Clip(down.starts), hold)
 	}
-	restart := h.outages.restart(h.up, d.Spec.Up.Window, d.Current, now)
-	return window{&h.lowest, [...]freshStart{h.first, restart}, d.Spec.Up.Window, h.start}.hold(d.Desired, d.Current, now)
+	switch {
+	case !d.Spec.HasBehavior:
+		return d.holdWithoutBehavior(down, now)
+	case d.Desired > d.Current:
+		return up.hold(d.Desired, d.Current, now)
+	default:
+		return down.hold(d.Desired, d.Current, now)
+	}
 }
 
-// holdCeiling is the highest count that the scale-down window may hold. Without a behavior it may restore
-// a count that someone else has lowered, but never reaches one that the target has not had.
-func (d *draft) holdCeiling(now time.Duration) int32 {
-	if had, found := d.past.counts.After(now - d.Spec.Down.Window); found && !d.Spec.HasBehavior {
-		return max(had, d.Current)
+// holdWithoutBehavior may also raise the count, as stock's window does. That restores one which someone else has lowered.
+// It goes beyond what the target has had only while a metric is above target, so that one bad sample does not keep doubling it.
+func (d *draft) holdWithoutBehavior(down window, now time.Duration) Constraint {
+	had, _ := d.past.counts.After(now - down.length)
+	had = max(had, d.Current)
+	ceiling := max(had, d.Desired)
+	if slices.ContainsFunc(d.Proposals, showsOverload) {
+		ceiling = math.MaxInt32
 	}
-	return d.Current
+	c := down.hold(d.Desired, ceiling, now)
+	c.Unreached = c.Replicas > had
+	return c
+}
+
+func showsOverload(p Proposal) bool {
+	return p.ByRevision || p.Above && p.Reason != hpav2.MetricWithinTolerance
 }
 
 // window is one direction's stabilization window.
@@ -57,7 +76,7 @@ type window struct {
 		After(time.Duration) (int32, bool)
 		LastReached(int32) (time.Duration, bool)
 	}
-	starts [2]freshStart
+	starts []freshStart
 	length time.Duration
 	epoch  time.Time
 }
@@ -73,15 +92,16 @@ func (w window) hold(desired, limit int32, now time.Duration) Constraint {
 	}
 	for _, s := range w.starts {
 		further := reach(s.replicas) - reach(best.replicas)
-		if s.origin != FromMetric && s.at > now-w.length && (further > 0 || further == 0 && s.at > best.at) {
+		outlasts := further == 0 && s.at > best.at
+		if s.at > now-w.length && (further > 0 || outlasts) {
 			best = freshStart{s.at, clamp(s.replicas), s.origin}
 		}
 	}
 	return Constraint{Replicas: best.replicas, Until: w.epoch.Add(best.at + w.length), Origin: best.origin}
 }
 
-// isMootHold reports whether c is a hold whose end will change nothing, because a bound or a disabled direction holds the count too.
-func (c Constraint) isMootHold(spec *Spec) bool {
+// isRedundantHold reports whether c is a hold whose end will change nothing, because a bound or a disabled direction holds the count too.
+func (c Constraint) isRedundantHold(spec *Spec) bool {
 	switch {
 	case c.Type != hpav2.ConstraintStabilization:
 		return false

@@ -58,57 +58,14 @@ func (f Features) conditions(previous []condition, r Report) []condition {
 		l.set(autoscalingv2.ScalingActive, scalingActive(r))
 		l.set(autoscalingv2.ScalingLimited, scalingLimited(r.Result))
 	}
-	switch hasReplicas := r.Current > 0 && r.Obstacle != hpav2.ReasonTargetUnavailable; {
-	case !f.ScaleToZero:
-		l.set(autoscalingv2.ScaledToZero, verdict{})
-	case r.Rescaled() && r.Desired == 0:
-		l.set(autoscalingv2.ScaledToZero, scaledToZero)
-	case r.Rescaled(), hasReplicas && r.Wanted() > 0 && isScaledToZero(previous):
-		l.set(autoscalingv2.ScaledToZero, notScaledToZero)
-	}
+	f.setScaledToZero(&l, r.Result)
 	return l.items
 }
 
 func isDisabled(c condition) bool { return c.Reason == string(hpav2.ReasonScalingDisabled) }
 
-var (
-	scaledToZero    = yes("ScaledToZero", "the HPA controller scaled the workload to zero")
-	notScaledToZero = no("NotScaledToZero", "the HPA controller did not scale the workload to zero")
-)
-
-// ScaledToZero reports whether the status says that the HPA itself took the target to zero.
-func (f Features) ScaledToZero(s *Status) bool { return f.ScaleToZero && isScaledToZero(s.Conditions) }
-
-func isScaledToZero(conditions []condition) bool {
-	return slices.ContainsFunc(conditions, func(c condition) bool {
-		return c.Type == autoscalingv2.ScaledToZero && c.Status == corev1.ConditionTrue
-	})
-}
-
-// MarkScaledToZero returns s with its ScaledToZero condition true, or no longer true.
-func MarkScaledToZero(s *Status, scaled bool, now time.Time) *Status {
-	l := conditionList{items: slices.Clone(s.Conditions), now: now}
-	if scaled {
-		l.set(autoscalingv2.ScaledToZero, scaledToZero)
-	} else if isScaledToZero(s.Conditions) {
-		l.set(autoscalingv2.ScaledToZero, notScaledToZero)
-	}
-	marked := *s
-	marked.Conditions = l.items
-	return &marked
-}
-
-// allConstraints includes a hold that changes nothing, since the conditions of Kubernetes' own controller show it.
-func allConstraints(d *decision.Decision) []decision.Constraint {
-	if d.WithMootHold != nil {
-		return d.WithMootHold
-	}
-	return d.Constraints
-}
-
 func ableToScale(d decision.Result) verdict {
-	constraints := allConstraints(d.Decision)
-	held := len(constraints) > 0 && constraints[0].Type == hpav2.ConstraintStabilization
+	hold := d.Hold()
 	switch {
 	case d.Obstacle == hpav2.ReasonTargetUnavailable:
 		return no("FailedGetScale", "the HPA controller was unable to get the target's current scale: "+d.Detail)
@@ -118,10 +75,12 @@ func ableToScale(d decision.Result) verdict {
 		return yes("SucceededRescale", fmt.Sprintf("the HPA controller was able to update the target scale to %d", d.Desired))
 	case !d.FromMetrics(), d.Write == decision.Paused:
 		return yes("SucceededGetScale", "the HPA controller was able to get the target's current scale")
-	case held && constraints[0].Lowers():
+	case hold != nil && hold.Lowers():
 		return yes("ScaleUpStabilized", "recent recommendations were lower than current one, applying the lowest recent recommendation")
-	case held:
+	case hold != nil:
 		return yes("ScaleDownStabilized", "recent recommendations were higher than current one, applying the highest recent recommendation")
+	case d.Selected.Partial:
+		return yes("ReadyForNewScale", "a metric is below target, but series without a number hold the recommended size at the current size")
 	case d.Selected.Reason == hpav2.MetricDamped:
 		return yes("ReadyForNewScale", "a metric is off target, but unready, missing or surplus pods hold the recommended size at the current size")
 	default:
@@ -153,9 +112,13 @@ func scalingLimited(d decision.Result) verdict {
 	if !d.FromMetrics() && !d.FallsBack || d.Write == decision.Paused {
 		return verdict{}
 	}
-	for _, c := range slices.Backward(allConstraints(d.Decision)) {
+	withinRange := no("DesiredWithinRange", "the desired count is within the acceptable range")
+	for _, c := range slices.Backward(d.Constraints) {
 		switch {
 		case c.Waking:
+		case d.RedundantHold != nil && d.RedundantHold.Replicas == c.Replicas:
+			// Stock's window gets there first, so no limit applies.
+			return withinRange
 		case c.Type == hpav2.ConstraintMinReplicas:
 			return yes("TooFewReplicas", "the desired replica count is less than the minimum replica count")
 		case c.Type == hpav2.ConstraintMaxReplicas:
@@ -166,7 +129,7 @@ func scalingLimited(d decision.Result) verdict {
 			return yes("ScaleDownLimit", "the desired replica count is decreasing faster than the maximum scale rate")
 		}
 	}
-	return no("DesiredWithinRange", "the desired count is within the acceptable range")
+	return withinRange
 }
 
 // selectedSource names the selected metric as conditions and rescale events have always done.

@@ -76,7 +76,8 @@ func metricWarnings(d *decision.Decision) []Event {
 	counts := map[string]int{}
 	for _, p := range invalid {
 		reason := failureReason(&d.Spec.Metrics[p.Index])
-		if counts[reason]++; counts[reason] <= metricsPerReason {
+		counts[reason]++
+		if counts[reason] <= metricsPerReason {
 			all = append(all, Event{Reason: reason, Index: p.Index, Message: failure(d, p)})
 		}
 	}
@@ -99,7 +100,7 @@ func newSize(r Report) string {
 		reason = selectedSource(r) + " above target"
 	case r.Desired < r.Current:
 		reason = "All metrics below target"
-	case len(r.Constraints) > 0 && restores(r.Decision, r.Constraints[0]):
+	case len(r.Constraints) > 0 && raises(r.Decision, r.Constraints[0]):
 		reason = "Recent recommendations were higher than the current number of replicas"
 	}
 	return fmt.Sprintf("New size: %d; reason: %s", r.Desired, cmp.Or(reason, "Current number of replicas below Spec.MinReplicas"))

@@ -76,6 +76,8 @@ func Recommendation(d *decision.Decision) string {
 	switch {
 	case p.Reason == hpav2.MetricWithinTolerance:
 		return name + " is within tolerance of its target"
+	case p.ByRevision && p.Above:
+		return name + " asks for " + plural(p.Replicas, "replica") + " for the busiest revision of a rollout"
 	case p.ByRevision:
 		return name + " is below target on average, but above it in one revision of a rollout, and asks for " + plural(p.Replicas, "replica")
 	case p.Reason != hpav2.MetricDamped:
@@ -84,6 +86,10 @@ func Recommendation(d *decision.Decision) string {
 		return fmt.Sprintf("%s is above target, but the count stays at %d to wait for %s", name, p.Replicas, unmeasured(p))
 	case p.Above:
 		return fmt.Sprintf("%s is above target, but the %s asked for would carry the load", name, plural(p.Replicas, "replica"))
+	case p.Partial:
+		return fmt.Sprintf("%s is below target, but the count stays at %d because some of its series have no number", name, p.Replicas)
+	case p.Restarted > 0:
+		return fmt.Sprintf("%s is below target, but the count stays at %d to wait for %s", name, p.Replicas, plural(p.Restarted, "restarted pod"))
 	case p.Missing > 0:
 		return fmt.Sprintf("%s is below target, but the count stays at %d because of %s without a sample", name, p.Replicas, plural(p.Missing, "pod"))
 	default:
@@ -118,7 +124,9 @@ func explainConstraint(d *decision.Decision, c decision.Constraint) string {
 	switch c.Type {
 	case hpav2.ConstraintStabilization:
 		held := fmt.Sprintf("holds %d", c.Replicas)
-		if restores(d, c) {
+		if c.Unreached {
+			held = fmt.Sprintf("asks for %d, as an earlier sync did", c.Replicas)
+		} else if raises(d, c) {
 			held = fmt.Sprintf("restores %d, which the target had within it", c.Replicas)
 		}
 		return fmt.Sprintf("the %s stabilization window %s%s%s", side, held, holdOrigins[c.Origin], boundAhead(d, c))
@@ -141,8 +149,8 @@ func explainConstraint(d *decision.Decision, c decision.Constraint) string {
 	}
 }
 
-// restores reports whether c is a hold above both the recommendation and the current count.
-func restores(d *decision.Decision, c decision.Constraint) bool {
+// raises reports whether c is a hold above both the recommendation and the current count.
+func raises(d *decision.Decision, c decision.Constraint) bool {
 	return c.Type == hpav2.ConstraintStabilization && c.Replicas > max(c.From, d.Current)
 }
 

@@ -42,7 +42,8 @@ func trace(previous *hpav2.ScaleDecision, r Report) *hpav2.ScaleDecision {
 		t.Pods = &hpav2.PodSelection{Strategy: r.Spec.Strategy, Matched: c.Matched, NotOwned: c.NotOwned, UnknownOwner: c.UnknownOwner, Ready: c.Ready}
 	}
 	if previous != nil {
-		if t.LastTransitionTime = previous.LastTransitionTime; same(t, previous) {
+		t.LastTransitionTime = previous.LastTransitionTime
+		if same(t, previous) {
 			return previous
 		}
 	}
@@ -71,7 +72,8 @@ func traceMetrics(d *decision.Decision) []hpav2.MetricDecision {
 	if count == 0 {
 		return nil
 	}
-	traced, budget := make([]hpav2.MetricDecision, count), min(metricTextBudget/count, textLimit)
+	traced := make([]hpav2.MetricDecision, count)
+	budget := min(metricTextBudget/count, textLimit)
 	for i := range traced {
 		p, m, t := &d.Proposals[i], &d.Spec.Metrics[i], &traced[i]
 		t.Type, t.Reason = m.Type, p.Reason

@@ -109,7 +109,8 @@ func (c *client) getCustom(ctx context.Context, namespace, podSelector string, m
 	if err != nil {
 		return err
 	}
-	if err = ask(version); !apierrors.IsNotFound(err) {
+	err = ask(version)
+	if !apierrors.IsNotFound(err) {
 		return err
 	}
 	if current, unknown := c.discovery.CustomMetricsVersion(namespace + "/" + m.Name); unknown == nil && current != version {

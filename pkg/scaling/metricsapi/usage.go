@@ -84,11 +84,12 @@ func (u Usage) Reading(q *observe.Query, m *decision.Metric) decision.Reading {
 	samples, listed := map[string]decision.Sample{}, false
 	for _, pod := range q.Pods {
 		item, found := u[pod.Name]
-		if listed = listed || found; !found || !pod.Counts(q.Spec.Strategy) {
+		listed = listed || found
+		if !found || !pod.Counts(q.Spec.Strategy) {
 			continue
 		}
-		if value, ok := item.amount(m); ok {
-			samples[pod.Name] = decision.Sample{Value: value, Since: item.Since}
+		if sample, ok := item.sample(m, pod.InitContainers); ok {
+			samples[pod.Name] = sample
 		}
 	}
 	if !listed {
@@ -97,18 +98,26 @@ func (u Usage) Reading(q *observe.Query, m *decision.Metric) decision.Reading {
 	return decision.Reading{Samples: samples}
 }
 
-// amount sums the containers that the metric covers. A pod has no sample unless each of them has one, and usage below zero is none.
-func (p PodUsage) amount(m *decision.Metric) (total exact.Int, ok bool) {
+// sample sums the containers that the metric covers. Usage below zero is no amount, and that includes an adapter's NaN.
+func (p PodUsage) sample(m *decision.Metric, initContainers []string) (sample decision.Sample, ok bool) {
 	hasNamed := slices.ContainsFunc(p.Containers, ContainerUsage.isContainer)
-	for _, container := range p.Containers {
-		if m.Container != "" && m.Container != container.Name || hasNamed && !container.isContainer() {
-			continue
+	covers := func(c ContainerUsage) bool {
+		if m.Container != "" {
+			return c.Name == m.Container
 		}
-		used := container.Usage[m.Name]
-		if !used.Valid || used.Milli.Sign() < 0 {
-			return total, false
-		}
-		total, ok = total.Add(used.Milli), true
+		return (c.isContainer() || !hasNamed) && !slices.Contains(initContainers, c.Name)
 	}
-	return total, ok
+	sample.Since = p.Since
+	for _, container := range p.Containers {
+		used := container.Usage[m.Name]
+		switch {
+		case !covers(container):
+		case !used.Valid || used.Milli.Sign() < 0:
+			sample.Partial = true
+		default:
+			sample.Value = sample.Value.Add(used.Milli)
+			ok = true
+		}
+	}
+	return sample, ok
 }

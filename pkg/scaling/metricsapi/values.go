@@ -3,6 +3,7 @@ package metricsapi
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -21,6 +22,18 @@ type Value struct {
 	Object string
 	// Quantity is nil if the item has no value.
 	Quantity *resource.Quantity
+}
+
+// notANumber is what Go makes of NaN and infinity as an int64. Adapters send it in thousandths, and KEDA in whole units.
+var notANumber = exact.Of(int64(math.MinInt64))
+
+// Milli returns the value in thousandths, unless the item has none or it is not a number.
+func (v Value) Milli() (milli exact.Int, isNumber bool) {
+	if v.Quantity == nil {
+		return exact.Int{}, false
+	}
+	milli = exact.Milli(*v.Quantity)
+	return milli, milli.Cmp(notANumber) > 0
 }
 
 // valueList has the fields that every version of the custom and external metrics APIs has in common.
@@ -51,7 +64,8 @@ func ReadAdapter(ctx context.Context, api API, q *observe.Query, m *decision.Met
 	if m.PerPod() {
 		podSelector = q.Selector.String()
 	}
-	switch values, err := api.Values(ctx, q.Namespace, podSelector, m); {
+	values, err := api.Values(ctx, q.Namespace, podSelector, m)
+	switch {
 	case err != nil:
 		return decision.Reading{}, err
 	case len(values) == 0:
@@ -74,8 +88,8 @@ func empty(m *decision.Metric) decision.Reading {
 	return decision.Reading{Absent: "no metrics returned from " + apiName(m)}
 }
 
-func valueless(m *decision.Metric) decision.Reading {
-	return decision.Reading{Absent: "the " + apiName(m) + " returned an item without a value"}
+func noNumber(m *decision.Metric) decision.Reading {
+	return decision.Reading{Absent: "the " + apiName(m) + " returned no number: the value is missing, NaN or infinite"}
 }
 
 func isExternal(m *decision.Metric) bool { return m.Type == autoscalingv2.ExternalMetricSourceType }
@@ -91,31 +105,39 @@ func apiName(m *decision.Metric) string {
 	}
 }
 
-// byPod leaves out the items without a value, which makes their pods missing.
+// byPod leaves out the items without a number, which makes their pods missing.
 func byPod(q *observe.Query, m *decision.Metric, values []Value) decision.Reading {
 	samples := make(map[string]decision.Sample, len(values))
 	for _, v := range values {
-		if v.Quantity != nil {
-			samples[v.Object] = decision.Sample{Value: exact.Milli(*v.Quantity)}
+		if milli, isNumber := v.Milli(); isNumber {
+			samples[v.Object] = decision.Sample{Value: milli}
 		}
 	}
 	if len(samples) == 0 {
-		return valueless(m)
+		return noNumber(m)
 	}
-	if !slices.ContainsFunc(q.Pods, func(pod decision.Pod) bool { _, found := samples[pod.Name]; return found }) {
+	sampled := func(pod decision.Pod) bool {
+		_, found := samples[pod.Name]
+		return found
+	}
+	if !slices.ContainsFunc(q.Pods, sampled) {
 		return decision.Reading{Absent: "no item from the " + apiName(m) + " names a pod that matches the target's selector"}
 	}
 	return decision.Reading{Samples: samples}
 }
 
-// sum refuses a partial total, which would look like a fall in load.
+// sum adds the series that have a number.
 func sum(m *decision.Metric, values []Value) decision.Reading {
 	var total exact.Int
+	numbers := 0
 	for _, v := range values {
-		if v.Quantity == nil {
-			return valueless(m)
+		if milli, isNumber := v.Milli(); isNumber {
+			total = total.Add(milli)
+			numbers++
 		}
-		total = total.Add(exact.Milli(*v.Quantity))
 	}
-	return decision.Reading{Value: total}
+	if numbers == 0 {
+		return noNumber(m)
+	}
+	return decision.Reading{Value: total, Partial: numbers < len(values)}
 }

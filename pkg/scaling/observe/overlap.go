@@ -35,6 +35,12 @@ func (c *Claim) competesWith(other *Claim, kind *Kind) bool {
 	return c.HPA != other.HPA && !c.Paused && !other.Paused && kind.Spelled(c.Ref.Kind)
 }
 
+// hasPods reports whether the rival scales by pods at present. A target at zero has none, so it stops no other HPA.
+// Its own HPA is still stopped by the others, and so cannot wake it into a conflict.
+func (r Rival) hasPods() bool {
+	return r.CountsPods && r.Found.Selector != nil && r.Found.Scale.Replicas > 0
+}
+
 // sameTarget returns the first by name of the other HPAs that have the claim's target, or "".
 func sameTarget(claim *Claim, kind *Kind, rivals []Rival) string {
 	first := ""
@@ -49,7 +55,7 @@ func sameTarget(claim *Claim, kind *Kind, rivals []Rival) string {
 // samePods returns the first by name of the HPAs on other targets that count one of the pods, or "".
 func samePods(ctx context.Context, claim *Claim, counted []*Pod, rivals []Rival, w Walker) string {
 	rivals = slices.DeleteFunc(rivals, func(r Rival) bool {
-		return r.Target == claim.Target || !r.CountsPods || r.Found.Selector == nil || !r.competesWith(claim, r.Found.Scale.Kind)
+		return r.Target == claim.Target || !r.hasPods() || !r.competesWith(claim, r.Found.Scale.Kind)
 	})
 	if len(rivals) == 0 {
 		return ""
@@ -84,7 +90,8 @@ func byOwners(pods []*Pod) [][]*Pod {
 		case found:
 			groups[i] = append(groups[i], pod)
 		default:
-			index[only], groups = len(groups), append(groups, []*Pod{pod})
+			index[only] = len(groups)
+			groups = append(groups, []*Pod{pod})
 		}
 	}
 	return groups

@@ -20,7 +20,12 @@ func rival(hpa, target, selector string, edits ...func(*Claim)) Rival {
 	for _, edit := range edits {
 		edit(claim)
 	}
-	return Rival{claim, NewTarget(&Scale{Kind: StatefulSet, UID: types.UID(target), Selector: selector})}
+	return Rival{claim, NewTarget(&Scale{Kind: StatefulSet, UID: types.UID(target), Replicas: 1, Selector: selector})}
+}
+
+func atZero(r Rival) Rival {
+	r.Found.Scale.Replicas = 0
+	return r
 }
 
 func byOwner(c *Claim)     { c.Strategy = hpav2.OwnerReferences }
@@ -49,6 +54,8 @@ func TestOverlap(t *testing.T) {
 		"misspelt":                    {rivals: []Rival{rival("a", "own", "app=web", spelled("Statefulset")), rival("b", "other", "app=web", spelled("Statefulset"))}},
 		"one pod in common":           {rivals: []Rival{rival("c", "x", "app=web"), rival("b", "y", "tier=back"), rival("a", "z", "tier=none")}, pods: "b"},
 		"a rival that counts no pods": {rivals: []Rival{rival("a", "other", "app=web", withoutPods)}},
+		"a rival at zero":             {rivals: []Rival{atZero(rival("a", "other", "app=web"))}},
+		"the same target at zero":     {rivals: []Rival{atZero(rival("a", "own", "app=web"))}, target: "a"},
 		"a rival without a selector":  {rivals: []Rival{rival("a", "other", "")}},
 		"a rival that owns one":       {rivals: []Rival{rival("a", "other", "app=web", byOwner)}, pods: "a"},
 		"a rival that owns none":      {rivals: []Rival{rival("a", "x", "app=web", byOwner)}},

@@ -52,6 +52,11 @@ func TrimPod(pod *corev1.Pod, podLevelResources bool) *Pod {
 	for i := range lifelong {
 		p.Containers[i] = decision.Container{Name: Intern(lifelong[i].Name), Requests: requests(lifelong[i].Resources.Requests)}
 	}
+	for _, container := range inForce.InitContainers {
+		if runsOnce(container) {
+			p.InitContainers = append(p.InitContainers, Intern(container.Name))
+		}
+	}
 	p.StartDelays = startDelays(p, slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses))
 	if podLevelResources && resourcehelper.IsPodLevelRequestsSet(pod) {
 		inForce.Resources = &corev1.ResourceRequirements{Requests: clamped(pod.Spec.Resources.Requests)}
@@ -71,7 +76,11 @@ func runsOnce(initContainer corev1.Container) bool {
 
 func startDelays(p *Pod, statuses []corev1.ContainerStatus) (delays []int32) {
 	for i := range statuses {
-		delay := min(latestStart(&statuses[i]).Sub(p.Started)/time.Second, math.MaxInt32)
+		running := statuses[i].State.Running
+		if running == nil {
+			continue
+		}
+		delay := min(running.StartedAt.Sub(p.Started)/time.Second, math.MaxInt32)
 		index := slices.IndexFunc(p.Containers, func(c decision.Container) bool { return c.Name == statuses[i].Name })
 		if delay <= 0 || index < 0 || p.Started.IsZero() {
 			continue
@@ -82,20 +91,6 @@ func startDelays(p *Pod, statuses []corev1.ContainerStatus) (delays []int32) {
 		delays[index] = int32(delay)
 	}
 	return delays
-}
-
-// latestStart is zero for a container that has never started.
-func latestStart(status *corev1.ContainerStatus) time.Time {
-	switch {
-	case status.State.Running != nil:
-		return status.State.Running.StartedAt.Time
-	case status.State.Terminated != nil:
-		return status.State.Terminated.StartedAt.Time
-	case status.LastTerminationState.Terminated != nil:
-		return status.LastTerminationState.Terminated.StartedAt.Time
-	default:
-		return time.Time{}
-	}
 }
 
 // containersInForce prefers the requests that the kubelet reports, since a resize changes the spec first.
@@ -141,6 +136,9 @@ func (p *Pod) ShareWith(sibling *Pod) {
 	}
 	if slices.Equal(p.Owners, sibling.Owners) {
 		p.Owners = sibling.Owners
+	}
+	if slices.Equal(p.InitContainers, sibling.InitContainers) {
+		p.InitContainers = sibling.InitContainers
 	}
 	if slices.EqualFunc(p.Containers, sibling.Containers, func(a, b decision.Container) bool {
 		return a.Name == b.Name && slices.Equal(a.Requests, b.Requests)

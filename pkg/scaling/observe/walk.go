@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
@@ -15,6 +17,9 @@ const (
 	maxLinks  = 8
 	maxOwners = 32
 )
+
+// job ends a walk. Its pods do one task for the target, such as an analysis or a migration, and are not replicas.
+var job = schema.GroupKind{Group: batchv1.GroupName, Kind: "Job"}
 
 // Shape is how a kind of target comes to own pods.
 type Shape uint8
@@ -46,7 +51,8 @@ func (w Walker) Owns(ctx context.Context, target *Scale, refs []Ref) decision.Ow
 			return decision.NotOwned
 		}
 		var known bool
-		if refs, known = w.ownersOf(ctx, refs[0]); !known {
+		refs, known = w.ownersOf(ctx, refs[0])
+		if !known {
 			return decision.Unknown
 		}
 	}
@@ -68,7 +74,7 @@ func (w Walker) search(ctx context.Context, target types.UID, level []Ref) decis
 		}
 		var above []Ref
 		for _, ref := range level {
-			if links == maxLinks || len(visited) == maxOwners || slices.Contains(visited, ref) {
+			if ref.Kind() == job || links == maxLinks || len(visited) == maxOwners || slices.Contains(visited, ref) {
 				continue
 			}
 			visited = append(visited, ref)

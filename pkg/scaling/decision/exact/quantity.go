@@ -63,7 +63,8 @@ type Ratio struct{ Num, Den Int }
 
 // RatioOf returns the clamped q as a fraction.
 func RatioOf(q resource.Quantity) Ratio {
-	r, ten := Ratio{scaled(q, resource.Nano), Of(1_000_000_000)}, Of(10)
+	r := Ratio{scaled(q, resource.Nano), Of(1_000_000_000)}
+	ten := Of(10)
 	// Small terms keep later products within int64.
 	for r.Den.Cmp(ten) >= 0 && r.Num.Div(ten).Mul(ten).Cmp(r.Num) == 0 {
 		r = Ratio{r.Num.Div(ten), r.Den.Div(ten)}

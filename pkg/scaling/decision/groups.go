@@ -1,0 +1,138 @@
+package decision
+
+import (
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+)
+
+// tally sums the usage and the requests of some pods.
+type tally struct {
+	pods            int32
+	usage, requests exact.Int
+}
+
+func (t tally) plus(u tally) tally {
+	return tally{t.pods + u.pods, t.usage.Add(u.usage), t.requests.Add(u.requests)}
+}
+
+func (t tally) idle() tally { return tally{pods: t.pods, requests: t.requests} }
+
+func (t tally) hasRatio(m *Metric) bool {
+	return m.TargetType != autoscalingv2.UtilizationMetricType || t.requests.Sign() > 0
+}
+
+func (t tally) average() exact.Int { return t.usage.Div(exact.Of(t.pods)) }
+
+// ratio compares the whole percentage of the requests, or the average in whole thousandths, with the target.
+func (t tally) ratio(m *Metric) exact.Ratio {
+	if m.TargetType == autoscalingv2.UtilizationMetricType {
+		return exact.Ratio{Num: t.usage.Mul(exact.Of(100)).Div(t.requests), Den: m.Target}
+	}
+	return exact.Ratio{Num: t.average(), Den: m.Target}
+}
+
+// busy is what a pod without a sample is taken to use in a scale-down:
+// the target value, or its whole request unless the target is higher still.
+func busy(m *Metric, request exact.Int) tally {
+	switch hundred := exact.Of(100); {
+	case m.TargetType != autoscalingv2.UtilizationMetricType:
+		return tally{pods: 1, usage: m.Target}
+	case m.Target.Cmp(hundred) > 0:
+		return tally{1, request.Mul(m.Target).Div(hundred), request}
+	default:
+		return tally{1, request, request}
+	}
+}
+
+// groups sorts the pods of one per-pod metric by what is known of their usage.
+type groups struct {
+	size size
+	// countDoubtful makes the samples of restarted pods, and partial samples, count like any other.
+	// Without it, the restarted pods are unready and the others are missing.
+	countDoubtful      bool
+	restarted, partial int32
+
+	measured tally
+	// revisions divides the measured pods. It is nil outside a rollout.
+	revisions revisions
+	// missing pods have no sample, and are taken to be busy. mayServe are those of them that are not known to be unready.
+	missing, mayServe tally
+	// unready is the number of pods that are pending or warming up.
+	// starting has the requests of those, and of the missing pods that are not ready.
+	unready  int32
+	starting []exact.Int
+	// unverifiedWithoutRequest is the number of pods with an unknown owner and no request.
+	unverifiedWithoutRequest int32
+	// withoutRequest is the first counted pod by name that has no request, and requestProblem says which is missing.
+	withoutRequest Pod
+	requestProblem string
+}
+
+// fill sorts the input's pods into the empty groups.
+func (g *groups) fill(in *Input, m *Metric, samples map[string]Sample) {
+	if g.size.inRollout() {
+		g.revisions = revisions{}
+	}
+	for _, pod := range in.Pods {
+		if pod.Counts(in.Spec.Strategy) || pod.ownerUnknown(in.Spec.Strategy) {
+			g.add(in, m, pod, samples)
+		}
+	}
+}
+
+func (g *groups) add(in *Input, m *Metric, pod Pod, samples map[string]Sample) {
+	var request exact.Int
+	var problem string
+	if m.TargetType == autoscalingv2.UtilizationMetricType {
+		request, problem = pod.Request(m)
+	}
+	ownerUnknown := pod.ownerUnknown(in.Spec.Strategy)
+	sample, sampled := samples[pod.Name]
+	if sample.Partial && !g.countDoubtful {
+		g.partial++
+		sampled = false
+	}
+	sampledCPU := sampled && m.isCPU()
+
+	switch {
+	case ownerUnknown && problem != "":
+		g.unverifiedWithoutRequest++
+	case problem != "":
+		if g.requestProblem == "" || pod.Name < g.withoutRequest.Name {
+			g.withoutRequest, g.requestProblem = pod, problem
+		}
+	case ownerUnknown:
+		g.addMayServe(busy(m, request))
+	case pod.Phase == corev1.PodPending, sampledCPU && pod.warmingUp(sample, in.Now, in.Spec.Defaults):
+		g.addUnready(request)
+	case sampledCPU && !g.countDoubtful && pod.restarting(m, sample, in.Now, in.Spec.Defaults):
+		g.restarted++
+		g.addUnready(request)
+	case !sampled && pod.Ready == corev1.ConditionFalse:
+		g.missing = g.missing.plus(busy(m, request))
+		g.starting = append(g.starting, request)
+	case !sampled:
+		g.addMayServe(busy(m, request))
+	default:
+		g.addMeasured(pod, tally{1, sample.Value, request})
+	}
+}
+
+func (g *groups) addUnready(request exact.Int) {
+	g.unready++
+	g.starting = append(g.starting, request)
+}
+
+func (g *groups) addMayServe(t tally) {
+	g.missing = g.missing.plus(t)
+	g.mayServe = g.mayServe.plus(t)
+}
+
+func (g *groups) addMeasured(pod Pod, t tally) {
+	g.measured = g.measured.plus(t)
+	if g.revisions != nil {
+		g.revisions[pod.Controller] = g.revisions[pod.Controller].plus(t)
+	}
+}

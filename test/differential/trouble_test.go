@@ -1,0 +1,153 @@
+package differential
+
+import (
+	"strconv"
+	"testing"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	stockdefaults "k8s.io/kubernetes/pkg/apis/autoscaling/v2"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/test/fixture"
+	"github.com/kube-hpa/kube-hpa/test/virtual"
+)
+
+const syncPeriod = 15 * time.Second
+
+func failing(w world) world {
+	w.broken = map[string]bool{"queue": true, resourceAPI: true}
+	return w
+}
+
+// withWindows has the default policies.
+func withWindows(up, down int32) world {
+	w := world{spec: fixture.Spec("web")}
+	w.spec.Behavior = &hpav2.HorizontalPodAutoscalerBehavior{
+		ScaleUp:   stockdefaults.GenerateHPAScaleUpRules(&autoscalingv2.HPAScalingRules{StabilizationWindowSeconds: &up}),
+		ScaleDown: stockdefaults.GenerateHPAScaleDownRules(&autoscalingv2.HPAScalingRules{StabilizationWindowSeconds: &down}),
+	}
+	return w
+}
+
+func TestAMetricThatOftenFails(t *testing.T) {
+	for name, c := range map[string]struct {
+		world world
+		asks  string
+		// One query in every is answered. stock and ours are the seconds until the count moves.
+		every, stock, ours int
+	}{
+		"fewer":                           {world{spec: fixture.Spec("web")}, "2", 3, 315, 315},
+		"fewer, with a window of 60 s":    {withWindows(0, 60), "2", 3, 90, 90},
+		"fewer, with a window of 20 s":    {withWindows(0, 20), "2", 3, 45, 90},
+		"fewer, with one answer in 3 min": {world{spec: fixture.Spec("web")}, "2", 12, 360, 540},
+		"more, with a window of 120 s":    {withWindows(120, 300), "20", 3, 135, 135},
+		"more, with a window of 20 s":     {withWindows(20, 300), "20", 3, 45, 45},
+		"more, after a long outage":       {withWindows(120, 300), "20", 24, 360, 360},
+	} {
+		onBoth(t, outage, name, c.stock, c.ours, func(s *side) int {
+			s.begin(asking(c.world, "10"), 10)
+			for sync := 1; sync < 100; sync++ {
+				w := asking(c.world, c.asks)
+				if sync%c.every != 0 {
+					w = failing(w)
+				}
+				if s.after(syncPeriod, w) != 10 {
+					return sync * int(syncPeriod/time.Second)
+				}
+			}
+			return -1
+		})
+	}
+}
+
+func TestAnEarlierRecommendationUnderLoad(t *testing.T) {
+	// One sample asks for 20. Then the new pods are not ready, so the metric is above target and asks for no more.
+	onBoth(t, stabilization, "while a metric is above target", []int32{4, 8, 16, 20}, []int32{4, 8, 16, 20}, func(s *side) []int32 {
+		w := world{spec: fixture.Spec("web", fixture.CPU(50)), statusReplicas: 2}
+		w.addPods(2, "500m")
+		counts := []int32{s.begin(w, 2)}
+		w.pods, w.usage = nil, nil
+		w.addPods(2, "100m")
+		for range 3 {
+			w.addPods(int(s.replicas())-len(w.pods), "", phase("Pending"))
+			w.statusReplicas = s.replicas()
+			counts = append(counts, s.after(syncPeriod, w))
+		}
+		return counts
+	})
+}
+
+func TestATargetThatIsRecreated(t *testing.T) {
+	for name, c := range map[string]struct {
+		world world
+		next  func(world) world
+		want  []int32
+	}{
+		"no behavior":       {world{spec: fixture.Spec("web")}, func(w world) world { return asking(w, "2") }, []int32{4, 8, 16, 16}},
+		"a scale-up window": {withWindows(300, 300), func(w world) world { return asking(w, "16") }, []int32{5, 10, 16, 16}},
+	} {
+		onBoth(t, oneTarget, name, c.want, c.want, func(s *side) (counts []int32) {
+			s.begin(asking(c.world, "16"), 16)
+			virtual.Advance(10 * time.Minute)
+			s.Deployments.Delete(namespace, "web")
+			virtual.Advance(syncPeriod)
+			recreated := c.next(c.world)
+			recreated.incarnation = "-2"
+			s.show(recreated, 1)
+			for range 4 {
+				counts = append(counts, s.after(syncPeriod, recreated))
+			}
+			return counts
+		})
+	}
+}
+
+func TestAPeriodChangesOnlyThePeriod(t *testing.T) {
+	setters := map[string]func(*hpav2.HorizontalPodAutoscaler, int32){
+		"field": func(hpa *hpav2.HorizontalPodAutoscaler, seconds int32) {
+			hpa.Spec.Behavior = &hpav2.HorizontalPodAutoscalerBehavior{
+				ScaleUp: stockdefaults.GenerateHPAScaleUpRules(nil), ScaleDown: stockdefaults.GenerateHPAScaleDownRules(nil), SyncPeriodSeconds: &seconds,
+			}
+		},
+		"annotation": func(hpa *hpav2.HorizontalPodAutoscaler, seconds int32) {
+			hpa.Annotations = map[string]string{annotations.SyncPeriodSeconds: strconv.Itoa(int(seconds))}
+		},
+	}
+	for name, set := range setters {
+		for seconds, ours := range map[int32][]int32{15: {2, 4, 8, 10, 10}, 5: {4, 8, 10, 10, 10}, 1: {4, 8, 10, 10, 10}} {
+			// Stock has no period, so its HPA is the same one without it.
+			onBoth(t, periodAlone, name+" of "+strconv.Itoa(int(seconds)), []int32{2, 4, 8, 10, 10}, ours, func(s *side) (counts []int32) {
+				w := asking(world{spec: fixture.Spec("web")}, "10")
+				w.spec.MinReplicas = new(int32(2))
+				s.show(w, 10)
+				if s.stock == nil {
+					s.editHPA(func(hpa *hpav2.HorizontalPodAutoscaler) { set(hpa, seconds) })
+					w.spec = s.hpa().Spec
+				}
+				s.start(defaultFlags)
+				virtual.Advance(10 * time.Minute)
+				w = asking(w, "2")
+				s.show(w, 1)
+				for range 5 {
+					counts = append(counts, s.after(syncPeriod, w))
+				}
+				return counts
+			})
+		}
+	}
+}
+
+func TestLastScaleTimeInTheFuture(t *testing.T) {
+	onBoth(t, restart, "an hour ahead", []int32{2, 2}, []int32{10, 2}, func(s *side) []int32 {
+		idle := asking(withWindows(0, 0), "2")
+		s.show(idle, 10)
+		s.editHPA(func(hpa *hpav2.HorizontalPodAutoscaler) {
+			hpa.Status.DesiredReplicas = 10
+			hpa.Status.LastScaleTime = new(metav1.NewTime(time.Now().Add(time.Hour)))
+		})
+		return []int32{s.begin(idle, 10), s.after(syncPeriod, idle)}
+	})
+}
