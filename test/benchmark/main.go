@@ -34,7 +34,7 @@ type scenario struct {
 
 var scenarios = []scenario{
 	{"cost", cost}, {"capacity", capacity}, {"small-pods", smallPods}, {"rollouts", rollouts}, {"largest", largest},
-	{"growth", growthInHPAs}, {"namespace", growthInOneNamespace}, {"isolation", isolation}, {"overlap", overlap},
+	{"crowded", crowded}, {"growth", growthInHPAs}, {"namespace", growthInOneNamespace}, {"isolation", isolation}, {"overlap", overlap},
 	{"churn", churn}, {"ownership", ownership},
 }
 
