@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	"sigs.k8s.io/yaml"
 )
 
 // Output is the value of -o. The empty one is text for people.
@@ -44,11 +43,7 @@ func (o *Output) Print(w io.Writer, value any, text func() string) error {
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(value)
 	case "yaml":
-		data, err := yaml.Marshal(value)
-		if err == nil {
-			_, err = w.Write(data)
-		}
-		return err
+		return printYAML(w, value)
 	default:
 		_, err := io.WriteString(w, text())
 		return err
