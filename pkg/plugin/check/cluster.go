@@ -86,7 +86,8 @@ func (s *survey) checkNamespace(ctx context.Context, group live.Group) error {
 			findings, err := examine(ctx, o, controller, s.connection)
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			s.report.Findings, s.report.Unchecked = append(s.report.Findings, findings...), append(s.report.Unchecked, o.Unread...)
+			s.report.Findings = append(s.report.Findings, findings...)
+			s.report.Unchecked = append(s.report.Unchecked, o.Unread...)
 			_ = s.progress.Add(1)
 			return err
 		})

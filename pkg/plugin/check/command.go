@@ -41,7 +41,8 @@ The exit code is 0 for no findings, 1 for findings, and 2 if it could not check.
 			return o.run(cmd, names)
 		},
 	}
-	o.choice, o.manager = live.NewChoice(cmd, connection), cli.NewManager(cmd.Flags())
+	o.choice = live.NewChoice(cmd, connection)
+	o.manager = cli.NewManager(cmd.Flags())
 	o.output.AddFlag(cmd)
 	cmd.Flags().StringArrayVarP(&o.files, "filename", "f", nil, "Check the manifests in a file, under a directory or, for -, in standard input, and no cluster")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
@@ -71,9 +72,10 @@ func (o *options) run(cmd *cobra.Command, args []string) error {
 	for _, unchecked := range report.Unchecked {
 		cli.Note(cmd.ErrOrStderr(), "Not checked: %s", unchecked)
 	}
-	switch err := o.output.Print(cmd.OutOrStdout(), report, report.text); {
-	case err != nil:
+	if err := o.output.Print(cmd.OutOrStdout(), report, report.text); err != nil {
 		return err
+	}
+	switch {
 	case len(report.Findings) > 0:
 		return cli.ErrFindings
 	case len(report.Unchecked) > 0:

@@ -3,12 +3,14 @@ package check
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
@@ -22,59 +24,87 @@ const templateOf = "template of "
 // It implements the interfaces of an observe.Observer, so the manager's own rules judge it.
 type declared struct {
 	autoscalers map[*manifest.HPA]*declaredHPA
-	byClaim     map[*observe.Claim]*declaredHPA
-	rivals      map[string][]observe.Rival
-	pods        map[string][]*observe.Pod
+	namespaces  map[string]*declaredNamespace
+}
+
+type declaredNamespace struct {
+	claims observe.ClaimIndex
+	pods   observe.PodIndex
 }
 
 type declaredHPA struct {
 	settings *scaling.Settings
-	target   observe.Target
 	// workload is nil if the target is not in the input.
 	workload *manifest.Workload
 }
 
-func declare(set *manifest.Set, config *scaling.Config) *declared {
-	d := &declared{
-		autoscalers: map[*manifest.HPA]*declaredHPA{}, byClaim: map[*observe.Claim]*declaredHPA{},
-		rivals: map[string][]observe.Rival{}, pods: map[string][]*observe.Pod{},
-	}
-	for _, w := range set.Workloads {
-		// The output of kubectl get has a Deployment's ReplicaSets too.
-		if !w.Controlled {
-			pod := set.Admit(w)
-			pod.Name, pod.OwnerReferences = templateOf+w.String(), []metav1.OwnerReference{{UID: uidOf(w), Controller: new(true)}}
-			d.pods[w.Namespace] = append(d.pods[w.Namespace], observe.TrimPod(pod, config.Features.PodLevelResources))
+func declare(set *manifest.Set, applied *manifest.Applied, config *scaling.Config) *declared {
+	d := &declared{autoscalers: map[*manifest.HPA]*declaredHPA{}, namespaces: map[string]*declaredNamespace{}}
+	names := sets.New[types.NamespacedName]()
+	for _, h := range applied.HPAs {
+		names.Insert(h.Key())
+		a := &declaredHPA{config.Settings(h.Stored, time.Now()), applied.Target(h.Namespace, h.Stored.Spec.ScaleTargetRef)}
+		if d.addTarget(&a.settings.Claim, a.workload, a.settings.Spec.Max) {
+			d.autoscalers[h] = a
 		}
 	}
-	for _, h := range set.HPAs {
-		if h.Stored != nil {
-			d.add(h, config.Settings(h.Stored, time.Now()), set.Target(h))
+	for _, scaled := range set.ScaledObjects {
+		// The input may have KEDA's HPA too.
+		if !names.Has(types.NamespacedName{Namespace: scaled.Namespace, Name: scaled.HPA}) {
+			d.addTarget(claimOf(scaled), applied.Target(scaled.Namespace, scaled.Target), 1)
+		}
+	}
+	for _, w := range applied.Workloads {
+		claims, _ := d.namespace(w.Namespace).claims.Claims(w.Key())
+		if len(claims) > 0 || applied.HasOwnPods(w) {
+			d.addPod(w, applied.Pod(w), config)
 		}
 	}
 	return d
 }
 
+func (d *declared) namespace(name string) *declaredNamespace {
+	if d.namespaces[name] == nil {
+		d.namespaces[name] = &declaredNamespace{}
+	}
+	return d.namespaces[name]
+}
+
+func claimOf(scaled *manifest.ScaledObject) *observe.Claim {
+	return &observe.Claim{
+		HPA: scaled.HPA, Ref: &scaled.Target, Target: observe.KeyOf(scaled.Namespace, scaled.Target),
+		Strategy: hpav2.LabelSelector, CountsPods: scaled.CountsPods,
+	}
+}
+
 func uidOf(w *manifest.Workload) types.UID { return types.UID(fmt.Sprint(w.Kind, "/", w.Name)) }
 
-// add skips an HPA that misspells its target's kind. It has no target, and the API server warns of that.
-func (d *declared) add(h *manifest.HPA, settings *scaling.Settings, w *manifest.Workload) {
-	claim := &settings.Claim
+// addTarget returns false for a claim that misspells its target's kind. It has no target, and the API server warns of that.
+func (d *declared) addTarget(claim *observe.Claim, w *manifest.Workload, replicas int32) bool {
 	kind := &observe.Kind{GroupKind: claim.Target.Kind, Shape: observe.Direct}
 	kind.Kind = claim.Ref.Kind
 	if builtin := observe.BuiltinKinds[claim.Target.Kind]; builtin != nil {
 		kind.GroupKind = builtin.GroupKind
 	}
 	if !kind.Spelled(claim.Ref.Kind) {
-		return
+		return false
 	}
-	scale := &observe.Scale{Kind: kind, Namespace: h.Namespace, Name: claim.Target.Name, Replicas: settings.Spec.Max}
+	scale := &observe.Scale{Kind: kind, Namespace: claim.Target.Namespace, Name: claim.Target.Name, Replicas: replicas}
 	if w != nil && w.Selector != nil {
 		scale.UID, scale.Selector = uidOf(w), w.Selector.String()
 	}
-	a := &declaredHPA{settings, observe.NewTarget(scale), w}
-	d.autoscalers[h], d.byClaim[claim] = a, a
-	d.rivals[h.Namespace] = append(d.rivals[h.Namespace], observe.Rival{Claim: claim, Found: a.target})
+	claims := &d.namespace(scale.Namespace).claims
+	claims.Add(claim)
+	claims.SetScale(claim.Target, scale)
+	return true
+}
+
+func (d *declared) addPod(w *manifest.Workload, pod *corev1.Pod, config *scaling.Config) {
+	if !w.IsPod() {
+		pod.Name = templateOf + w.String()
+		pod.OwnerReferences = []metav1.OwnerReference{{UID: uidOf(w), Controller: new(true)}}
+	}
+	d.namespace(w.Namespace).pods.Put(observe.TrimPod(pod, config.Features.PodLevelResources))
 }
 
 func (d *declared) observe(ctx context.Context, a *declaredHPA) *decision.Input {
@@ -84,21 +114,16 @@ func (d *declared) observe(ctx context.Context, a *declaredHPA) *decision.Input 
 }
 
 func (d *declared) Target(_ context.Context, claim *observe.Claim) (observe.Target, error) {
-	return d.byClaim[claim].target, nil
+	_, target := d.namespace(claim.Target.Namespace).claims.Claims(claim.Target)
+	return target, nil
 }
 
-func (d *declared) Rivals(_ context.Context, claim *observe.Claim, pods []*observe.Pod) (rivals []observe.Rival) {
-	for _, r := range d.rivals[claim.Target.Namespace] {
-		selects := func(pod *observe.Pod) bool { return r.Found.Selector != nil && r.Found.Selector.Matches(&pod.Labels) }
-		if r.Target == claim.Target || slices.ContainsFunc(pods, selects) {
-			rivals = append(rivals, r)
-		}
-	}
-	return rivals
+func (d *declared) Rivals(_ context.Context, claim *observe.Claim, pods []*observe.Pod) []observe.Rival {
+	return d.namespace(claim.Target.Namespace).claims.Rivals(claim, pods)
 }
 
 func (d *declared) Select(namespace string, selector *observe.Selector) []*observe.Pod {
-	return slices.DeleteFunc(slices.Clone(d.pods[namespace]), func(pod *observe.Pod) bool { return !selector.Matches(&pod.Labels) })
+	return d.namespace(namespace).pods.Select(selector)
 }
 
 func (*declared) OwnersOf(context.Context, string, observe.Ref, time.Time) ([]observe.Ref, bool) {

@@ -25,7 +25,8 @@ type comparison struct {
 func answerOf(d *decision.Decision) stock.Answer {
 	a := stock.Answer{Replicas: d.Desired, Ambiguous: d.Obstacle == hpav2.ReasonAmbiguousSelector}
 	if d.Blind() && d.Desired == d.Current {
-		if a.Problem = d.Detail; a.Problem == "" {
+		a.Problem = d.Detail
+		if a.Problem == "" {
 			a.Problem = explain.Problem(d, d.Invalid()[0])
 		}
 	}
@@ -49,7 +50,8 @@ func (e *exam) countDiffers(controller *stock.Controller) ([]Finding, error) {
 	}
 	var names, effects []string
 	for _, r := range c.causes() {
-		names, effects = append(names, r.name), append(effects, r.effect)
+		names = append(names, r.name)
+		effects = append(effects, r.effect)
 	}
 	return e.one(CountDiffers,
 		fmt.Sprintf("the target has %s; stock %s, and kube-hpa %s. Rule: %s (%s)",

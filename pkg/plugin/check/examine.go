@@ -40,8 +40,10 @@ func examine(ctx context.Context, o *live.Observation, controller *stock.Control
 // recommend decides with nothing but the metrics and the bounds, which is all that one observation can show.
 func recommend(observed *decision.Input) *decision.Decision {
 	in, spec := *observed, *observed.Spec
-	spec.HasBehavior, spec.Fallback = true, decision.Fallback{}
-	spec.Up, spec.Down = decision.Rules{Tolerance: spec.Up.Tolerance}, decision.Rules{Tolerance: spec.Down.Tolerance}
+	spec.HasBehavior = true
+	spec.Fallback = decision.Fallback{}
+	spec.Up = decision.Rules{Tolerance: spec.Up.Tolerance}
+	spec.Down = decision.Rules{Tolerance: spec.Down.Tolerance}
 	in.Spec = &spec
 	return decision.Decide(&in, nil)
 }
@@ -125,10 +127,12 @@ func (e *exam) atZero() []Finding {
 }
 
 func (e *exam) missingRequests() (findings []Finding) {
-	for _, p := range lackingRequests(e.Input) {
+	for _, p := range withoutRequests(e.Input) {
 		m := &e.d.Spec.Metrics[p.Index]
 		fix := fmt.Sprintf("give every container a %s request: %s", m.Name, e.kubectl("edit", e.target()))
-		if owned := ownedPods(e.Input); len(owned) > 0 && len(owned) < len(e.Input.Pods) && !lacks(e.Input, owned, p.Index) {
+		owned := ownedPods(e.Input)
+		mixed := len(owned) > 0 && len(owned) < len(e.Input.Pods)
+		if mixed && !missesRequest(e.Input, owned, p.Index) {
 			fix = "give the other pods a request or other labels or, with kube-hpa's manager, count only owned pods: " + e.countOwnedOnly()
 		}
 		findings = append(findings, e.finding(MissingRequest, explain.Problem(e.d, p), fix))
@@ -140,14 +144,14 @@ func ownedPods(in *decision.Input) []decision.Pod {
 	return slices.DeleteFunc(slices.Clone(in.Pods), func(pod decision.Pod) bool { return pod.Ownership == decision.NotOwned })
 }
 
-func lacks(observed *decision.Input, pods []decision.Pod, metric int) bool {
+func missesRequest(observed *decision.Input, pods []decision.Pod, metric int) bool {
 	in := *observed
 	in.Pods = pods
-	return slices.ContainsFunc(lackingRequests(&in), func(p *decision.Proposal) bool { return p.Index == metric })
+	return slices.ContainsFunc(withoutRequests(&in), func(p *decision.Proposal) bool { return p.Index == metric })
 }
 
-// lackingRequests ignores failed queries, so that a missing request shows even while there are no samples.
-func lackingRequests(observed *decision.Input) []*decision.Proposal {
+// withoutRequests returns the proposals that fail for a missing request. It ignores failed queries, so that a missing request shows even while there are no samples.
+func withoutRequests(observed *decision.Input) []*decision.Proposal {
 	in := *observed
 	in.Readings = slices.Clone(in.Readings)
 	for i := range in.Readings {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,17 +19,21 @@ import (
 
 func (o *options) checkFiles(cmd *cobra.Command, paths []string) (*Report, error) {
 	// The kubeconfig has no say, so that the result is the same on every machine.
-	set := &manifest.Set{Namespace: cmp.Or(cmd.Flag("namespace").Value.String(), metav1.NamespaceDefault)}
-	for _, path := range paths {
-		if err := set.Read(path, cmd.InOrStdin()); err != nil {
-			return nil, err
-		}
+	namespace := cmp.Or(cmd.Flag("namespace").Value.String(), metav1.NamespaceDefault)
+	set, err := manifest.Read(paths, namespace, cmd.InOrStdin())
+	if err != nil {
+		return nil, err
 	}
 	// A pipe from a command that failed must not pass.
-	if set.Objects == 0 {
+	if set.Objects == 0 && len(set.Unread) == 0 {
 		return nil, errors.New("the input has no Kubernetes object")
 	}
-	report, declared := &Report{Findings: []Finding{}, hpas: len(set.HPAs)}, declare(set, &o.manager.Config)
+	applied := set.Apply()
+	for _, replaced := range applied.Replaced {
+		cli.Note(cmd.ErrOrStderr(), "Note: %s", replaced)
+	}
+	declared := declare(set, applied, &o.manager.Config)
+	report := &Report{Findings: []Finding{}, Unchecked: set.Unread, hpas: len(set.HPAs)}
 	for _, h := range set.HPAs {
 		report.Findings = append(report.Findings, examineManifest(cmd.Context(), h, declared)...)
 		// The workload may well be deployed apart, but its name may also be misspelt.
@@ -81,9 +84,9 @@ const orOwnedOnly = " or, with kube-hpa's manager, count only owned pods with th
 
 func (e *manifestExam) missingRequests(in *decision.Input, target *manifest.Workload) {
 	d := decision.Decide(in, nil)
-	for _, p := range lackingRequests(in) {
+	for _, p := range withoutRequests(in) {
 		fix := fmt.Sprintf("set resources.requests.%s in that template", in.Spec.Metrics[p.Index].Name)
-		if !lacks(in, ownedPods(in), p.Index) {
+		if !missesRequest(in, ownedPods(in), p.Index) {
 			fix += ", or give it labels that " + target.String() + " does not select"
 		}
 		e.add(MissingRequest, e.File, explain.Problem(d, p), fix)
@@ -91,12 +94,16 @@ func (e *manifestExam) missingRequests(in *decision.Input, target *manifest.Work
 }
 
 func (e *manifestExam) unownedPods(in *decision.Input, target *manifest.Workload) {
-	names := countedUnowned(in)
-	for i := range names {
-		names[i] = strings.TrimPrefix(names[i], templateOf)
+	var others []string
+	for _, name := range countedUnowned(in) {
+		if workload, isTemplate := strings.CutPrefix(name, templateOf); isTemplate {
+			others = append(others, "the pods of "+workload)
+		} else {
+			others = append(others, "the pod "+name)
+		}
 	}
-	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) > 0 {
-		e.add(UnownedPods, target.File, fmt.Sprintf("the selector of %s also matches the pods of %s, so they count in its metrics", target, some(names)),
+	if len(others) > 0 {
+		e.add(UnownedPods, target.File, fmt.Sprintf("the selector of %s also matches %s, which its metrics then count", target, some(others)),
 			"give those pods other labels"+orOwnedOnly)
 	}
 }

@@ -139,7 +139,8 @@ func (c *comparison) restarted() bool {
 	in.Pods = slices.Clone(in.Pods)
 	for i, pod := range in.Pods {
 		state := *pod.PodState
-		state.StartDelays, in.Pods[i].PodState = nil, &state
+		state.StartDelays = nil
+		in.Pods[i].PodState = &state
 	}
 	return !same(answerOf(recommend(&in)), c.ours)
 }

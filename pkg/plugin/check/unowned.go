@@ -15,9 +15,11 @@ import (
 
 // countOwnedOnly returns the command that gives this HPA and the others OwnerReferences. An annotation cannot override the field.
 func (e *exam) countOwnedOnly(others ...live.Neighbor) string {
-	hpas, hasField := []string{e.hpa()}, e.Spec.SelectionStrategy != nil
+	hpas := []string{e.hpa()}
+	hasField := e.Spec.SelectionStrategy != nil
 	for _, other := range others {
-		hpas, hasField = append(hpas, "hpa/"+other.Name), hasField || other.Spec.SelectionStrategy != nil
+		hpas = append(hpas, "hpa/"+other.Name)
+		hasField = hasField || other.Spec.SelectionStrategy != nil
 	}
 	slices.Sort(hpas[1:])
 	if hasField {

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -24,8 +26,11 @@ func FileName(path string) string {
 	return path
 }
 
-// ReadText returns a file as UTF-8, without a byte order mark.
+// ReadText returns a file as UTF-8, without a byte order mark, and with each line ended by a line feed alone.
 func ReadText(path string, stdin io.Reader) ([]byte, error) {
+	if strings.HasPrefix(path, "http://") || strings.HasPrefix(path, "https://") {
+		return nil, fmt.Errorf("%s is a URL, and only files are read; download it, or pipe it in and give - as the name", path)
+	}
 	source := stdin
 	if path != Stdin {
 		file, err := os.Open(path)
@@ -35,9 +40,14 @@ func ReadText(path string, stdin io.Reader) ([]byte, error) {
 		defer func() { _ = file.Close() }()
 		source = file
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder())), MaxFileBytes+1))
+	decoded := transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(decoded, MaxFileBytes+1))
 	if len(text) > MaxFileBytes {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", FileName(path), MaxFileBytes>>20)
+	}
+	if bytes.IndexByte(text, '\r') >= 0 {
+		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	return text, err
 }

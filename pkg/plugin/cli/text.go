@@ -40,7 +40,8 @@ var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 func Command(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = Line(word); !plainWord.MatchString(quoted[i]) {
+		quoted[i] = Line(word)
+		if !plainWord.MatchString(quoted[i]) {
 			quoted[i] = "'" + strings.ReplaceAll(quoted[i], "'", `'\''`) + "'"
 		}
 	}

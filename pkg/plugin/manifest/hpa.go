@@ -1,14 +1,14 @@
 package manifest
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	strictjson "sigs.k8s.io/json"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -29,17 +29,28 @@ type HPA struct {
 	Errors, Warnings []string
 }
 
-// isHPA also takes what can only have been meant as one, so that a slip in its type does not hide it.
-func isHPA(t metav1.TypeMeta, hasTarget bool) bool {
-	return strings.EqualFold(t.Kind, hpaKind) || hasTarget && (t.Kind == "" || t.GroupVersionKind().Group == hpav2.SchemeGroupVersion.Group)
+// Key identifies the HPA.
+func (h *HPA) Key() types.NamespacedName {
+	return types.NamespacedName{Namespace: h.Namespace, Name: h.Name}
 }
 
-func decodeHPA(data []byte, t metav1.TypeMeta, file, namespace string) *HPA {
-	var named metav1.PartialObjectMetadata
-	_ = json.Unmarshal(data, &named)
-	h := &HPA{File: file, Namespace: cmp.Or(named.Namespace, namespace), Name: cmp.Or(named.Name, named.GenerateName)}
-	if err := h.decode(data, t); err != nil {
-		h.Stored, h.Errors = nil, append(h.Errors, err.Error())
+// isHPA also takes what can only have been meant as one, so that a slip in its type does not hide it.
+func isHPA(object *unstructured.Unstructured) bool {
+	if strings.EqualFold(object.GetKind(), hpaKind) {
+		return true
+	}
+	return hasScaleTarget(object.Object) && (object.GetKind() == "" || object.GroupVersionKind().Group == hpav2.SchemeGroupVersion.Group)
+}
+
+func hasScaleTarget(object map[string]any) bool {
+	_, found, _ := unstructured.NestedFieldNoCopy(object, "spec", "scaleTargetRef")
+	return found
+}
+
+func decodeHPA(src source) *HPA {
+	h := &HPA{File: src.file, Namespace: src.namespace, Name: src.name}
+	if err := h.decode(src.data, src.TypeMeta); err != nil {
+		h.Errors = append(h.Errors, err.Error())
 	}
 	return h
 }
@@ -66,17 +77,29 @@ func (h *HPA) decode(data []byte, t metav1.TypeMeta) error {
 	for _, problem := range found.Errors {
 		h.Errors = append(h.Errors, problem.Error())
 	}
-	if h.Warnings = found.Warnings; len(h.Errors) > 0 {
+	h.Warnings = found.Warnings
+	if len(h.Errors) > 0 {
 		return nil
 	}
+	return h.store(written)
+}
 
-	internal := &autoscaling.HorizontalPodAutoscaler{}
+// store converts and defaults a valid HPA as the API server does.
+func (h *HPA) store(written runtime.Object) error {
 	install.Scheme.Default(written)
-	h.Stored = &hpav2.HorizontalPodAutoscaler{}
-	err = cmp.Or(install.Scheme.Convert(written, internal, nil), install.Scheme.Convert(internal, h.Stored, nil))
-	install.Scheme.Default(h.Stored)
-	h.Stored.Namespace, h.Stored.Name, h.Stored.Status = h.Namespace, h.Name, hpav2.HorizontalPodAutoscalerStatus{}
-	return err
+	internal := &autoscaling.HorizontalPodAutoscaler{}
+	if err := install.Scheme.Convert(written, internal, nil); err != nil {
+		return err
+	}
+	stored := &hpav2.HorizontalPodAutoscaler{}
+	if err := install.Scheme.Convert(internal, stored, nil); err != nil {
+		return err
+	}
+	install.Scheme.Default(stored)
+	stored.Namespace, stored.Name = h.Namespace, h.Name
+	stored.Status = hpav2.HorizontalPodAutoscalerStatus{}
+	h.Stored = stored
+	return nil
 }
 
 func newHPA(t metav1.TypeMeta) (runtime.Object, error) {

@@ -1,39 +1,44 @@
 package manifest
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	corev1defaults "k8s.io/kubernetes/pkg/apis/core/v1"
 )
 
-func (s *Set) addLimitRange(data []byte) error {
-	limits := &corev1.LimitRange{}
-	if err := unmarshal(data, limits); err != nil {
-		return fmt.Errorf("LimitRange %q: %w", limits.Name, err)
+// limitRange is the requests that a LimitRange gives a container which has none.
+type limitRange struct {
+	file     string
+	key      types.NamespacedName
+	requests corev1.ResourceList
+}
+
+func (s *Set) addLimitRange(src source) error {
+	var object corev1.LimitRange
+	if err := unmarshal(src.data, &object); err != nil {
+		return err
 	}
-	limits.Namespace = cmp.Or(limits.Namespace, s.Namespace)
-	corev1defaults.SetObjectDefaults_LimitRange(limits)
+	corev1defaults.SetObjectDefaults_LimitRange(&object)
+	limits := &limitRange{file: src.file, key: types.NamespacedName{Namespace: src.namespace, Name: src.name}, requests: corev1.ResourceList{}}
+	for _, limit := range object.Spec.Limits {
+		if limit.Type == corev1.LimitTypeContainer {
+			maps.Copy(limits.requests, limit.DefaultRequest)
+		}
+	}
 	s.limitRanges = append(s.limitRanges, limits)
 	return nil
 }
 
-// Admit returns a copy of a workload's pod, with the requests that the set's LimitRanges would give it.
-func (s *Set) Admit(w *Workload) *corev1.Pod {
-	defaults := corev1.ResourceList{}
-	for _, limits := range s.limitRanges {
-		for _, limit := range limits.Spec.Limits {
-			if limits.Namespace == w.Namespace && limit.Type == corev1.LimitTypeContainer {
-				maps.Copy(defaults, limit.DefaultRequest)
-			}
-		}
-	}
-	pod := w.Pod.DeepCopy()
+// Pod returns a copy of a workload's pod, with the requests that the LimitRanges of its namespace would give it.
+func (a *Applied) Pod(w *Workload) *corev1.Pod {
+	pod := w.pod.DeepCopy()
+	pod.Name = w.Name
 	for _, containers := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
 		for i := range containers {
-			requests := defaults.DeepCopy()
+			requests := corev1.ResourceList{}
+			maps.Copy(requests, a.defaultRequests[w.Namespace])
 			maps.Copy(requests, containers[i].Resources.Requests)
 			containers[i].Resources.Requests = requests
 		}

@@ -32,10 +32,7 @@ func refuseCostlyQuantities(data []byte, scratch any) error {
 
 // unmarshal is json.Unmarshal for an object that has quantities.
 func unmarshal[T any](data []byte, object *T) error {
-	var scratch T
-	if err := refuseCostlyQuantities(data, &scratch); err != nil {
-		// What was decoded before the quantity may name the object.
-		*object = scratch
+	if err := refuseCostlyQuantities(data, new(T)); err != nil {
 		return err
 	}
 	return json.Unmarshal(data, object)

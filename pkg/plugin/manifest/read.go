@@ -1,49 +1,46 @@
-// Package manifest reads HPAs and their workloads from files, as kubectl apply would be given them.
+// Package manifest reads HPAs and their workloads from files, with the code that kubectl apply reads them with.
 package manifest
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured/unstructuredscheme"
+	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 )
 
-// Set is the objects of some files. Those without a namespace are in Namespace.
-type Set struct {
-	Namespace string
-	HPAs      []*HPA
-	Workloads []*Workload
-	// Objects is the number of objects of any kind.
-	Objects int
+const (
+	// MaxDocumentBytes is the limit on one document, which takes some fifty times its size in memory to decode.
+	MaxDocumentBytes = 16 << 20
+	// readAhead is the most that a stream hands out at once, so that its offset stays near the decoder's.
+	readAhead = 4096
+)
 
-	limitRanges []*corev1.LimitRange
-}
+var errLargeDocument = fmt.Errorf("it is larger than the limit of %d MiB for one document; print a long List as JSON, or put --- between its items", MaxDocumentBytes>>20)
 
-// Read adds the objects of a file, of standard input, or of the YAML and JSON files under a directory.
-func (s *Set) Read(path string, stdin io.Reader) error {
-	if info, err := os.Stat(path); path == cli.Stdin || err != nil || !info.IsDir() {
-		return s.readFile(path, stdin)
-	}
-	return filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) {
-			return err
+// Read returns the objects of some files, directories and standard input. Those without a namespace are put in the given one.
+//
+// The resource builder is handed text and never a path, so it opens no URL and reads nothing past cli.MaxFileBytes.
+func Read(paths []string, namespace string, stdin io.Reader) (*Set, error) {
+	set := &Set{namespace: namespace}
+	for _, path := range paths {
+		files, err := filesAt(path, map[string]bool{})
+		if err != nil {
+			return nil, err
 		}
-		return s.readFile(path, nil)
-	})
+		for _, file := range files {
+			if err := set.readFile(file, stdin); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return set, nil
 }
 
 func (s *Set) readFile(path string, stdin io.Reader) error {
@@ -51,96 +48,96 @@ func (s *Set) readFile(path string, stdin io.Reader) error {
 	if err != nil {
 		return err
 	}
-	file, documents := cli.FileName(path), utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(withoutHelmNotes(lineEnds.Replace(string(text))))))
-	for number := 1; ; number++ {
-		document, err := documents.Read()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = s.addDocument(document, file)
-		}
-		if err != nil {
-			return fmt.Errorf("%s, document %d: %w", file, number, err)
-		}
+	if err := refuseKustomization(path, text); err != nil {
+		return err
 	}
+	file := cli.FileName(path)
+	text = withoutLargeList(withoutHelmNotes(text))
+	if err := refuseJoinedObjects(text); err != nil {
+		return fmt.Errorf("%s, %w", file, err)
+	}
+
+	in := &stream{text: text}
+	mapper := resource.NewLocalBuilder().Unstructured().Mapper()
+	var failure error
+	err = resource.NewStreamVisitor(in, mapper, file, in).Visit(func(document *resource.Info, err error) error {
+		if err != nil {
+			failure = s.addUndecoded(in.document, file, err)
+			return failure
+		}
+		objects := resource.NewFlattenListVisitor(document, unstructuredscheme.NewUnstructuredObjectTyper(), mapper)
+		failure = objects.Visit(func(object *resource.Info, _ error) error {
+			return s.add(object.Object.(*unstructured.Unstructured), file)
+		})
+		return failure
+	})
+	switch {
+	case failure != nil:
+		return fmt.Errorf("%s, document %d: %w", file, in.documents, failure)
+	case err != nil:
+		return fmt.Errorf("%s, document %d: %w", file, in.documents+1, in.explain(err, file))
+	}
+	if err := refuseLostObjects(text, in.documents); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return nil
 }
 
-// lineEnds makes each of YAML's line breaks the one by which documents are split.
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+// stream is a file on its way through the decoder, which reads from it and shows it each document.
+type stream struct {
+	text []byte
+	// offset is how much has been read, and start is what it was after the latest document.
+	offset, start int
+	// document is the latest of the documents, as JSON.
+	document  []byte
+	documents int
+}
 
-// withoutHelmNotes cuts what helm install --dry-run prints before and after the manifests.
-func withoutHelmNotes(text string) string {
-	if _, manifests, found := strings.Cut(text, "\nMANIFEST:\n"); found {
-		text, _, _ = strings.Cut(manifests, "\nNOTES:\n")
+func (s *stream) Read(buffer []byte) (int, error) {
+	if s.pastLimit() {
+		return 0, errLargeDocument
 	}
-	return text
+	if s.offset == len(s.text) {
+		return 0, io.EOF
+	}
+	n := copy(buffer[:min(len(buffer), readAhead)], s.text[s.offset:])
+	s.offset += n
+	return n, nil
+}
+
+func (s *stream) pastLimit() bool { return s.offset-s.start > MaxDocumentBytes+readAhead }
+
+// ValidateBytes implements resource.ContentValidator.
+func (s *stream) ValidateBytes(document []byte) error {
+	s.document = document
+	s.documents++
+	s.start = s.offset
+	return nil
 }
 
 // slips are common causes of a syntax error that the parser's message does not name.
-var slips = []struct{ sign, advice string }{
-	{"{{", "this looks like a template; render it first, as with helm template"},
-	{"```", "remove the Markdown fence"},
-	{"\n\t", "indent with spaces, not tabs"},
-	{"\u00a0", "replace the no-break spaces with plain ones"},
+var slips = []struct {
+	sign   *regexp.Regexp
+	advice string
+}{
+	{regexp.MustCompile(`\{\{`), "this looks like a template; render it first, as with helm template"},
+	{regexp.MustCompile("```"), "remove the Markdown fence"},
+	{regexp.MustCompile(`\n *\t+[\w-]`), "indent with spaces, not tabs"},
+	{regexp.MustCompile("\u00a0"), "replace the no-break spaces with plain ones"},
 }
 
-func withAdvice(err error, document []byte) error {
+// explain returns the cause of an error that stopped the decoder.
+func (s *stream) explain(err error, file string) error {
+	if s.pastLimit() {
+		return errLargeDocument
+	}
+	message := strings.TrimPrefix(err.Error(), "error parsing "+file+": ")
+	message = strings.TrimPrefix(message, "error converting YAML to JSON: ")
+	nearby := s.text[max(0, s.start-2*readAhead):s.offset]
 	for _, slip := range slips {
-		if bytes.Contains(document, []byte(slip.sign)) {
-			return fmt.Errorf("%w; %s", err, slip.advice)
+		if slip.sign.Match(nearby) {
+			return errors.New(message + "; " + slip.advice)
 		}
 	}
-	return err
-}
-
-func (s *Set) addDocument(document []byte, file string) error {
-	data := document
-	if !json.Valid(document) {
-		var err error
-		if data, err = yaml.YAMLToJSON(document); err != nil {
-			return withAdvice(err, document)
-		}
-		// Otherwise the second object would hide the first.
-		if _, err := yaml.YAMLToJSONStrict(document); err != nil && strings.Contains(err.Error(), `key "kind" already set`) {
-			return errors.New("it has two objects; put a line with --- between them")
-		}
-	}
-	return s.addObject(data, metav1.TypeMeta{}, file)
-}
-
-// addObject skips what is no object, such as a document of comments. The items of a typed list need no type of their own.
-func (s *Set) addObject(data []byte, implied metav1.TypeMeta, file string) error {
-	if !utilyaml.IsJSONBuffer(data) {
-		return nil
-	}
-	head := struct {
-		metav1.TypeMeta
-		Spec struct {
-			ScaleTargetRef json.RawMessage
-		}
-		Items json.RawMessage
-	}{TypeMeta: implied}
-	// Each kind's own decoding reports a field of the wrong type.
-	_ = json.Unmarshal(data, &head)
-
-	switch kind, isList := strings.CutSuffix(head.Kind, "List"); {
-	case isList && head.Items != nil:
-		var items []json.RawMessage
-		err := json.Unmarshal(head.Items, &items)
-		for _, item := range items {
-			err = errors.Join(err, s.addObject(item, metav1.TypeMeta{APIVersion: head.APIVersion, Kind: kind}, file))
-		}
-		return err
-	case isHPA(head.TypeMeta, head.Spec.ScaleTargetRef != nil):
-		s.Objects++
-		s.HPAs = append(s.HPAs, decodeHPA(data, head.TypeMeta, file, s.Namespace))
-	case head.Kind == "LimitRange":
-		s.Objects++
-		return s.addLimitRange(data)
-	case head.Kind != "":
-		s.Objects++
-		return s.addWorkload(data, head.TypeMeta, file)
-	}
-	return nil
+	return errors.New(message)
 }

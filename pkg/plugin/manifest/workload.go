@@ -1,11 +1,10 @@
 package manifest
 
 import (
-	"cmp"
 	"encoding/json"
-	"fmt"
-	"slices"
+	"strings"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -15,63 +14,107 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
-// Workload is an object that makes pods: a built-in one, or a custom one that is laid out like a Deployment.
+var podKind = schema.GroupKind{Kind: "Pod"}
+
+// Workload is a pod, or an object that makes pods: a built-in one, or a custom one that is laid out like a Deployment.
 type Workload struct {
 	File            string
 	Kind            schema.GroupKind
 	Namespace, Name string
-	// Controlled is set if another object makes this one.
-	Controlled bool
 	// Replicas is nil unless the manifest sets it.
 	Replicas *int32
 	// Selector is nil if there is none, as in a Job.
 	Selector labels.Selector
-	// Pod is one of its pods, with the defaults that the API server gives it. It has the workload's name.
-	Pod *corev1.Pod
+
+	owners []observe.Key
+	// pod has the defaults that the API server gives it. It is nil while the template is still that of templateFrom.
+	pod          *corev1.Pod
+	templateFrom observe.Key
 }
 
 func (w *Workload) String() string { return w.Kind.Kind + "/" + w.Name }
 
-type workloadSpec struct {
-	Replicas    *int32
-	Selector    json.RawMessage
-	Template    corev1.PodTemplateSpec
-	JobTemplate struct {
-		Spec struct{ Template corev1.PodTemplateSpec }
+// Key identifies the workload as a target.
+func (w *Workload) Key() observe.Key {
+	return observe.Key{Namespace: w.Namespace, Name: w.Name, Kind: observe.Lower(w.Kind)}
+}
+
+// IsPod reports whether the workload is a single pod.
+func (w *Workload) IsPod() bool { return w.Kind == podKind }
+
+type workloadManifest struct {
+	Metadata struct{ OwnerReferences []metav1.OwnerReference }
+	Spec     struct {
+		Replicas    *int32
+		Selector    json.RawMessage
+		Template    corev1.PodTemplateSpec
+		JobTemplate struct {
+			Spec struct{ Template corev1.PodTemplateSpec }
+		}
+		// WorkloadRef is where an Argo Rollout takes its template from.
+		WorkloadRef *autoscalingv2.CrossVersionObjectReference
 	}
 }
 
 // addWorkload skips an object of any other kind.
-func (s *Set) addWorkload(data []byte, t metav1.TypeMeta, file string) error {
-	var object struct {
-		Metadata struct {
-			Namespace, Name string
-			OwnerReferences []metav1.OwnerReference
+func (s *Set) addWorkload(src source) error {
+	w := &Workload{File: src.file, Kind: src.GroupVersionKind().GroupKind(), Namespace: src.namespace, Name: src.name}
+	if w.IsPod() {
+		return s.addPod(w, src.data)
+	}
+	var object workloadManifest
+	if err := unmarshal(src.data, &object); err != nil {
+		if observe.BuiltinKinds[w.Key().Kind] != nil {
+			return err
 		}
-		Spec workloadSpec
-	}
-	kind := t.GroupVersionKind().GroupKind()
-	if err := unmarshal(data, &object); err != nil && observe.BuiltinKinds[observe.Lower(kind)] != nil {
-		return fmt.Errorf("%s %q: %w", t.Kind, object.Metadata.Name, err)
-	} else if err != nil {
 		return nil
 	}
-	template := object.Spec.Template
-	if len(template.Spec.Containers) == 0 {
-		template = object.Spec.JobTemplate.Spec.Template
-	}
-	if len(template.Spec.Containers) == 0 {
+	spec := &object.Spec
+	switch {
+	case len(spec.Template.Spec.Containers) > 0:
+		w.pod = podOf(spec.Template)
+	case len(spec.JobTemplate.Spec.Template.Spec.Containers) > 0:
+		w.pod = podOf(spec.JobTemplate.Spec.Template)
+	case spec.WorkloadRef != nil:
+		w.templateFrom = observe.KeyOf(w.Namespace, *spec.WorkloadRef)
+	default:
 		return nil
 	}
-	w := &Workload{
-		File: file, Kind: kind, Namespace: cmp.Or(object.Metadata.Namespace, s.Namespace), Name: object.Metadata.Name,
-		Replicas: object.Spec.Replicas, Selector: selectorOf(object.Spec.Selector), Pod: &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec},
-	}
-	w.Pod.Name, w.Controlled = w.Name, len(object.Metadata.OwnerReferences) > 0
-	// A limit without a request becomes the request.
-	corev1defaults.SetObjectDefaults_Pod(w.Pod)
-	s.Workloads = append(s.Workloads, w)
+	w.Replicas = spec.Replicas
+	w.Selector = selectorOf(spec.Selector)
+	w.owners = ownerKeys(w.Namespace, object.Metadata.OwnerReferences)
+	s.workloads = append(s.workloads, w)
 	return nil
+}
+
+// addPod skips a pod that has ended, and a chart's test, which helm template prints but no install creates.
+func (s *Set) addPod(w *Workload, data []byte) error {
+	var pod corev1.Pod
+	if err := unmarshal(data, &pod); err != nil {
+		return err
+	}
+	ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	if ended || strings.HasPrefix(pod.Annotations["helm.sh/hook"], "test") {
+		return nil
+	}
+	w.pod = podOf(corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec})
+	w.owners = ownerKeys(w.Namespace, pod.OwnerReferences)
+	s.workloads = append(s.workloads, w)
+	return nil
+}
+
+func podOf(template corev1.PodTemplateSpec) *corev1.Pod {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: template.Labels}, Spec: template.Spec}
+	// A limit without a request becomes the request.
+	corev1defaults.SetObjectDefaults_Pod(pod)
+	return pod
+}
+
+func ownerKeys(namespace string, owners []metav1.OwnerReference) (keys []observe.Key) {
+	for _, owner := range owners {
+		keys = append(keys, observe.KeyOf(namespace, autoscalingv2.CrossVersionObjectReference{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name}))
+	}
+	return keys
 }
 
 // selectorOf also reads the plain labels that a ReplicationController has for a selector.
@@ -85,16 +128,4 @@ func selectorOf(data json.RawMessage) labels.Selector {
 		return parsed
 	}
 	return nil
-}
-
-// Target returns the workload that a valid HPA scales, or nil if the set does not have it.
-func (s *Set) Target(h *HPA) *Workload {
-	key := observe.KeyOf(h.Namespace, h.Stored.Spec.ScaleTargetRef)
-	i := slices.IndexFunc(s.Workloads, func(w *Workload) bool {
-		return w.Name == key.Name && w.Namespace == key.Namespace && observe.Lower(w.Kind) == key.Kind
-	})
-	if i < 0 {
-		return nil
-	}
-	return s.Workloads[i]
 }

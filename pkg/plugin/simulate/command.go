@@ -2,6 +2,7 @@
 package simulate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,6 +27,7 @@ type options struct {
 	plot      string
 	columns   []string
 	requests  map[string]string
+	capacity  map[string]string
 	startup   time.Duration
 	// replicas is nil unless the flag is given.
 	replicas *int32
@@ -39,7 +41,8 @@ func NewCommand(connection *genericclioptions.ConfigFlags) *cobra.Command {
 		Use:   "simulate [NAME...] -f FILE --load FILE",
 		Short: "Replay a load through an HPA's decisions, without a cluster",
 		Long: `Replay a load through an HPA's decisions, without a cluster. Ready pods share the demand, and new
-ones take --startup to become ready. The HPAs in the files, or those named, are compared side by side.
+ones take --startup to become ready. The HPAs in the files, or those named, are compared side by side,
+first by the time in which the demand was more than their ready pods could serve.
 
 The load is the total demand of all pods over time: a CSV file with a time column and a column for each
 metric, or the JSON of a Prometheus range query. A value holds until the next row, the last row ends
@@ -70,6 +73,7 @@ the load, and an empty cell or NaN is a failed metric. CPU is in cores, and memo
 	flags.StringVar(&o.load, "load", "", "Total demand over time, as CSV or Prometheus JSON, or - for standard input")
 	flags.StringArrayVar(&o.columns, "column", nil, "METRIC=COLUMN, for a metric whose column has another name; may be repeated")
 	flags.StringToStringVar(&o.requests, "requests", nil, "One pod's requests, such as cpu=500m,memory=1Gi, in place of the workload's")
+	flags.StringToStringVar(&o.capacity, "capacity", nil, "What one pod can serve, such as cpu=800m,queue=50; more demand is overload (default: its requests)")
 	flags.Int32Var(&replicas, "replicas", 0, "The first count (default: the workload's replicas, or else minReplicas)")
 	flags.DurationVar(&o.startup, "startup", 30*time.Second, "How long a new pod takes to become ready")
 	flags.StringVar(&o.plot, "plot", "", "Write a picture to this .png or .svg file")
@@ -82,20 +86,24 @@ the load, and an empty cell or NaN is a failed metric. CPU is in cores, and memo
 }
 
 func (o *options) validate() error {
-	switch inputs := append(slices.Clone(o.files), o.load); {
+	inputs := append(slices.Clone(o.files), o.load)
+	fromStdin := slices.DeleteFunc(inputs, func(path string) bool { return path != cli.Stdin })
+	switch {
 	case len(o.files) == 0 || o.load == "":
 		return errors.New("simulate needs an HPA and a load, as in: kubectl hpa simulate -f hpa.yaml --load load.csv")
-	case len(slices.DeleteFunc(inputs, func(path string) bool { return path != cli.Stdin })) > 1:
+	case len(fromStdin) > 1:
 		return errors.New("only one file can be standard input")
 	case o.startup < 0 || o.startup > maxStartup:
 		return fmt.Errorf("--startup must be from 0s to %s", cli.Duration(maxStartup))
 	case o.replicas != nil && *o.replicas < 0:
 		return errors.New("--replicas must not be negative")
 	}
-	if err := chart.CheckPath(o.plot); o.plot != "" && err != nil {
-		return fmt.Errorf("--plot: %w", err)
+	if o.plot != "" {
+		if err := chart.CheckPath(o.plot); err != nil {
+			return fmt.Errorf("--plot: %w", err)
+		}
 	}
-	return o.manager.Complete()
+	return cmp.Or(checkQuantities("--requests", o.requests), checkQuantities("--capacity", o.capacity), o.manager.Complete())
 }
 
 func (o *options) run(cmd *cobra.Command, names []string) error {
@@ -110,15 +118,19 @@ func (o *options) run(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
-	if err := o.prepare(subjects, l); err != nil {
+	demands, err := o.prepare(subjects, l)
+	if err != nil {
 		return err
 	}
+	for _, doubt := range doubts(l, demands) {
+		cli.Note(cmd.ErrOrStderr(), "Note: %s", doubt)
+	}
 
-	r := &report{Start: l.Start, End: l.Start.Add(l.Length())}
+	r := &report{Start: l.Start, End: l.Start.Add(l.Length()), reading: reading(l, demands)}
 	for _, s := range subjects {
 		replayed, err := s.scenario.Run(cmd.Context())
 		if err != nil {
-			return fmt.Errorf("%s: %w", s.label, err)
+			return fmt.Errorf("%s: %w. %s", s.label, err, r.reading)
 		}
 		r.Runs = append(r.Runs, newRun(s, replayed))
 	}
@@ -126,6 +138,9 @@ func (o *options) run(cmd *cobra.Command, names []string) error {
 		for _, note := range run.Notes {
 			cli.Note(cmd.ErrOrStderr(), "Note: %s: %s", run.chart.Title, note)
 		}
+	}
+	if o.output != "" {
+		cli.Note(cmd.ErrOrStderr(), "%s", r.reading)
 	}
 	if o.plot != "" {
 		if err := chart.Save(r.charts(), o.plot); err != nil {

@@ -81,7 +81,9 @@ func drawTrial(t *rapid.T) *trial {
 	spec := &c.hpa.Spec
 	spec.MinReplicas, spec.MaxReplicas = new(rapid.Int32Range(1, 3).Draw(t, "min")), rapid.Int32Range(8, 30).Draw(t, "max")
 	for _, s := range c.sources {
-		if spec.Metrics = append(spec.Metrics, s.spec); (s.spec.Object != nil || s.spec.External != nil) && !oneIn(3, "stays above zero") {
+		spec.Metrics = append(spec.Metrics, s.spec)
+		canWake := s.spec.Object != nil || s.spec.External != nil
+		if canWake && !oneIn(3, "stays above zero") {
 			spec.MinReplicas = new(int32(0))
 		}
 	}
@@ -123,7 +125,8 @@ func drawTrial(t *rapid.T) *trial {
 	for at := bubbleStart; len(c.rows) < 10; at = at.Add(seconds("step", 20, 400)) {
 		row, idle := trialRow{at, map[string]int64{}}, oneIn(4, "idle")
 		for _, s := range c.sources {
-			if row.demand[s.column] = 0; oneIn(8, "fails") {
+			row.demand[s.column] = 0
+			if oneIn(8, "fails") {
 				delete(row.demand, s.column)
 			} else if !idle {
 				row.demand[s.column] = s.perPod*rapid.Int64Range(1, 25).Draw(t, "pods") - rapid.Int64Range(0, s.perPod).Draw(t, "less")

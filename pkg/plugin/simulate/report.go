@@ -24,6 +24,8 @@ type report struct {
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`
 	Runs  []*run    `json:"runs"`
+
+	reading string
 }
 
 type run struct {
@@ -31,7 +33,9 @@ type run struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	// Columns has the load's column for each of the HPA's metrics.
-	Columns              []string        `json:"columns"`
+	Columns []string `json:"columns"`
+	// SecondsOverloaded is nil if nothing says what a pod can serve.
+	SecondsOverloaded    *float64        `json:"secondsOverloaded"`
 	FirstReplicas        int32           `json:"firstReplicas"`
 	PeakReplicas         int32           `json:"peakReplicas"`
 	ReplicaHours         float64         `json:"replicaHours"`
@@ -40,28 +44,52 @@ type run struct {
 	Notes                []string        `json:"notes,omitempty"`
 	Rescales             []hpav2.Rescale `json:"rescales"`
 
-	chart   chart.Run
-	summary replay.Summary
+	chart      chart.Run
+	summary    replay.Summary
+	overloaded time.Duration
+	capacities []string
 }
 
 func newRun(s *subject, replayed *replay.Run) *run {
 	sum := replayed.Summary()
-	subtitle := fmt.Sprintf("%s over target · %s replica-hours · peak %d · %s",
-		chart.Length(sum.OverTarget.Round(time.Second)), cli.Figure(sum.ReplicaHours, false), sum.Peak, cli.Count(len(replayed.Rescales), "rescale"))
-	return &run{
-		File: s.File, Namespace: s.Namespace, Name: s.Name, Columns: s.columns,
+	r := &run{
+		File: s.File, Namespace: s.Namespace, Name: s.Name,
 		FirstReplicas: replayed.Replicas, PeakReplicas: sum.Peak, ReplicaHours: math.Round(sum.ReplicaHours*1e6) / 1e6,
 		SecondsOverTarget: sum.OverTarget.Seconds(), SecondsFarOverTarget: sum.FarOverTarget.Seconds(),
 		Notes: notes(replayed, sum), Rescales: replayed.Rescales,
-		chart: chart.Run{Run: replayed, Title: s.label, Subtitle: subtitle}, summary: sum,
+		summary: sum,
 	}
+	for _, d := range s.demands {
+		r.Columns = append(r.Columns, d.column.Name)
+	}
+	var capacities []replay.Capacity
+	for _, c := range s.capacities {
+		capacities = append(capacities, c.Capacity)
+		r.capacities = append(r.capacities, c.String())
+	}
+
+	headline := roundedLength(sum.OverTarget) + " over target"
+	if len(capacities) > 0 {
+		r.overloaded = replayed.Overloaded(capacities)
+		r.SecondsOverloaded = new(r.overloaded.Seconds())
+		headline = roundedLength(r.overloaded) + " overloaded"
+	} else {
+		flag := cli.Command("--capacity", fullName(replayed.Metrics[0].Metric)+"=QUANTITY")
+		r.Notes = append(r.Notes, "to see the time overloaded, say what one pod can serve with "+flag)
+	}
+	subtitle := fmt.Sprintf("%s · %s replica-hours · peak %d · %s", headline, cli.Figure(sum.ReplicaHours, false), sum.Peak, cli.Count(len(r.Rescales), "rescale"))
+	r.chart = chart.Run{Run: replayed, Title: s.label, Subtitle: subtitle}
+	return r
 }
+
+func roundedLength(d time.Duration) string { return chart.Length(d.Round(time.Second)) }
 
 // notes says what would otherwise make a run hard to understand.
 func notes(r *replay.Run, sum replay.Summary) []string {
 	spec := r.Settings.Spec
 	all := slices.Clone(spec.Problems)
-	switch end := r.Settings.PauseEnds(); {
+	end := r.Settings.PauseEnds()
+	switch {
 	case spec.Pause == nil:
 	case end.IsZero() || end.After(r.Load.Start.Add(r.Load.Length())):
 		all = append(all, "an annotation pauses the HPA for the whole load; remove it to see the HPA scale")
@@ -72,7 +100,7 @@ func notes(r *replay.Run, sum replay.Summary) []string {
 		all = append(all, "an HPA leaves a target alone that someone else has set to 0 replicas; give another first count with --replicas")
 	}
 	if sum.Failed > 0 {
-		all = append(all, fmt.Sprintf("the load lacks a value for %s, in which that metric fails", chart.Length(sum.Failed.Round(time.Second))))
+		all = append(all, fmt.Sprintf("the load lacks a value for %s, in which that metric fails", roundedLength(sum.Failed)))
 	}
 	for _, m := range r.Metrics {
 		if m.TargetType == autoscalingv2.ValueMetricType {
@@ -95,19 +123,32 @@ func (r *report) text(terminal int, manager *cli.Manager) string {
 	if terminal > 0 {
 		width = min(terminal, maxWidth)
 	}
-	length := r.End.Sub(r.Start)
+	colored := terminal > 0 && os.Getenv("NO_COLOR") == ""
+	settings := fmt.Sprintf("Replayed with --startup=%s %s.", cli.Duration(r.Runs[0].chart.Startup), manager)
+	return chart.Text(r.charts(), width, colored) + r.summaryTable() + "\n" + r.reading + "\n" + settings + "\n"
+}
+
+func (r *report) summaryTable() string {
 	share := func(d time.Duration) string {
-		return fmt.Sprintf("%s (%.1f%%)", chart.Length(d.Round(time.Second)), 100*d.Seconds()/length.Seconds())
+		return fmt.Sprintf("%s (%.1f%%)", roundedLength(d), 100*d.Seconds()/r.End.Sub(r.Start).Seconds())
 	}
-	rows := [][]string{{"HPA"}, {"Load"}, {"First count"}, {"Time over target"}, {"Over by more than 10%"}, {"Replica-hours"}, {"Peak replicas"}, {"Rescales"}}
+	rows := [][]string{
+		{"HPA"}, {"Time overloaded"}, {"Replica-hours"}, {"Peak replicas"}, {"Rescales"},
+		{"Time over target"}, {"Over by more than 10%"}, {"A pod serves"}, {"Load"}, {"First count"},
+	}
 	for _, run := range r.Runs {
-		for i, cell := range []string{
-			run.chart.Title, strings.Join(run.Columns, ", "), fmt.Sprint(run.FirstReplicas), share(run.summary.OverTarget), share(run.summary.FarOverTarget),
-			cli.Figure(run.ReplicaHours, false), fmt.Sprint(run.PeakReplicas), fmt.Sprint(len(run.Rescales)),
-		} {
+		overloaded, serves := "unknown", "unknown"
+		if run.SecondsOverloaded != nil {
+			overloaded = share(run.overloaded)
+			serves = strings.Join(run.capacities, ", ")
+		}
+		cells := []string{
+			run.chart.Title, overloaded, cli.Figure(run.ReplicaHours, false), fmt.Sprint(run.PeakReplicas), fmt.Sprint(len(run.Rescales)),
+			share(run.summary.OverTarget), share(run.summary.FarOverTarget), serves, strings.Join(run.Columns, ", "), fmt.Sprint(run.FirstReplicas),
+		}
+		for i, cell := range cells {
 			rows[i] = append(rows[i], cell)
 		}
 	}
-	return chart.Text(r.charts(), width, terminal > 0 && os.Getenv("NO_COLOR") == "") + cli.Table("", rows...) +
-		fmt.Sprintf("\nReplayed %s with --startup=%s %s.\n", chart.Length(length), cli.Duration(r.Runs[0].chart.Startup), manager)
+	return cli.Table("", rows...)
 }

@@ -1,9 +1,12 @@
 package simulate
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
@@ -16,30 +19,45 @@ import (
 )
 
 // prepare gives each subject its scenario. It finds all that can be found wrong before any of them runs.
-func (o *options) prepare(subjects []*subject, l *load.Load) error {
+// It returns the columns that it has read.
+func (o *options) prepare(subjects []*subject, l *load.Load) ([]*demand, error) {
 	var keys []string
 	for _, s := range subjects {
 		settings := o.manager.Settings(s.Stored, l.Start)
 		s.scenario = &replay.Scenario{Config: &o.manager.Config, Settings: settings, Load: l, Replicas: o.firstCount(s, settings.Spec), Startup: o.startup}
 		if err := s.scenario.Check(); err != nil {
-			return fmt.Errorf("%s: %w", s.label, err)
+			return nil, fmt.Errorf("%s: %w", s.label, err)
 		}
 		for i := range settings.Spec.Metrics {
 			keys = append(keys, keysOf(settings.Spec.Metrics, i)...)
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(o.requests)) {
-		if !slices.Contains(keys, key) && key != "cpu" && key != "memory" {
-			return fmt.Errorf("--requests: no metric measures %q; write it as cpu=500m, or as app/cpu=500m for the container app", key)
-		}
+	if err := cmp.Or(checkMetricNames("--requests", o.requests, keys), checkMetricNames("--capacity", o.capacity, keys)); err != nil {
+		return nil, err
 	}
 	table, err := newColumns(l, o.columns, keys)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, s := range subjects {
 		if err := o.addMetrics(s, table); err != nil {
-			return err
+			return nil, err
+		}
+	}
+	for _, s := range subjects {
+		o.addCapacities(s, subjects)
+	}
+	return table.demands, nil
+}
+
+// checkMetricNames lets cpu and memory pass, so that one command line serves for any HPA.
+func checkMetricNames(flag string, amounts map[string]string, keys []string) error {
+	for _, name := range slices.Sorted(maps.Keys(amounts)) {
+		key := strings.ToLower(name)
+		_, err := strconv.Atoi(key)
+		isMetric := err != nil && slices.Contains(keys, key)
+		if !isMetric && key != "cpu" && key != "memory" {
+			return fmt.Errorf("%s: no metric measures %q; write it as cpu=500m, or as app/cpu=500m for the container app", flag, name)
 		}
 	}
 	return nil
@@ -68,30 +86,27 @@ func (o *options) addMetrics(s *subject, table *columns) error {
 		return fmt.Errorf("%s: %w", s.label, err)
 	}
 	for i, column := range matched {
-		m := replay.Metric{Metric: &metrics[i]}
-		if m.Demand, err = table.values(column); err != nil {
+		d, err := table.demand(column, &metrics[i])
+		if err != nil {
 			return fmt.Errorf("%s: %w", cli.FileName(o.load), err)
 		}
+		m := replay.Metric{Metric: &metrics[i], Demand: d.Values}
 		if m.TargetType == autoscalingv2.UtilizationMetricType {
-			if m.Request, err = o.request(s, m.Metric); err != nil {
+			m.Request, err = o.request(s, m.Metric)
+			if err != nil {
 				return fmt.Errorf("%s: %w", s.label, err)
 			}
 		}
-		s.scenario.Metrics, s.columns = append(s.scenario.Metrics, m), append(s.columns, column.Name)
+		s.scenario.Metrics = append(s.scenario.Metrics, m)
+		s.demands = append(s.demands, d)
 	}
 	return nil
 }
 
 // request returns what a metric's utilization is measured against in one pod.
 func (o *options) request(s *subject, m *decision.Metric) (exact.Int, error) {
-	for _, key := range []string{fullName(m), m.Name} {
-		if text, given := o.requests[key]; given {
-			amount, err := load.ParseQuantity(text)
-			if err != nil || amount == 0 {
-				return exact.Int{}, fmt.Errorf("--requests: %s must be a quantity above zero, such as 500m or 1Gi, not %q", key, text)
-			}
-			return exact.Of(amount), nil
-		}
+	if request, ok := given(o.requests, m); ok {
+		return request, nil
 	}
 	advice := "give one pod's request with " + cli.Command("--requests", fullName(m)+"=QUANTITY")
 	if s.workload == nil {
@@ -99,12 +114,13 @@ func (o *options) request(s *subject, m *decision.Metric) (exact.Int, error) {
 		return exact.Int{}, fmt.Errorf("the target for %s is a share of the request, and no file has %s/%s in namespace %s; add its manifest with -f, or %s",
 			m.Name, ref.Kind, ref.Name, s.Namespace, advice)
 	}
-	switch amount, missing := observe.TrimPod(s.workload.Pod, o.manager.Features.PodLevelResources).Request(m); {
+	request, missing := observe.TrimPod(s.pod, o.manager.Features.PodLevelResources).Request(m)
+	switch {
 	case missing != "":
-		return amount, fmt.Errorf("%s, so the HPA could not scale on it; add the request, or %s", missing, advice)
-	case amount.Sign() <= 0:
-		return amount, fmt.Errorf("%s requests zero %s, so the HPA could not scale on it; raise the request, or %s", s.workload, m.Name, advice)
+		return request, fmt.Errorf("%s, so the HPA could not scale on it; add the request, or %s", missing, advice)
+	case request.Sign() <= 0:
+		return request, fmt.Errorf("%s requests zero %s, so the HPA could not scale on it; raise the request, or %s", s.workload, m.Name, advice)
 	default:
-		return amount, nil
+		return request, nil
 	}
 }

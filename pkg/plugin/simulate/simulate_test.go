@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"image/png"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -37,8 +36,20 @@ const (
 ---
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2, template: {spec: {containers: [
   {name: app, resources: {requests: {cpu: 800m}}}, {name: proxy, resources: {limits: {cpu: 200m}}}]}}}}`
+	rollout = `
+---
+{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: web}, spec: {replicas: 4, workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}`
 	step = "time,cpu\n0s,1\n1m,2\n10m,2\n"
 )
+
+var (
+	smaller        = strings.Replace(deployment, "800m", "300m", 1)
+	withoutRequest = strings.Replace(deployment, "cpu: 800m", "", 1)
+)
+
+func limitRange(cpu string) string {
+	return "\n---\n{apiVersion: v1, kind: LimitRange, metadata: {name: limits}, spec: {limits: [{type: Container, defaultRequest: {cpu: " + cpu + "}}]}}"
+}
 
 func hpa(spec string, metrics ...string) string {
 	return fmt.Sprintf(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web},
@@ -54,15 +65,20 @@ func write(t testing.TB, name, text string) string {
 }
 
 func execute(t testing.TB, stdin string, args ...string) (string, error) {
-	var out bytes.Buffer
+	out, _, err := executeWithNotes(t, stdin, args...)
+	return out, err
+}
+
+func executeWithNotes(t testing.TB, stdin string, args ...string) (stdout, stderr string, err error) {
+	var out, notes bytes.Buffer
 	cmd := NewCommand(genericclioptions.NewConfigFlags(false))
 	cmd.SilenceUsage = true
 	cmd.SetArgs(args)
 	cmd.SetIn(strings.NewReader(stdin))
 	cmd.SetOut(&out)
-	cmd.SetErr(io.Discard)
-	err := cmd.ExecuteContext(t.Context())
-	return out.String(), err
+	cmd.SetErr(&notes)
+	err = cmd.ExecuteContext(t.Context())
+	return out.String(), notes.String(), err
 }
 
 func simulate(t testing.TB, manifest, load string, flags ...string) (r report, err error) {
@@ -84,6 +100,14 @@ func TestRescales(t *testing.T) {
 		"one column matches whatever its name": {hpa("", cpu) + deployment, "time,usage\n0,1\n60,2\n", "", "1m0s 2>4"},
 		"names match in any case, and a flag maps the rest": {
 			hpa("", cpu, queue) + deployment, "time,note,CPU,jobs\n0,calm,1,0\n60,,1,30\n", "--column=Queue=jobs", "1m0s 2>3"},
+		"a unit in the name does not hide the metric": {
+			hpa("", cpu, queue) + deployment, "time,CPU (millicores),queue\n0,1000,0\n60,2000,0\n", "", "1m0s 2>4"},
+		"a column of text is no candidate":   {hpa("", cpu) + deployment, "Series,Time,Value\nweb,0,1\nweb,60,2\n", "", "1m0s 2>4"},
+		"the last of two workloads counts":   {hpa("", cpu) + deployment + smaller, step, "--replicas=4", "1m0s 4>8"},
+		"a LimitRange gives requests":        {hpa("", cpu) + withoutRequest + limitRange("800m"), step, "", "1m0s 2>4"},
+		"the last of two LimitRanges counts": {hpa("", cpu) + withoutRequest + limitRange("800m") + limitRange("300m"), step, "--replicas=4", "1m0s 4>8"},
+		"a Rollout takes its template from a Deployment": {
+			strings.Replace(hpa("", cpu), "apps/v1, kind: Deployment", "argoproj.io/v1alpha1, kind: Rollout", 1) + rollout + smaller, step, "", "1m0s 4>8"},
 		"the window holds a scale-down":      {hpa("", cpu) + deployment, "time,cpu\n0,1\n1m,0.5\n10m,0.5\n", "", "5m45s 2>1"},
 		"so does the manager's":              {hpa("", cpu) + deployment, "time,cpu\n0,1\n1m,0.5\n10m,0.5\n", "--downscale-stabilization=1m", "1m45s 2>1"},
 		"an HPA has a period":                {hpa("behavior: {syncPeriodSeconds: 7}", cpu) + deployment, step, "", "1m3s 2>4"},
@@ -120,34 +144,41 @@ func TestSummary(t *testing.T) {
 }
 
 func TestVariantsUseTheirOwnWorkloads(t *testing.T) {
-	smaller := write(t, "smaller.yaml", hpa("", cpu)+strings.Replace(deployment, "800m", "300m", 1))
-	r, err := simulate(t, hpa("", cpu)+deployment, step, "-f", smaller)
-	if err != nil || len(r.Runs) != 2 || r.Runs[0].PeakReplicas != 4 || r.Runs[1].PeakReplicas != 8 {
-		t.Errorf("want peaks of 4 and 8, got %+v and %v", r.Runs, err)
+	for first, second := range map[string]string{deployment: smaller, withoutRequest + limitRange("800m"): withoutRequest + limitRange("300m")} {
+		r, err := simulate(t, hpa("", cpu)+first, step, "-f", write(t, "smaller.yaml", hpa("", cpu)+second))
+		if err != nil || len(r.Runs) != 2 || r.Runs[0].PeakReplicas != 4 || r.Runs[1].PeakReplicas != 8 {
+			t.Errorf("want peaks of 4 and 8, got %+v and %v", r.Runs, err)
+		}
 	}
 }
 
 func TestRefusals(t *testing.T) {
 	web := hpa("", cpu) + deployment
+	series := `{"metric": {"image": "` + strings.Repeat("long", 25) + `", "pod": "web-%d"}, "values": [[0, "1"], [60, "1"]]}`
+	perPod := "[" + fmt.Sprintf(series, 1) + "," + fmt.Sprintf(series, 2) + "]"
 	otherQueue := strings.Replace(queue, "name: queue", "name: queue, selector: {matchLabels: {a: b}}", 1)
 	for want, c := range map[string]struct{ manifest, load, flags string }{
-		"no file has Deployment/web":                 {hpa("", cpu), step, ""},
-		"missing request for cpu in container proxy": {strings.Replace(web, "limits: {cpu: 200m}", "", 1), step, ""},
-		"must be a quantity above zero":              {web, step, "--requests=cpu=0"},
-		`no metric measures "cpus"`:                  {web, step, "--requests=cpus=1"},
-		"was removed in Kubernetes 1.26":             {strings.Replace(web, "/v2", "/v2beta2", 1), step, ""},
-		"no HorizontalPodAutoscaler":                 {deployment, step, ""},
-		`no HPA named "api"`:                         {web, step, "api"},
-		"there are 9 HPAs":                           {strings.Repeat(web+"\n---\n", 9), step, ""},
-		`--column cpu=COLUMN, from 1 "a", 2 "b"`:     {web, "time,a,b\n0,1,1\n1,1,1\n", ""},
-		"2 columns for the metric cpu":               {web, "time,cpu,CPU\n0,1,1\n1,1,1\n", ""},
-		"metrics 1 and 2 differ":                     {hpa("", queue, otherQueue), "time,queue\n0,1\n1,1\n", ""},
-		`no HPA has a metric "usage"`:                {web, step, "--column=usage=cpu"},
-		"limit of 1,000,000 syncs":                   {web, "time,cpu\n0,1\n52w,1\n", ""},
-		"limit of 10,000 pods":                       {web, "time,cpu\n0,1M\n1h,1\n", ""},
-		"limit of 1,240 pods":                        {web, "time,cpu\n0,1\n10w,1\n", "--replicas=2000"},
-		"must end in .png or .svg":                   {web, step, "--plot=web.gif"},
-		"only one file can be standard input":        {web, step, "--load=-"},
+		"no file has Deployment/web":                    {hpa("", cpu), step, ""},
+		"missing request for cpu in container proxy":    {strings.Replace(web, "limits: {cpu: 200m}", "", 1), step, ""},
+		"must be a quantity above zero":                 {web, step, "--requests=cpu=0"},
+		`no metric measures "cpus"`:                     {web, step, "--requests=cpus=1"},
+		`--capacity: cpu must be a quantity above zero`: {web, step, "--capacity=cpu=-1"},
+		`--capacity: no metric measures "queue"`:        {web, step, "--capacity=queue=5"},
+		`sum() around the query. Or choose one with --column cpu=COLUMN, from 1 "...pod=\"web-1\"}", 2 "...pod=\"web-2\"}"`: {web, perPod, ""},
+		"has an HPA inside it":                   {web + "\n---\n{apiVersion: v1, kind: Template, objects: [" + hpa("", cpu) + "]}", step, ""},
+		"was removed in Kubernetes 1.26":         {strings.Replace(web, "/v2", "/v2beta2", 1), step, ""},
+		"no HorizontalPodAutoscaler":             {deployment, step, ""},
+		`no HPA named "api"`:                     {web, step, "api"},
+		"there are 9 HPAs":                       {strings.Repeat(web+"\n---\n", 9), step, ""},
+		`--column cpu=COLUMN, from 1 "a", 2 "b"`: {web, "time,a,b\n0,1,1\n1,1,1\n", ""},
+		"2 columns named for the metric cpu":     {web, "time,cpu,CPU\n0,1,1\n1,1,1\n", ""},
+		"metrics 1 and 2 differ":                 {hpa("", queue, otherQueue), "time,queue\n0,1\n1,1\n", ""},
+		`no HPA has a metric "usage"`:            {web, step, "--column=usage=cpu"},
+		"limit of 1,000,000 syncs":               {web, "time,cpu\n0,1\n52w,1\n", ""},
+		"limit of 10,000 pods":                   {web, "time,cpu\n0,1M\n1h,1\n", ""},
+		"limit of 1,240 pods":                    {web, "time,cpu\n0,1\n10w,1\n", "--replicas=2000"},
+		"must end in .png or .svg":               {web, step, "--plot=web.gif"},
+		"only one file can be standard input":    {web, step, "--load=-"},
 	} {
 		if _, err := simulate(t, c.manifest, c.load, strings.Fields(c.flags)...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want an error with %q, got %v", want, err)
@@ -164,7 +195,7 @@ func TestTheManualShowsWhatTheExampleGives(t *testing.T) {
 	if err := errors.Join(err, errManual, errPicture); err != nil {
 		t.Fatal(err)
 	}
-	if summary := out[strings.Index(out, "\nHPA "):strings.Index(out, "\nReplayed ")]; !strings.Contains(string(manual), summary) {
+	if summary := out[strings.Index(out, "\nHPA "):strings.Index(out, "\nRead the load ")]; !strings.Contains(string(manual), summary) {
 		t.Errorf("docs/simulate.md lacks%s", summary)
 	}
 	if _, err := png.Decode(bytes.NewReader(data)); err != nil {

@@ -2,6 +2,7 @@
 package chart
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -55,9 +56,7 @@ func panelsOf(runs []Run, parts int) [][]*panel {
 		}
 	}
 	for _, p := range slices.Concat(all...) {
-		if p.top = tops[p.title]; p.top == 0 {
-			p.top = 1
-		}
+		p.top = cmp.Or(tops[p.title], 1)
 	}
 	return all
 }
@@ -91,7 +90,7 @@ func sample(run *replay.Run, parts int) []*panel {
 					demand = math.NaN()
 				}
 				if math.IsNaN(p.demand[part]) || demand > p.demand[part] {
-					p.demand[part], p.supply[part] = demand, units(m.Capacity(span.Ready))
+					p.demand[part], p.supply[part] = demand, units(m.AtTarget(span.Ready))
 				}
 			}
 		}
@@ -117,7 +116,8 @@ func (p *panel) scale(most int) (step float64, steps int) {
 	}
 	unit *= math.Pow(10, math.Floor(math.Log10(least/unit)))
 	for _, factor := range []float64{1, 2, 5, 10} {
-		if step = factor * unit; step >= least {
+		step = factor * unit
+		if step >= least {
 			break
 		}
 	}

@@ -67,7 +67,8 @@ func CheckPath(path string) error {
 func Save(runs []Run, path string) error {
 	all := panelsOf(runs, pictureParts)
 	metrics := len(slices.MaxFunc(all, func(a, b []*panel) int { return len(a) - len(b) })) - 1
-	width, height := vg.Length(max(leastWidth, runWidth*len(runs))), vg.Length(headHeight+metrics*metricHeight+replicaHeight+legendHeight+2*padding)
+	width := vg.Length(max(leastWidth, runWidth*len(runs)))
+	height := vg.Length(headHeight + metrics*metricHeight + replicaHeight + legendHeight + 2*padding)
 	canvas := canvases[strings.ToLower(filepath.Ext(path))](width, height)
 	page := draw.New(canvas)
 	page.SetColor(color.White)
@@ -81,7 +82,8 @@ func Save(runs []Run, path string) error {
 		column.FillText(textStyle(10.5, faintInk), vg.Point{X: column.Min.X + axisWidth, Y: column.Max.Y - 29}, cli.Line(run.Subtitle))
 		for j, p := range all[i] {
 			area := column
-			if area.Max.Y -= vg.Length(headHeight + j*metricHeight); p.demand != nil {
+			area.Max.Y -= vg.Length(headHeight + j*metricHeight)
+			if p.demand != nil {
 				area.Min.Y = area.Max.Y - metricHeight
 			} else {
 				area.Max.Y = area.Min.Y + replicaHeight
@@ -132,7 +134,9 @@ func (p *panel) draw(area draw.Canvas, l *load.Load) {
 func (p *panel) excess(l *load.Load) *plotter.Polygon {
 	area := &plotter.Polygon{Color: excessFill}
 	for i, demand := range p.demand {
-		if from, to, supply := secondsAt(i, l), secondsAt(i+1, l), p.supply[i]; demand > supply {
+		supply := p.supply[i]
+		if demand > supply {
+			from, to := secondsAt(i, l), secondsAt(i+1, l)
 			area.XYs = append(area.XYs, plotter.XYs{{X: from, Y: supply}, {X: to, Y: supply}, {X: to, Y: demand}, {X: from, Y: demand}})
 		}
 	}
@@ -216,7 +220,9 @@ func ticksOf(l *load.Load) (ticks plot.ConstantTicks) {
 	_, zone := l.Start.Zone()
 	local := l.Start.Add(time.Duration(zone) * time.Second)
 	unit := min(step, day)
-	for at := (unit - local.Sub(local.Truncate(unit))) % unit; at <= l.Length(); at += step {
+	pastRound := local.Sub(local.Truncate(unit))
+	first := (unit - pastRound) % unit
+	for at := first; at <= l.Length(); at += step {
 		ticks = append(ticks, plot.Tick{Value: at.Seconds(), Label: timeLabel(l, at, step)})
 	}
 	return ticks

@@ -9,18 +9,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
-// maxTitleRows is how far down the header is looked for.
-const maxTitleRows = 20
-
-var (
-	separatorLine = regexp.MustCompile(`(?i)^\s*"?sep=(.)`)
-	timeHeader    = regexp.MustCompile(`(?i)^[_@]?(time|time[ _]?stamp|date[ _]?time|date|offset|ts|t)( ?[(\[].*)?$`)
-	// A column with such a name has offsets in some unit that is not seconds.
-	unitHeader = regexp.MustCompile(`(?i)(^|[^a-z])(ms|millis(econds?)?|min(ute)?s?|h|hours?|days?)($|[^a-z])`)
+const (
+	// maxTitleRows is how far down the header is looked for.
+	maxTitleRows = 20
+	maxColumns   = 10_000
 )
+
+var separatorLine = regexp.MustCompile(`(?i)^\s*"?sep=(.)`)
 
 // row is a record that is not blank, with its cells trimmed.
 type row struct {
@@ -39,7 +38,9 @@ type rowReader struct{ *csv.Reader }
 
 func newRowReader(text []byte, separator rune) rowReader {
 	r := csv.NewReader(bytes.NewReader(text))
-	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace = separator, -1, separator != '\t'
+	r.Comma = separator
+	r.FieldsPerRecord = -1
+	r.TrimLeadingSpace = separator != '\t'
 	return rowReader{r}
 }
 
@@ -61,122 +62,90 @@ func (r rowReader) next() (row, error) {
 
 func isFilled(cell string) bool { return cell != "" }
 
-// table is a CSV file whose header has been found.
-type table struct {
-	rowReader
-	header []string
-	first  row
-}
-
-// findTable skips a title, and reports whether the separator gives a table. One without a header has columns without names.
-func findTable(text []byte, separator rune) (*table, bool) {
-	t := &table{rowReader: newRowReader(text, separator)}
-	t.LazyQuotes = true
+// findHeader skips a title, and reports whether the separator gives a table. The header is nil if the table has none.
+func (r rowReader) findHeader() (header []string, first row, found bool) {
+	r.LazyQuotes = true
+	// A stray quote among the values would swallow the rows after it.
+	defer func() { r.LazyQuotes = false }()
 	for range maxTitleRows {
-		r, err := t.next()
+		next, err := r.next()
 		switch {
 		case err != nil:
-			return nil, false
-		case len(r.cells) < 2:
-		case slices.ContainsFunc(t.header, timeHeader.MatchString), r.hasValues():
-			if t.header == nil {
-				t.header = make([]string, len(r.cells))
-			}
-			// A stray quote among the values would swallow the rows after it.
-			t.first, t.LazyQuotes = r, false
-			return t, true
+			return nil, row{}, false
+		case len(next.cells) < 2:
+		case slices.ContainsFunc(header, timeHeader.MatchString), next.hasValues():
+			return header, next, true
 		default:
-			t.header = r.cells
+			header = next.cells
 		}
 	}
-	return nil, false
+	return nil, row{}, false
 }
 
 // hasValues tells a row of the table from a title or a header. It may be a row with a wrong time, which is then reported.
 func (r row) hasValues() bool {
-	_, err := new(clock).parse(r.cells[0])
-	return !slices.ContainsFunc(r.cells, timeHeader.MatchString) && (err == nil || quantity.MatchString(r.cells[1]) && strings.ContainsAny(r.cells[0], "0123456789"))
+	first := r.cells[0]
+	switch {
+	case slices.ContainsFunc(r.cells, timeHeader.MatchString):
+		return false
+	case startsCount(first), plainNumber.MatchString(first), isDate(first):
+		return true
+	case strings.ContainsAny(first, digits) && quantity.MatchString(r.cells[1]):
+		return true
+	default:
+		return isDate(r.cells[1]) && quantity.MatchString(r.cell(2))
+	}
 }
 
 func parseCSV(text []byte) (*Load, error) {
-	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	// The comma is last, because it may be a decimal sign between the others.
 	separators := "\t;|,"
 	if match := separatorLine.FindSubmatch(text); match != nil {
 		separators = string(match[1])
 	}
 	for _, separator := range separators {
-		if t, found := findTable(text, separator); found {
-			return t.read()
+		rows := newRowReader(text, separator)
+		header, first, found := rows.findHeader()
+		if !found {
+			continue
 		}
+		t, err := rows.readTable(header, first)
+		if err != nil {
+			return nil, err
+		}
+		return t.load()
 	}
 	return nil, errors.New("found no table; it needs a header such as time,cpu and then a row for each time, such as 90s,250m")
 }
 
-// timeColumns returns the column of the times: the one that is named so, or else the first.
-// It is two columns if the date and the time of day are apart.
-func (t *table) timeColumns() []int {
-	named := func(name string) int {
-		return slices.IndexFunc(t.header, func(h string) bool { return strings.EqualFold(h, name) })
+func (r rowReader) readTable(header []string, next row) (*table, error) {
+	t := &table{header: header, hasHeader: header != nil, separator: r.Comma}
+	if !t.hasHeader {
+		t.header = make([]string, len(next.cells))
 	}
-	if date, clock := named("date"), named("time"); date >= 0 && clock >= 0 {
-		return []int{date, clock}
+	width := len(t.header)
+	if width > maxColumns {
+		return nil, fmt.Errorf("it has more than the limit of %s columns; give each time a row, and each metric a column", humanize.Comma(maxColumns))
 	}
-	return []int{max(0, slices.IndexFunc(t.header, timeHeader.MatchString))}
-}
-
-func (t *table) read() (*Load, error) {
-	if err := checkSize(2, len(t.header)-1); err != nil {
-		return nil, err
-	}
-	at := t.timeColumns()
-	reader := clock{otherUnit: unitHeader.MatchString(t.header[at[0]])}
-	var times []time.Time
-	var lines []int
-	cells := make([][]string, len(t.header))
-	for r, err := t.first, error(nil); !errors.Is(err, io.EOF); r, err = t.next() {
-		if err == nil {
-			err = t.checkRow(r, len(times))
+	t.columns = make([][]string, width)
+	for {
+		if len(next.cells) > width && slices.ContainsFunc(next.cells[width:], isFilled) {
+			return nil, fmt.Errorf("line %d has %d cells, but the table has %d columns; if a number has a comma in it, write it as 1234.5", next.line, len(next.cells), width)
+		}
+		if err := checkSize(len(t.lines)+1, width-1); err != nil {
+			return nil, err
+		}
+		t.lines = append(t.lines, next.line)
+		for i := range t.columns {
+			t.columns[i] = append(t.columns[i], next.cell(i))
+		}
+		var err error
+		next, err = r.next()
+		if errors.Is(err, io.EOF) {
+			return t, nil
 		}
 		if err != nil {
 			return nil, err
 		}
-		text := r.cell(at[0])
-		if len(at) > 1 {
-			text += " " + r.cell(at[1])
-		}
-		when, err := reader.parse(text)
-		if err != nil {
-			return nil, fmt.Errorf("line %d: the time %.40q %w", r.line, text, err)
-		}
-		times, lines = append(times, when), append(lines, r.line)
-		for i := range cells {
-			cells[i] = append(cells[i], r.cell(i))
-		}
 	}
-
-	var columns []*Column
-	for i, name := range t.header {
-		if !slices.Contains(at, i) && (name != "" || slices.ContainsFunc(cells[i], isFilled)) {
-			if name == "" {
-				name = fmt.Sprint("column ", i+1)
-			}
-			columns = append(columns, &Column{Name: name, cells: cells[i], pointMayGroup: t.Comma == ';'})
-		}
-	}
-	if len(columns) == 0 {
-		return nil, errors.New("it has times, but no column of values")
-	}
-	l, err := newLoad(times, columns, func(row int) string { return fmt.Sprint("line ", lines[row]) })
-	if err == nil {
-		l.Relative = reader.kind == offset
-	}
-	return l, err
-}
-
-func (t *table) checkRow(r row, before int) error {
-	if len(r.cells) > len(t.header) && slices.ContainsFunc(r.cells[len(t.header):], isFilled) {
-		return fmt.Errorf("line %d has %d cells, but the table has %d columns; if a number has a comma in it, write it as 1234.5", r.line, len(r.cells), len(t.header))
-	}
-	return checkSize(before+1, len(t.header)-1)
 }

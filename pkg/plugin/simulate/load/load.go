@@ -28,12 +28,14 @@ type Load struct {
 	// Offsets has each row's time after Start. There are at least two, and they increase.
 	Offsets []time.Duration
 	Columns []*Column
+	// Warnings are those that Prometheus gave with its answer.
+	Warnings []string
 }
 
 // Column is one series. Its cells are parsed on demand, so that a column that nothing uses may hold anything.
 type Column struct {
 	Name string
-	// Alias is a Prometheus series' name without its labels.
+	// Alias is the name without a Prometheus series' labels, or without a unit in brackets.
 	Alias string
 
 	cells []string
@@ -42,8 +44,14 @@ type Column struct {
 	// pointMayGroup is set for a kind of file in which 1.234 can be a thousand and more.
 	pointMayGroup bool
 	// reversed is set if the file has the latest row first.
-	reversed bool
+	reversed       bool
+	fromPrometheus bool
 }
+
+var (
+	errRepeatedTime = errors.New("give each time one row, and each series a column")
+	errOutOfOrder   = errors.New("sort the rows by time, and use UTC if the clocks changed")
+)
 
 // Read reads a file, or standard input.
 func Read(path string, stdin io.Reader) (*Load, error) {
@@ -52,12 +60,13 @@ func Read(path string, stdin io.Reader) (*Load, error) {
 		return nil, err
 	}
 	parse := parseCSV
-	switch start := bytes.TrimSpace(text); {
+	start := bytes.TrimSpace(text)
+	switch {
 	case len(start) == 0:
 		return nil, fmt.Errorf("%s is empty", cli.FileName(path))
 	case bytes.IndexByte(start, 0) >= 0:
 		return nil, fmt.Errorf("%s is not text; save it as CSV in UTF-8", cli.FileName(path))
-	case start[0] == '{' || start[0] == '[':
+	case start[0] == '{', start[0] == '[', bytes.Contains(start, []byte(`"resultType"`)):
 		parse = parsePrometheus
 	}
 	l, err := parse(text)
@@ -70,6 +79,16 @@ func Read(path string, stdin io.Reader) (*Load, error) {
 // Length is the time from the first row to the last.
 func (l *Load) Length() time.Duration { return l.Offsets[len(l.Offsets)-1] }
 
+// Steps returns the median time from one row to the next, and the longest.
+func (l *Load) Steps() (median, longest time.Duration) {
+	steps := make([]time.Duration, len(l.Offsets)-1)
+	for i := range steps {
+		steps[i] = l.Offsets[i+1] - l.Offsets[i]
+	}
+	slices.Sort(steps)
+	return steps[(len(steps)-1)/2], steps[len(steps)-1]
+}
+
 // newLoad takes rows in the order of their times, or in the reverse of it.
 func newLoad(times []time.Time, columns []*Column, place func(row int) string) (*Load, error) {
 	if len(times) < 2 {
@@ -79,9 +98,11 @@ func newLoad(times []time.Time, columns []*Column, place func(row int) string) (
 	for i := 1; i < len(times); i++ {
 		switch {
 		case times[i].Equal(times[i-1]):
-			return nil, fmt.Errorf("%s has the same time as %s; give each time one row, and each metric a column", place(i), place(i-1))
+			return nil, fmt.Errorf("%s has the same time as %s; %w", place(i), place(i-1), errRepeatedTime)
+		case times[i].Equal(times[0]):
+			return nil, fmt.Errorf("%s starts again at the time of %s, as if there were several series; %w", place(i), place(0), errRepeatedTime)
 		case times[i].Before(times[i-1]) != reversed:
-			return nil, fmt.Errorf("%s is out of order after %s; sort the rows by time, and use UTC if the clocks changed", place(i), place(i-1))
+			return nil, fmt.Errorf("%s is out of order after %s; %w", place(i), place(i-1), errOutOfOrder)
 		}
 	}
 	if reversed {

@@ -1,105 +1,140 @@
 package load
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/prometheus/common/model"
 )
 
+var (
+	errOtherJSON = errors.New("it is JSON, but not the answer to a Prometheus range query; save it as CSV, with a column of times and one for each metric")
+	// nullValue is what a script may put for NaN. A model.SamplePair would take it for 0.
+	nullValue = regexp.MustCompile(`,\s*null\s*\]`)
+)
+
 // answer is that of /api/v1/query_range. Its data alone is taken too.
 type answer struct {
 	Error      string
+	Warnings   []string
 	Data       *answer
 	ResultType string
 	Result     json.RawMessage
 }
 
-type series struct {
-	Metric model.Metric
-	Values [][2]token
+// unwrap returns the list of series, which is all that promtool prints.
+func unwrap(text []byte) (result []byte, warnings []string, err error) {
+	if text[0] == '[' {
+		return text, nil, nil
+	}
+	var a answer
+	var otherType *json.UnmarshalTypeError
+	if err := json.Unmarshal(text, &a); errors.As(err, &otherType) {
+		return nil, nil, errOtherJSON
+	} else if err != nil {
+		return nil, nil, unreadable(err)
+	}
+	data := cmp.Or(a.Data, &a)
+	switch {
+	case a.Error != "":
+		return nil, nil, fmt.Errorf("the query failed: %.200s", a.Error)
+	case data.ResultType == "" || data.Result == nil:
+		return nil, nil, errOtherJSON
+	case data.ResultType != model.ValMatrix.String():
+		return nil, nil, fmt.Errorf("its result is a %.20s, which has only one time; ask /api/v1/query_range", data.ResultType)
+	default:
+		return data.Result, a.Warnings, nil
+	}
 }
 
-// token is a JSON number or string, as it is written.
-type token string
-
-func (t *token) UnmarshalJSON(text []byte) error {
-	*t = token(strings.Trim(string(text), `"`))
-	return nil
+func unreadable(err error) error {
+	return fmt.Errorf("cannot be read as the answer to a Prometheus range query: %w", err)
 }
 
-func decodeSeries(text []byte) ([]series, error) {
-	// promtool prints the list of series alone.
-	if strings.HasPrefix(strings.TrimSpace(string(text)), "{") {
-		a := &answer{}
-		if err := json.Unmarshal(text, a); err != nil {
-			return nil, err
-		}
-		switch data := cmp.Or(a.Data, a); {
-		case a.Error != "":
-			return nil, fmt.Errorf("the query failed: %.200s", a.Error)
-		case data.ResultType == "" || data.Result == nil:
-			return nil, errors.New("it has no data.resultType and data.result")
-		case data.ResultType != "matrix":
-			return nil, fmt.Errorf("its result is a %.20s, which has only one time; ask /api/v1/query_range", data.ResultType)
-		default:
-			text = data.Result
+func decodeMatrix(result []byte) (model.Matrix, error) {
+	if bytes.Contains(result, []byte("null")) {
+		result = nullValue.ReplaceAll(result, []byte(`,"NaN"]`))
+	}
+	var matrix model.Matrix
+	if err := json.Unmarshal(result, &matrix); err != nil {
+		return nil, unreadable(err)
+	}
+	for i, series := range matrix {
+		switch {
+		case series == nil, series.Metric == nil && series.Values == nil:
+			return nil, errOtherJSON
+		case len(series.Histograms) > 0:
+			return nil, fmt.Errorf("series %d is a histogram; ask for a number, as with histogram_count(rate(...))", i+1)
+		case series.Values == nil:
+			return nil, fmt.Errorf("series %d has no list of values; ask /api/v1/query_range", i+1)
 		}
 	}
-	var all []series
-	err := json.Unmarshal(text, &all)
-	return all, err
+	return matrix, nil
+}
+
+// timesOf returns each time that any series has, in order.
+func timesOf(matrix model.Matrix) ([]model.Time, error) {
+	var times []model.Time
+	for i, series := range matrix {
+		for j, sample := range series.Values {
+			if j > 0 && sample.Timestamp <= series.Values[j-1].Timestamp {
+				return nil, fmt.Errorf("series %d, value %d: the time %s is not after the one before it", i+1, j+1, sample.Timestamp)
+			}
+			times = append(times, sample.Timestamp)
+		}
+	}
+	slices.Sort(times)
+	times = slices.Compact(times)
+	switch {
+	case len(times) == 0:
+		return nil, errors.New("the query found no values")
+	case times[len(times)-1].Unix() >= maxUnixSeconds:
+		return nil, fmt.Errorf("the time %s is not Unix seconds, as those of Prometheus are", times[len(times)-1])
+	default:
+		return times, checkSize(len(times), len(matrix))
+	}
 }
 
 // parsePrometheus makes a row of each time that any series has. A series that lacks the time has an empty cell there.
 func parsePrometheus(text []byte) (*Load, error) {
-	all, err := decodeSeries(text)
+	result, warnings, err := unwrap(bytes.TrimSpace(text))
 	if err != nil {
-		return nil, fmt.Errorf("cannot be read as the answer to a Prometheus range query: %w", err)
+		return nil, err
 	}
-	var reader clock
-	var rows []time.Time
-	times := make([][]time.Time, len(all))
-	for i, s := range all {
-		if err := checkSize(len(s.Values), len(all)); err != nil {
-			return nil, err
-		}
-		for j, point := range s.Values {
-			t, err := reader.parse(string(point[0]))
-			if err == nil && j > 0 && !t.After(times[i][j-1]) {
-				err = errors.New("is not after the one before it")
-			}
-			if err != nil {
-				return nil, fmt.Errorf("series %d, value %d: the time %.40q %w", i+1, j+1, point[0], err)
-			}
-			times[i] = append(times[i], t)
-		}
-		rows = append(rows, times[i]...)
+	matrix, err := decodeMatrix(result)
+	if err != nil {
+		return nil, err
 	}
-	slices.SortFunc(rows, time.Time.Compare)
-	if rows = slices.CompactFunc(rows, time.Time.Equal); len(rows) == 0 {
-		return nil, errors.New("the query found no values")
-	}
-	if err := checkSize(len(rows), len(all)); err != nil {
+	rows, err := timesOf(matrix)
+	if err != nil {
 		return nil, err
 	}
 
-	columns := make([]*Column, len(all))
-	for i, s := range all {
-		columns[i] = &Column{Name: s.Metric.String(), Alias: string(s.Metric[model.MetricNameLabel]), cells: make([]string, len(rows))}
-		for j, t := range times[i] {
-			row, _ := slices.BinarySearchFunc(rows, t, time.Time.Compare)
-			columns[i].cells[row] = string(s.Values[j][1])
+	var columns []*Column
+	for _, series := range matrix {
+		cells := make([]string, len(rows))
+		for _, sample := range series.Values {
+			row, _ := slices.BinarySearch(rows, sample.Timestamp)
+			cells[row] = strconv.FormatFloat(float64(sample.Value), 'g', -1, 64)
 		}
+		columns = append(columns, &Column{Name: series.Metric.String(), Alias: string(series.Metric[model.MetricNameLabel]), cells: cells, fromPrometheus: true})
 	}
-	l, err := newLoad(rows, columns, func(row int) string { return "at " + rows[row].Format(time.RFC3339) })
-	if err == nil {
-		l.Relative = reader.kind == offset
+	times := make([]time.Time, len(rows))
+	for i, row := range rows {
+		times[i] = row.Time().UTC()
 	}
-	return l, err
+	l, err := newLoad(times, columns, func(row int) string { return "at " + times[row].Format(time.RFC3339) })
+	if err != nil {
+		return nil, err
+	}
+	l.Relative = rows[0].Unix() < minUnixSeconds
+	l.Warnings = warnings
+	return l, nil
 }

@@ -78,10 +78,12 @@ func (s *Scenario) checkCount(replicas int32) error {
 
 // Run syncs as the controller does, from the load's first row to its last. Check must have passed.
 func (s *Scenario) Run(ctx context.Context) (*Run, error) {
-	run, w := &Run{Scenario: s, Rescales: []hpav2.Rescale{}}, newWorkload(s)
+	run := &Run{Scenario: s, Rescales: []hpav2.Rescale{}}
+	w := newWorkload(s)
 	observer := observe.Observer{Targets: w, Pods: w, Metrics: w}
 	settings, features := s.Settings, s.Config.Features
-	grid, end := schedule.Grid{Epoch: s.Load.Start, Global: s.Config.SyncPeriod}, s.Load.Start.Add(s.Load.Length())
+	grid := schedule.Grid{Epoch: s.Load.Start, Global: s.Config.SyncPeriod}
+	end := s.Load.Start.Add(s.Load.Length())
 	history := decision.NewHistory(decision.FromCreation)
 	// An HPA that may scale to zero is taken to have put its target there.
 	status := explain.MarkScaledToZero(&explain.Status{}, s.Replicas == 0 && settings.Spec.Min == 0, s.Load.Start)
@@ -98,7 +100,8 @@ func (s *Scenario) Run(ctx context.Context) (*Run, error) {
 				return nil, err
 			}
 			report := explain.Report{Result: result, HPASpec: &settings.HPASpec, Time: now}
-			status, run.Rescales = features.Render(status, report), append(run.Rescales, explain.RescaleOf(report))
+			status = features.Render(status, report)
+			run.Rescales = append(run.Rescales, explain.RescaleOf(report))
 			w.resize(result.Desired)
 		}
 		now = settings.NoLaterThanPauseEnds(now, grid.Next(now, s.Config.PeriodAfter(settings, &result), 0))

@@ -2,10 +2,12 @@ package replay
 
 import (
 	"iter"
+	"slices"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
@@ -24,9 +26,11 @@ func (r *Run) Spans() iter.Seq[Span] {
 		for from, row := time.Duration(0), 0; row+1 < len(offsets); {
 			span := Span{from, offsets[row+1], row, steps[0].replicas, steps[0].ready}
 			if len(steps) > 1 && steps[1].at <= span.To {
-				span.To, steps = steps[1].at, steps[1:]
+				steps = steps[1:]
+				span.To = steps[0].at
 			}
-			if from = span.To; from == offsets[row+1] {
+			from = span.To
+			if from == offsets[row+1] {
 				row++
 			}
 			if !yield(span) {
@@ -36,8 +40,8 @@ func (r *Run) Spans() iter.Seq[Span] {
 	}
 }
 
-// Capacity returns the demand at which that many ready pods are on target, in thousandths. That of a Value target is the target.
-func (m *Metric) Capacity(ready int32) exact.Int {
+// AtTarget returns the demand at which that many ready pods are on target, in thousandths. That of a Value target is the target.
+func (m *Metric) AtTarget(ready int32) exact.Int {
 	switch m.TargetType {
 	case autoscalingv2.ValueMetricType:
 		return m.Target
@@ -50,7 +54,7 @@ func (m *Metric) Capacity(ready int32) exact.Int {
 
 // Summary is a run in a few figures.
 type Summary struct {
-	// OverTarget is the time in which the demand on some metric was above the capacity.
+	// OverTarget is the time in which the demand on some metric was above its target.
 	// FarOverTarget is the part of it in which the excess was more than a tenth, whatever the HPA's tolerance.
 	OverTarget, FarOverTarget time.Duration
 	// Failed is the time in which some metric had no value.
@@ -61,29 +65,57 @@ type Summary struct {
 
 // Summary sums up the run.
 func (r *Run) Summary() Summary {
-	s, tenth := Summary{Peak: r.Replicas}, exact.Ratio{Num: exact.Of(1), Den: exact.Of(10)}
+	s := Summary{Peak: r.Replicas}
 	for _, rescale := range r.Rescales {
 		s.Peak = max(s.Peak, rescale.To)
 	}
 	var replicaSeconds float64
 	for span := range r.Spans() {
-		var over, far, failed time.Duration
 		length := span.To - span.From
-		for _, m := range r.Metrics {
-			demand := m.Demand[span.Row]
-			switch ratio := (exact.Ratio{Num: exact.Of(demand.Milli), Den: m.Capacity(span.Ready)}); {
-			case demand.Failed:
-				failed = length
-			case ratio.CmpOne() <= 0:
-			case ratio.Den.Sign() > 0 && ratio.Near(tenth, tenth):
-				over = length
-			default:
-				over, far = length, length
-			}
+		over, farOver, failed := r.judge(span)
+		if over {
+			s.OverTarget += length
 		}
-		s.OverTarget, s.FarOverTarget, s.Failed = s.OverTarget+over, s.FarOverTarget+far, s.Failed+failed
+		if farOver {
+			s.FarOverTarget += length
+		}
+		if failed {
+			s.Failed += length
+		}
 		replicaSeconds += float64(span.Replicas) * length.Seconds()
 	}
 	s.ReplicaHours = replicaSeconds / time.Hour.Seconds()
 	return s
+}
+
+// judge reports whether any metric is over its target in the span, is over it by more than a tenth, and has failed.
+func (r *Run) judge(span Span) (over, farOver, failed bool) {
+	for _, m := range r.Metrics {
+		value := m.Demand[span.Row]
+		demand, onTarget := exact.Of(value.Milli), m.AtTarget(span.Ready)
+		failed = failed || value.Failed
+		over = over || demand.Cmp(onTarget) > 0
+		farOver = farOver || demand.Mul(exact.Of(10)).Cmp(onTarget.Mul(exact.Of(11))) > 0
+	}
+	return over, farOver, failed
+}
+
+// Capacity is a demand, with the thousandths of it that one pod can serve.
+type Capacity struct {
+	Demand []load.Value
+	PerPod exact.Int
+}
+
+// Overloaded returns the time in which any of the demands was more than the ready pods could serve. No target has a part in it.
+func (r *Run) Overloaded(capacities []Capacity) (total time.Duration) {
+	for span := range r.Spans() {
+		exceeded := func(c Capacity) bool {
+			served := c.PerPod.Mul(exact.Of(span.Ready))
+			return exact.Of(c.Demand[span.Row].Milli).Cmp(served) > 0
+		}
+		if slices.ContainsFunc(capacities, exceeded) {
+			total += span.To - span.From
+		}
+	}
+	return total
 }

@@ -62,7 +62,8 @@ func (w *workload) addRequest(container string, request decision.Request) {
 	if container != "" {
 		i := slices.IndexFunc(t.Containers, func(c decision.Container) bool { return c.Name == container })
 		if i < 0 {
-			i, t.Containers = len(t.Containers), append(t.Containers, decision.Container{Name: container})
+			i = len(t.Containers)
+			t.Containers = append(t.Containers, decision.Container{Name: container})
 		}
 		requests = &t.Containers[i].Requests
 	}
@@ -75,25 +76,31 @@ func (w *workload) addRequest(container string, request decision.Request) {
 func (w *workload) resize(replicas int32) {
 	for len(w.pods) < int(replicas) {
 		pod := &observe.Pod{PodState: w.template}
-		pod.Name, pod.Phase, pod.Ready, pod.Started = strconv.Itoa(len(w.pods)), corev1.PodPending, corev1.ConditionFalse, w.now
+		pod.Name = strconv.Itoa(len(w.pods))
+		pod.Phase, pod.Ready = corev1.PodPending, corev1.ConditionFalse
+		pod.Started = w.now
 		w.pods = append(w.pods, pod)
 	}
-	w.pods, w.ready = w.pods[:replicas], min(w.ready, int(replicas))
+	w.pods = w.pods[:replicas]
+	w.ready = min(w.ready, int(replicas))
 	w.record(w.now)
 }
 
 func (w *workload) advance(now time.Time) {
-	for w.now = now; w.ready < len(w.pods); {
+	w.now = now
+	for w.ready < len(w.pods) {
 		pod := w.pods[w.ready]
 		readyAt := pod.Started.Add(w.scenario.Startup)
 		if readyAt.After(now) {
 			break
 		}
-		pod.Phase, pod.Ready, pod.ReadyChanged = corev1.PodRunning, corev1.ConditionTrue, readyAt
+		pod.Phase, pod.Ready = corev1.PodRunning, corev1.ConditionTrue
+		pod.ReadyChanged = readyAt
 		w.ready++
 		w.record(readyAt)
 	}
-	for l := w.scenario.Load; w.row+1 < len(l.Offsets) && l.Offsets[w.row+1] <= now.Sub(l.Start); {
+	l := w.scenario.Load
+	for w.row+1 < len(l.Offsets) && l.Offsets[w.row+1] <= now.Sub(l.Start) {
 		w.row++
 	}
 }
@@ -107,8 +114,11 @@ func (w *workload) record(at time.Time) {
 }
 
 func (w *workload) Target(context.Context, *observe.Claim) (observe.Target, error) {
-	target, scale := w.target, *w.target.Scale
-	scale.Replicas, scale.StatusReplicas, target.Scale = int32(len(w.pods)), int32(len(w.pods)), &scale
+	scale := *w.target.Scale
+	scale.Replicas = int32(len(w.pods))
+	scale.StatusReplicas = scale.Replicas
+	target := w.target
+	target.Scale = &scale
 	return target, nil
 }
 
@@ -119,7 +129,8 @@ func (w *workload) Select(string, *observe.Selector) []*observe.Pod { return sli
 func (w *workload) Read(_ context.Context, q *observe.Query) []decision.Reading {
 	readings := make([]decision.Reading, len(w.scenario.Metrics))
 	for i, m := range w.scenario.Metrics {
-		switch demand := m.Demand[w.row]; {
+		demand := m.Demand[w.row]
+		switch {
 		case !q.Wants(m.Metric):
 		case demand.Failed:
 			readings[i] = metricsapi.Failed(m.Metric, errNoValue)
@@ -138,7 +149,9 @@ func (w *workload) share(total int64, samples map[string]decision.Sample) map[st
 		clear(samples)
 	}
 	for i, pod := range w.pods[:w.ready] {
-		samples[pod.Name] = decision.Sample{Value: exact.Of((total + int64(w.ready-1-i)) / int64(w.ready)), Since: w.now}
+		later := w.ready - 1 - i
+		part := (total + int64(later)) / int64(w.ready)
+		samples[pod.Name] = decision.Sample{Value: exact.Of(part), Since: w.now}
 	}
 	return samples
 }

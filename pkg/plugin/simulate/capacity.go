@@ -1,0 +1,94 @@
+package simulate
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/replay"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
+)
+
+// checkQuantities checks a flag that gives an amount for each of some metrics.
+func checkQuantities(flag string, amounts map[string]string) error {
+	for _, key := range slices.Sorted(maps.Keys(amounts)) {
+		milli, err := load.ParseQuantity(amounts[key])
+		if err != nil || milli == 0 {
+			return fmt.Errorf("%s: %s must be a quantity above zero, such as 500m or 1Gi, not %q", flag, key, amounts[key])
+		}
+	}
+	return nil
+}
+
+// given returns the amount that a flag has for a metric. checkQuantities must have passed.
+func given(amounts map[string]string, m *decision.Metric) (exact.Int, bool) {
+	for _, name := range []string{fullName(m), m.Name} {
+		for _, key := range slices.Sorted(maps.Keys(amounts)) {
+			if strings.EqualFold(key, name) {
+				milli, _ := load.ParseQuantity(amounts[key])
+				return exact.Of(milli), true
+			}
+		}
+	}
+	return exact.Int{}, false
+}
+
+// podCapacity returns how much of a metric one of the subject's pods can serve, if that is known.
+func (o *options) podCapacity(s *subject, m *decision.Metric) (exact.Int, bool) {
+	if capacity, ok := given(o.capacity, m); ok {
+		return capacity, true
+	}
+	if !m.IsResource() {
+		return exact.Int{}, false
+	}
+	request, err := o.request(s, m)
+	return request, err == nil
+}
+
+// addCapacities judges a subject by its own metrics and by those of the other HPAs for its target, so that an HPA
+// does not look better for ignoring a metric.
+func (o *options) addCapacities(s *subject, subjects []*subject) {
+	type judged struct {
+		metric string
+		column *load.Column
+	}
+	seen := map[judged]bool{}
+	for _, other := range subjects {
+		if other.target() != s.target() {
+			continue
+		}
+		for i, m := range other.scenario.Metrics {
+			key := judged{fullName(m.Metric), other.demands[i].column}
+			perPod, known := o.podCapacity(s, m.Metric)
+			if seen[key] || !known {
+				continue
+			}
+			seen[key] = true
+			s.capacities = append(s.capacities, capacity{replay.Capacity{Demand: m.Demand, PerPod: perPod}, key.metric, other.demands[i].measure})
+		}
+	}
+}
+
+func (s *subject) target() observe.Key {
+	return observe.KeyOf(s.Namespace, s.Stored.Spec.ScaleTargetRef)
+}
+
+// capacity is what one pod can serve of one metric.
+type capacity struct {
+	replay.Capacity
+	metric  string
+	measure load.Measure
+}
+
+func (c capacity) String() string {
+	milli, fits := c.PerPod.Int64()
+	if !fits {
+		milli = math.MaxInt64
+	}
+	return c.metric + " " + amount(milli, c.measure)
+}
