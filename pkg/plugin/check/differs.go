@@ -24,7 +24,7 @@ type comparison struct {
 
 func answerOf(d *decision.Decision) stock.Answer {
 	a := stock.Answer{Replicas: d.Desired, Ambiguous: d.Obstacle == hpav2.ReasonAmbiguousSelector}
-	if d.Blind() && d.Desired == d.Current {
+	if d.CannotRecommend() && d.Desired == d.Current {
 		a.Problem = d.Detail
 		if a.Problem == "" {
 			a.Problem = explain.Problem(d, d.Invalid()[0])

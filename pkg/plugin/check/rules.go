@@ -60,7 +60,7 @@ func (c *comparison) oneIsAmbiguous() bool { return c.ours.Ambiguous != c.theirs
 
 func (c *comparison) lacksSelector() bool { return c.Target.Selector == nil }
 
-func (c *comparison) wakes() bool { return c.d.Current == 0 && c.d.Blind() && c.ours.Problem == "" }
+func (c *comparison) wakes() bool { return c.d.Current == 0 && c.d.CannotRecommend() && c.ours.Problem == "" }
 
 func (c *comparison) podNames(chosen func(live.Pod) bool) sets.Set[string] {
 	names := sets.New[string]()
@@ -108,7 +108,7 @@ func (c *comparison) missingValuesMatter() bool {
 		return v.Quantity == nil
 	}})
 	// To stock, a total is the same with and without a 0.
-	return matters || found && c.d.Blind()
+	return matters || found && c.d.CannotRecommend()
 }
 
 func (c *comparison) anyMetric(is func(*decision.Metric, *decision.Proposal) bool) bool {
