@@ -92,7 +92,6 @@ func TestTwoHPAs(t *testing.T) {
 		s.addRival(old.spec)
 		s.begin(live, 2)
 		s.showTarget(&old, 1)
-		s.start(defaultFlags)
 		s.after(2*period, live)
 		return s.reasonOf(hpaName, autoscalingv2.ScalingActive) + " " + s.reasonOf(rivalName, autoscalingv2.ScalingActive)
 	})
