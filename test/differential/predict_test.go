@@ -184,9 +184,9 @@ func (h *session) lastInheritedScale(s *syncPair) time.Time {
 	switch {
 	case first.current < left:
 		return first.at
-	case status.LastScaleTime == nil:
+	case status.LastScaleTime == nil, status.LastScaleTime.After(first.at):
 		return time.Time{}
 	default:
-		return slices.MinFunc([]time.Time{status.LastScaleTime.Add(time.Second - 1), first.at}, time.Time.Compare)
+		return status.LastScaleTime.Add(time.Second - 1)
 	}
 }

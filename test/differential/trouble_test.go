@@ -80,6 +80,57 @@ func TestAnEarlierRecommendationUnderLoad(t *testing.T) {
 	})
 }
 
+// After ten minutes at 10 replicas the load falls to 2. A minute later, one sync is in doubt.
+func TestDoubtDoesNotRestartTheWindow(t *testing.T) {
+	for name, c := range map[string]struct {
+		metric autoscalingv2.MetricSpec
+		doubt  func(*world)
+	}{
+		"a NaN series":  {queue(fixture.Average("50")), func(w *world) { w.addPods(10, ""); w.set("queue", "50", adapterNaN) }},
+		"a NaN sidecar": {fixture.CPU(50), func(w *world) { w.addPods(10, "10m"); w.addEntry("sidecar", adapterNaN) }},
+		"one NaN container": {fixture.CPU(50), func(w *world) {
+			w.addPods(5, "10m")
+			w.addEntry("sidecar", adapterNaN)
+			w.addPods(5, "10m")
+		}},
+		"restarts": {fixture.CPU(50), func(w *world) { w.addPods(10, "10m", startedAt("app", time.Now()), unreadySince(0)) }},
+		"few ready pods": {queue(fixture.Value("500")), func(w *world) {
+			w.addPods(1, "")
+			w.addPods(9, "", unreadySince(0))
+			w.set("queue", "1000")
+		}},
+	} {
+		onBoth(t, stabilization, name, []int32{10, 2}, []int32{10, 2}, func(s *side) []int32 {
+			empty := world{spec: fixture.Spec("web", c.metric), statusReplicas: 10}
+			steady, idle, doubtful := empty, empty, empty
+			steady.addPods(10, "50m")
+			steady.set("queue", "500")
+			idle.addPods(10, "10m")
+			idle.set("queue", "100")
+			s.begin(steady, 10)
+			virtual.Advance(10 * time.Minute)
+			s.after(time.Minute, idle)
+			c.doubt(&doubtful)
+			s.after(syncPeriod, doubtful)
+			return []int32{s.after(4*time.Minute-2*syncPeriod, idle), s.after(syncPeriod, idle)}
+		})
+	}
+}
+
+func TestTooFewReadyPodsDoNotDelayAScaleUp(t *testing.T) {
+	onBoth(t, direction, "beside an invalid metric", 7, 7, func(s *side) int32 {
+		starting := withWindows(60, 300)
+		starting.spec.Metrics = []autoscalingv2.MetricSpec{queue(fixture.Value("100")), fixture.CPU(50)}
+		starting.set("queue", "230")
+		ready := starting
+		starting.addPods(3, "", unreadySince(0))
+		ready.addPods(3, "")
+		s.begin(starting, 3)
+		virtual.Advance(2 * time.Minute)
+		return s.after(syncPeriod, ready)
+	})
+}
+
 func TestATargetThatIsRecreated(t *testing.T) {
 	for name, c := range map[string]struct {
 		world world
@@ -141,13 +192,13 @@ func TestAPeriodChangesOnlyThePeriod(t *testing.T) {
 }
 
 func TestLastScaleTimeInTheFuture(t *testing.T) {
-	onBoth(t, restart, "an hour ahead", []int32{2, 2}, []int32{10, 2}, func(s *side) []int32 {
+	onBoth(t, restart, "an hour ahead", 2, 2, func(s *side) int32 {
 		idle := asking(withWindows(0, 0), "2")
 		s.show(idle, 10)
 		s.editHPA(func(hpa *hpav2.HorizontalPodAutoscaler) {
 			hpa.Status.DesiredReplicas = 10
 			hpa.Status.LastScaleTime = new(metav1.NewTime(time.Now().Add(time.Hour)))
 		})
-		return []int32{s.begin(idle, 10), s.after(syncPeriod, idle)}
+		return s.begin(idle, 10)
 	})
 }

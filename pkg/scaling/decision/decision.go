@@ -45,6 +45,9 @@ type Proposal struct {
 	Index    int
 	Reason   hpav2.MetricReason
 	Replicas int32
+	// inDoubt is how many of Replicas are kept only because the samples cannot be relied on, or too few pods are ready.
+	// The windows do not remember those, or a few seconds of doubt would hold the count for a whole window.
+	inDoubt int32
 	// Problem is set exactly when the metric is invalid.
 	Problem string
 

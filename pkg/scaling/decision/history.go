@@ -124,7 +124,10 @@ func (h History) startedFrom(in *Input) History {
 	h.first = freshStart{replicas: in.Replicas, origin: h.origin}
 	h.downStarts = []freshStart{h.first}
 	h.lastRecommended = in.Replicas
-	h.inherited = earlier(h.inherited, in.Began)
+	if h.inherited.Sub(in.Began) >= time.Second {
+		// The earlier controller's clock was wrong, so its time tells nothing.
+		h.inherited = time.Time{}
+	}
 	if in.Replicas < h.handedOver {
 		// The earlier controller may have stopped between a scale-down and its status write.
 		h.inherited = in.Began
@@ -159,9 +162,20 @@ func (h *History) record(in *Input, d *Decision) {
 		h.restartDownWindow(hold, d.Spec)
 	}
 	h.outage = outage{}
-	if d.FromMetrics() {
-		h.lastRecommended = d.Selected.Replicas
-		h.highest.Add(now, d.Selected.Replicas, keep)
-		h.lowest.Add(now, d.Selected.Replicas, keep)
+	if !d.FromMetrics() {
+		return
 	}
+	h.lastRecommended = d.beyondDoubt()
+	h.highest.Add(now, h.lastRecommended, keep)
+	if h.lastRecommended == d.Selected.Replicas {
+		h.lowest.Add(now, h.lastRecommended, keep)
+	}
+}
+
+// beyondDoubt returns the recommendation without the replicas that are only kept in doubt.
+func (d *Decision) beyondDoubt() (replicas int32) {
+	for _, p := range d.Proposals {
+		replicas = max(replicas, p.Replicas-p.inDoubt)
+	}
+	return replicas
 }

@@ -27,22 +27,21 @@ func proposePerPod(in *Input, census *Census, m *Metric, reading *Reading) Propo
 	case !all.Valid():
 		return trusted
 	case !trusted.Valid() && all.Replicas < in.Replicas:
-		all.Unready, all.Missing = trusted.Unready, trusted.Missing
-		return all.waitForSamples(in, g.restarted)
+		all.Unready, all.Missing, all.Restarted = trusted.Unready, trusted.Missing, g.restarted
+		return all.keepInDoubt(in)
 	case trusted.Valid() && trusted.Replicas >= all.Replicas:
+		if trusted.Replicas <= in.Replicas {
+			trusted.inDoubt = trusted.Replicas - all.Replicas
+		}
 		return trusted
 	case mayBeOverloaded || all.Replicas <= in.Replicas:
 		return all
 	case trusted.Replicas < in.Replicas:
-		return trusted.waitForSamples(in, g.restarted)
+		trusted.Replicas, trusted.Reason, trusted.Restarted = in.Replicas, hpav2.MetricDamped, g.restarted
+		return trusted
 	default:
 		return trusted
 	}
-}
-
-func (p Proposal) waitForSamples(in *Input, restarted int32) Proposal {
-	p.Replicas, p.Reason, p.Restarted = in.Replicas, hpav2.MetricDamped, restarted
-	return p
 }
 
 // propose fills the empty groups, and decides from them.
@@ -75,7 +74,7 @@ func (g *groups) propose(in *Input, m *Metric, reading *Reading) Proposal {
 	p = g.byAverage(p, in, m, ratio)
 	if needed := g.revisionsNeed(in.Spec, m); needed > max(p.Replicas, in.Replicas) {
 		p = p.ask(ratio, needed)
-		p.ByRevision = true
+		p.ByRevision, p.inDoubt = true, 0
 	}
 	return p
 }

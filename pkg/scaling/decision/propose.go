@@ -35,7 +35,8 @@ func proposeForTotal(in *Input, census *Census, m *Metric, reading *Reading) Pro
 		p = proposeForAverage(in, m, reading.Value)
 	}
 	if reading.Partial && p.Valid() && p.Replicas < in.Replicas {
-		p.Replicas, p.Reason, p.Partial = in.Replicas, hpav2.MetricDamped, true
+		p = p.keepInDoubt(in)
+		p.Partial = true
 	}
 	return p
 }
@@ -106,13 +107,22 @@ func (p Proposal) keep(in *Input, ratio exact.Ratio, reason hpav2.MetricReason) 
 	return p
 }
 
+// keepInDoubt turns a scale-down into the current count, for this sync only.
+func (p Proposal) keepInDoubt(in *Input) Proposal {
+	p.inDoubt += in.Replicas - p.Replicas
+	p.Replicas, p.Reason = in.Replicas, hpav2.MetricDamped
+	return p
+}
+
 // askInDirection keeps the count where too few pods would shrink an overloaded target,
 // or the surplus pods of a rollout would grow one that has room to spare.
 func (p Proposal) askInDirection(in *Input, size size, ratio exact.Ratio, replicas int32) Proposal {
-	shrinksUnderLoad := ratio.CmpOne() > 0 && replicas < in.Replicas
-	growsBySurplus := ratio.CmpOne() < 0 && replicas > in.Replicas && size.inRollout()
-	if shrinksUnderLoad || growsBySurplus {
+	switch {
+	case ratio.CmpOne() > 0 && replicas < in.Replicas:
+		return p.ask(ratio, replicas).keepInDoubt(in)
+	case ratio.CmpOne() < 0 && replicas > in.Replicas && size.inRollout():
 		return p.keep(in, ratio, hpav2.MetricDamped)
+	default:
+		return p.ask(ratio, replicas)
 	}
-	return p.ask(ratio, replicas)
 }

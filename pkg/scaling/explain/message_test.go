@@ -7,7 +7,6 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -131,18 +130,6 @@ func TestDoubtfulSamplesAreExplained(t *testing.T) {
 	pod.Started, pod.ReadyChanged = restarted.Now.Add(-time.Hour), restarted.Now
 	pod.StartDelays = []int32{3590}
 	expectMessage(t, restarted, nil, "cpu is below target, but the count stays at 2 to wait for 1 restarted pod")
-}
-
-func TestLastScaleTimeIsNeverInTheFuture(t *testing.T) {
-	spec := fixture.Spec("web", queue)
-	in := inputFor(spec, 2, 2)
-	for stored, want := range map[time.Duration]time.Duration{time.Hour: 0, -time.Hour: -time.Hour} {
-		previous := &Status{LastScaleTime: new(metav1.NewTime(in.Now.Add(stored)))}
-		status := Features{}.Render(previous, Report{Result: decision.Result{Decision: decision.Decide(in, nil)}, HPASpec: &spec, Time: in.Now})
-		if got := status.LastScaleTime.Sub(in.Now); got != want {
-			t.Errorf("%s from now became %s", stored, got)
-		}
-	}
 }
 
 func TestAScaleUpThatTheAverageDoesNotShowIsExplained(t *testing.T) {

@@ -39,9 +39,7 @@ func (f Features) Render(previous *Status, r Report) *Status {
 		CurrentMetrics:  currentMetrics(r.HPASpec.Metrics, r.Decision),
 		Conditions:      f.conditions(previous.Conditions, r),
 	}
-	// A time in the future is from another leader's clock, and would count as new after each restart.
-	inFuture := s.LastScaleTime != nil && s.LastScaleTime.After(r.Time)
-	if r.Rescaled() || inFuture {
+	if r.Rescaled() {
 		s.LastScaleTime = new(metav1.NewTime(r.Time))
 	}
 	if f.Generation {
