@@ -10,8 +10,8 @@ import (
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
 
-// One scenario in crowdedOdds has hundreds of HPAs. Those take half of the test's time.
-const crowdedOdds = 50
+// isCrowded picks the scenarios that have hundreds of HPAs. They take most of the test's time.
+func isCrowded(seed uint64) bool { return seed%50 == 0 }
 
 type generator struct {
 	*rand.Rand
@@ -30,7 +30,7 @@ func (g *generator) between(from, to time.Duration) time.Duration {
 }
 
 func generate(seed uint64) scenario {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, seed)), crowded: seed%crowdedOdds == 0}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, seed)), crowded: isCrowded(seed)}
 	g.incident = g.between(30*time.Second, 90*time.Second)
 	g.duration = g.between(30*time.Second, oneOf(g, 2*time.Minute, 4*time.Minute, 8*time.Minute))
 	s := scenario{seed: seed, adapterLatency: oneOf(g, 10*time.Millisecond, 50*time.Millisecond, 200*time.Millisecond)}
@@ -48,17 +48,10 @@ func generate(seed uint64) scenario {
 	// The end leaves time for the longest window to pass after the trouble.
 	var window time.Duration
 	for _, group := range s.fleet {
-		window = max(window, cmp.Or(group.behavior, &behavior{downWindow: defaultWindow}).downWindow)
+		window = max(window, group.downWindow())
 	}
 	s.length = max(s.troubleEnds(), g.incident+g.duration) + window + 90*time.Second
 	return s
-}
-
-func (s *scenario) troubleEnds() (end time.Duration) {
-	for _, t := range s.troubles {
-		end = max(end, t.until)
-	}
-	return end
 }
 
 func (g *generator) few() (fleet []group) {
@@ -169,6 +162,9 @@ func (g *generator) metricTrouble(t *trouble, victim *group) {
 		t.delay = oneOf(g, 500*time.Millisecond, 3*time.Second, 10*time.Second, 40*time.Second)
 	} else {
 		t.level = oneOf(g, 0.2, 0.5, 0.7, 1, 1)
+	}
+	if t.kind != metricsSlow && t.level == 1 {
+		t.lowFor = oneOf(g, 0, time.Minute)
 	}
 }
 

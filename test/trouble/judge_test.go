@@ -20,16 +20,15 @@ func (m measure) String() string {
 	return [measures]string{"time overloaded", "replica-time", "time to recover", "time with an untrue status"}[m]
 }
 
-// score has each measure of one HPA in one run.
+// score has each measure of one HPA in one run, or the sums for several.
 type score [measures]time.Duration
 
-const (
-	// timeMargin is one period. Two controllers that sync at different moments cannot be told apart more finely.
-	timeMargin = defaultPeriod
-	// The margin for replica-time is this share of stock's, and one replica for a minute.
-	replicaShareMargin = 0.05
-	replicaTimeMargin  = time.Minute
-)
+func (s score) plus(other score) score {
+	for m := range s {
+		s[m] += other[m]
+	}
+	return s
+}
 
 // scoreOf counts a recovery from the end of the trouble until the workload is first neither overloaded nor oversized.
 func scoreOf(moments timeline, troubleEnds time.Duration) (s score) {
@@ -53,6 +52,19 @@ func scoreOf(moments timeline, troubleEnds time.Duration) (s score) {
 	return s
 }
 
+// replicaShareMargin is the share of stock's replica-time that is allowed on top of the margin of one period.
+const replicaShareMargin = 0.05
+
+// marginOf is what being one period later than stock can cost. Controllers that sync at different moments cannot be told apart more finely.
+func marginOf(stock timeline, period time.Duration) score {
+	var highest int32
+	for _, m := range stock {
+		highest = max(highest, m.replicas)
+	}
+	share := time.Duration(replicaShareMargin * float64(scoreOf(stock, 0)[replicaTime]))
+	return score{overload: period, replicaTime: time.Duration(highest)*period + share, recovery: period, untrueStatus: period}
+}
+
 // worseOf has at each moment the worse of the two.
 func worseOf(a, b timeline) timeline {
 	worse := make(timeline, len(a))
@@ -65,60 +77,37 @@ func worseOf(a, b timeline) timeline {
 	return worse
 }
 
-// reference is what one run of stock sets as the bar.
-type reference struct {
-	// actual is stock's score, and unlucky is that without what the trouble gave it by luck.
-	actual, unlucky score
+// comparison is one run of the candidate beside one of stock.
+type comparison struct {
+	// bar is stock's score without what luck gave it.
+	candidate, stock, bar, margin score
 }
 
-// loses reports whether a score is worse than the reference by more than the margin, with no gain on overload to show for it.
-func (r reference) loses(s score, m measure) bool {
-	margin := timeMargin
-	if m == replicaTime {
-		margin = replicaTimeMargin + time.Duration(replicaShareMargin*float64(r.unlucky[m]))
-	}
-	gainsOnOverload := s[overload] < r.actual[overload]-timeMargin
-	return s[m] > r.unlucky[m]+margin && !gainsOnOverload
+func (c comparison) plus(other comparison) comparison {
+	return comparison{c.candidate.plus(other.candidate), c.stock.plus(other.stock), c.bar.plus(other.bar), c.margin.plus(other.margin)}
 }
 
-// record is the scores of one HPA, or the averages of one group, over all rounds.
-type record struct {
-	candidate []score
-	stock     []reference
+// loses reports whether the candidate is worse by more than the margin, with no gain on overload to show for it.
+func (c comparison) loses(m measure) bool {
+	gainsOnOverload := c.candidate[overload] < c.stock[overload]-c.margin[overload]
+	return c.candidate[m] > c.bar[m]+c.margin[m] && !gainsOnOverload
 }
 
-// alwaysLoses reports whether each run of the candidate loses to each run of stock, so that no choice of phases explains it.
-func (r *record) alwaysLoses(m measure) bool {
-	for _, s := range r.candidate {
-		for _, bar := range r.stock {
-			if !bar.loses(s, m) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// loss is a measure on which an HPA, or a group on average, is worse off than under stock.
+// loss is a measure on which an HPA, or a whole group, is worse off than under stock.
 type loss struct {
-	subject string
-	group   string
+	group *group
+	// hpas has one name, or those of the group.
+	hpas    []string
 	measure measure
-	// These are the candidate's best run and stock's worst.
-	candidate, stock time.Duration
-}
-
-func (r *record) lossOn(m measure, subject, group string) loss {
-	l := loss{subject: subject, group: group, measure: m, candidate: r.candidate[0][m]}
-	for _, s := range r.candidate {
-		l.candidate = min(l.candidate, s[m])
-	}
-	for _, bar := range r.stock {
-		l.stock = max(l.stock, bar.unlucky[m])
-	}
-	return l
+	// closest is the pair of runs in which the candidate does best.
+	closest comparison
 }
 
 func (l loss) String() string {
-	return fmt.Sprintf("%s loses on %s: %s at best, against stock's %s at worst", l.subject, l.measure, l.candidate.Round(time.Second), l.stock.Round(time.Second))
+	subject := l.hpas[0]
+	if len(l.hpas) > 1 {
+		subject = "the average of " + l.group.name
+	}
+	each := func(s score) time.Duration { return (s[l.measure] / time.Duration(len(l.hpas))).Round(time.Second) }
+	return fmt.Sprintf("%s loses on %s: %s at best, against stock's %s", subject, l.measure, each(l.closest.candidate), each(l.closest.bar))
 }

@@ -132,17 +132,43 @@ func (w *world) query(ctx context.Context, api string, latency time.Duration, ab
 		if t := load.troubleAt(now, metricsSlow, api); t != nil {
 			latency = max(latency, t.delay)
 		}
-		if load.struckBy(now, metricsHang, api) != nil {
-			latency, failure = aggregationTimeout, apierrors.NewTimeoutError("the metrics API did not answer", 0)
+		if t := load.struckBy(now, metricsHang, api); t != nil {
+			// Were a query to outlast the trouble, each controller's recovery would hang on the moment of its last try.
+			latency = max(latency, min(aggregationTimeout, t.until-now))
+			failure = apierrors.NewTimeoutError("the metrics API did not answer", 0)
 		}
 		if load.struckBy(now, metricsFail, api) != nil {
 			failure = apierrors.NewInternalError(errors.New("the metrics API is broken"))
 		}
 	}
+	if failure != nil {
+		w.noteFailures(api, about, true)
+	}
 	if err := sleep(ctx, latency); err != nil {
 		return err
 	}
+	w.noteFailures(api, about, failure != nil)
 	return failure
+}
+
+func (w *world) noteFailures(api string, about []*workload, failed bool) {
+	w.failingLock.Lock()
+	defer w.failingLock.Unlock()
+	for _, load := range about {
+		missing, nan := load.troubleAt(w.now(), metricsMissing, api), load.troubleAt(w.now(), metricsNaN, api)
+		load.failing[api] = failed || missing != nil && missing.level == 1 || nan != nil && nan.level == 1
+	}
+}
+
+// reportedShare is 1 except while the API's values climb back after an outage.
+func (w *workload) reportedShare(api string, now time.Duration) float64 {
+	share := 1.0
+	for _, t := range w.troubles {
+		if since := now - t.until; t.covers(api) && since >= 0 && since < t.lowFor {
+			share = min(share, float64(since)/float64(t.lowFor))
+		}
+	}
+	return share
 }
 
 // item returns an amount in thousandths as the API reports it, or false if the API leaves it out.
@@ -158,7 +184,7 @@ func (w *workload) item(api, name string, milli float64) (resource.Quantity, boo
 		}
 		return *resource.NewMilliQuantity(math.MinInt64, resource.DecimalSI), true
 	}
-	return *resource.NewMilliQuantity(int64(milli), resource.DecimalSI), true
+	return *resource.NewMilliQuantity(int64(milli*w.reportedShare(api, now)), resource.DecimalSI), true
 }
 
 // usage answers the resource metrics API.
@@ -206,7 +232,7 @@ func (w *workload) usageOf(p *pod) (item metricsv1beta1.PodMetrics, ok bool) {
 				}
 			case memory:
 				const thousandthsPerMegabyte = 1e9
-				usage[corev1.ResourceMemory], ok = w.item(resourceAPI, p.name, math.Round(onTarget*p.sample.load)*thousandthsPerMegabyte)
+				usage[corev1.ResourceMemory], ok = w.item(resourceAPI, p.name, onTarget*p.sample.load*thousandthsPerMegabyte)
 			}
 		}
 		item.Containers = append(item.Containers, metricsv1beta1.ContainerMetrics{Name: c.name, Usage: usage})

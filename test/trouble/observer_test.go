@@ -24,12 +24,17 @@ const (
 // timeline has a moment for each tick.
 type timeline []moment
 
+// timelines are by the name of the HPA.
+type timelines map[string]timeline
+
 // moment is what the users of one HPA see.
 type moment struct {
 	replicas              int32
 	overloaded, oversized bool
 	// untruth is empty while the status is true.
 	untruth untruth
+	// inOutage is set while the controller lacks a metric. Only the exception for a long outage uses it.
+	inOutage bool
 }
 
 type untruth string
@@ -64,17 +69,38 @@ func (o *observer) observe(w *workload, now time.Duration) {
 
 	// A total may be divided by the replicas or by the pods, and an average may include pods that take no load.
 	byReplicas, byPods := w.sampled/float64(max(1, replicas)), w.sampled/float64(max(1, pods))
-	o.recent = append(o.recent, truth{
+	latest := truth{
 		low: min(w.sampledPerPod, byReplicas, byPods), high: max(w.sampledPerPod, byReplicas, byPods),
 		measurable: serving > 0 && !w.metricsInTrouble(now),
-	})
-	if len(o.recent) > int(valueLifetime/tick) {
+	}
+	status := &w.world.HPAs.Peek(w.namespace, w.name).Status
+	m.inOutage = !exists || w.world.serverIsAway()
+	for i, kind := range w.metrics {
+		latest.low *= w.reportedShare(kind.api(), now)
+		_, shown := shownValue(status.CurrentMetrics, i)
+		m.inOutage = m.inOutage || w.failing[kind.api()] || !shown && len(status.Conditions) > 0
+	}
+	o.recent = append(o.recent, latest)
+	if len(o.recent) > int((valueLifetime+w.slowestAnswer())/tick) {
 		o.recent = o.recent[1:]
 	}
 	if exists {
-		m.untruth = o.check(&w.world.HPAs.Peek(w.namespace, w.name).Status, replicas, len(w.metrics))
+		m.untruth = o.check(status, replicas, len(w.metrics))
 	}
 	o.timeline = append(o.timeline, m)
+}
+
+// slowestAnswer is how long a metrics API can keep every controller from knowing more than it did.
+func (w *workload) slowestAnswer() (delay time.Duration) {
+	for _, t := range w.troubles {
+		switch t.kind {
+		case metricsSlow:
+			delay = max(delay, t.delay)
+		case metricsHang:
+			delay = max(delay, aggregationTimeout)
+		}
+	}
+	return delay
 }
 
 func (w *workload) metricsInTrouble(now time.Duration) bool {

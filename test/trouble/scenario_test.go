@@ -11,7 +11,9 @@ import (
 
 // scenario is all that happens to a cluster. It is the same for both controllers.
 type scenario struct {
-	seed   uint64
+	seed uint64
+	// round varies which requests suffer from a trouble that spares some.
+	round  int
 	length time.Duration
 	// adapterLatency is how long the custom and external metrics APIs take when nothing is wrong.
 	adapterLatency time.Duration
@@ -74,7 +76,27 @@ func (g *group) loadAt(now time.Duration) float64 {
 	return load
 }
 
-func (g *group) nameOf(number int) string { return fmt.Sprint(g.name, "-", number) }
+func (g *group) names() []string {
+	names := make([]string, g.size)
+	for i := range names {
+		names[i] = fmt.Sprint(g.name, "-", g.first+i)
+	}
+	return names
+}
+
+func (g *group) downWindow() time.Duration {
+	if g.behavior == nil {
+		return defaultWindow
+	}
+	return g.behavior.downWindow
+}
+
+func (s *scenario) troubleEnds() (end time.Duration) {
+	for _, t := range s.troubles {
+		end = max(end, t.until+t.lowFor)
+	}
+	return end
+}
 
 func (s scenario) clone() scenario {
 	s.fleet, s.troubles = slices.Clone(s.fleet), slices.Clone(s.troubles)

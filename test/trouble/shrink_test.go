@@ -4,26 +4,24 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"testing"
 	"time"
 )
 
 // shrink simplifies a scenario for as long as the same group loses on the same measure.
-func shrink(t *testing.T, s scenario, candidate controller, l loss) (scenario, loss) {
+func shrink(tr *trial, candidate controller, l loss) (*trial, loss) {
 	for progress := true; progress; {
 		progress = false
-		for next := 0; next < len(simpler(s)); {
-			smaller := simpler(s)[next]
-			losses := judge(t, smaller, candidate, rounds)
-			same := slices.IndexFunc(losses, func(other loss) bool { return other.group == l.group && other.measure == l.measure })
+		for next := 0; next < len(simpler(tr.scenario)); {
+			smaller := judge(tr.t, simpler(tr.scenario)[next], candidate)
+			same := slices.IndexFunc(smaller.losses, func(other loss) bool { return other.group.name == l.group.name && other.measure == l.measure })
 			if same < 0 {
 				next++
 				continue
 			}
-			s, l, progress = smaller, losses[same], true
+			tr, l, progress = smaller, smaller.losses[same], true
 		}
 	}
-	return s, l
+	return tr, l
 }
 
 // simpler returns the scenarios that lack one thing of s, with those that save the most time first.
@@ -45,6 +43,7 @@ func simpler(s scenario) (choices []scenario) {
 	for i, t := range s.troubles {
 		try(true, func(s *scenario) { s.troubles = slices.Delete(s.troubles, i, i+1) })
 		try(t.level < 1, func(s *scenario) { s.troubles[i].level = 1 })
+		try(t.lowFor > 0, func(s *scenario) { s.troubles[i].lowFor = 0 })
 		try(t.share < 1, func(s *scenario) { s.troubles[i].share = 1 })
 		try(t.kind == noLeader && t.delay != 0, func(s *scenario) { s.troubles[i].delay = 0 })
 	}
@@ -63,16 +62,10 @@ func simpler(s scenario) (choices []scenario) {
 	return choices
 }
 
-// story tells a loss, with one run of each controller.
-func story(t *testing.T, s scenario, candidate controller, l loss) string {
-	name := l.subject
-	if name == l.group {
-		g := s.fleet[slices.IndexFunc(s.fleet, func(g group) bool { return g.name == l.group })]
-		name = g.nameOf(g.first + g.size/2)
-	}
-	phase := phaseOf(s.seed, 0)
-	return fmt.Sprintf("%s\n%s\n%s under stock:%s\n%s under ours:%s", l, s,
-		name, run(t, s, stock(defaultPeriod, defaultWindow), phase)[name], name, run(t, s, candidate, phase)[name])
+// story tells a loss, with the first run of each controller.
+func story(tr *trial, l loss) string {
+	name := l.hpas[len(l.hpas)/2]
+	return fmt.Sprintf("%s\n%s\n%s under stock:%s\n%s under ours:%s", l, tr.scenario, name, tr.stockRuns[0].actual[name], name, tr.candidateRuns[0][name])
 }
 
 func (moments timeline) String() string {

@@ -1,40 +1,63 @@
 package trouble
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"testing"
 	"time"
 )
 
-// A loss stands only if it holds in this many rounds, each with other phases. Most trials end after one.
+// A loss stands only if it holds in this many rounds, each with other phases and other luck. Most trials end after one.
 const rounds = 8
 
 // trial compares a candidate with stock in one scenario.
 type trial struct {
-	t         *testing.T
-	scenario  scenario
-	candidate controller
-	// records are by the name of an HPA or of a group.
-	records map[string]*record
+	t        *testing.T
+	scenario scenario
+
+	candidateRuns []timelines
+	stockRuns     []stockRun
+	// losses are those on which each run of the candidate loses to each run of stock, so that no choice of phases explains them.
+	losses []loss
+	// excused is set if only the exception for a long outage ended the trial.
+	excused bool
 }
 
-// judge returns the candidate's losses.
-func judge(t *testing.T, s scenario, candidate controller, rounds int) []loss {
-	tr := &trial{t: t, scenario: s, candidate: candidate, records: map[string]*record{}}
-	var losses []loss
-	for round := range rounds {
-		tr.runCandidate(phaseOf(s.seed, 2*round))
-		stockPhase := phaseOf(s.seed, 2*round+1)
-		tr.runStock(defaultPeriod, stockPhase, round > 0)
-		losses = tr.losses()
-		for _, period := range tr.periodsOf(losses) {
-			tr.runStock(period, stockPhase, round > 0)
-			losses = tr.losses()
+type stockRun struct {
+	period time.Duration
+	// bar is actual without what luck gave it.
+	actual, bar timelines
+}
+
+func judge(t *testing.T, s scenario, candidate controller) *trial {
+	tr := &trial{t: t, scenario: s, losses: possibleLosses(s)}
+	for round := 0; round < rounds && len(tr.losses) > 0; round++ {
+		tr.scenario.round = round
+		tr.candidateRuns = append(tr.candidateRuns, run(t, tr.scenario, candidate, phaseOf(s.seed, 2*round)))
+		tr.runStock(defaultPeriod)
+		for _, period := range tr.periodsOfLosers() {
+			tr.runStock(period)
 		}
-		if len(losses) == 0 {
-			break
+		if round > 0 && len(tr.losses) > 0 {
+			tr.dropDisproved(withOutageHolds)
+			tr.excused = len(tr.losses) == 0
+		}
+	}
+	return tr
+}
+
+// possibleLosses has each measure for each HPA, and for each group as a whole. That shows harm which falls on other HPAs in each run.
+func possibleLosses(s scenario) (losses []loss) {
+	for i := range s.fleet {
+		g := &s.fleet[i]
+		subjects := slices.Collect(slices.Chunk(g.names(), 1))
+		if g.size > 1 {
+			subjects = append(subjects, g.names())
+		}
+		for _, hpas := range subjects {
+			for m := range measures {
+				losses = append(losses, loss{group: g, hpas: hpas, measure: m})
+			}
 		}
 	}
 	return losses
@@ -46,107 +69,111 @@ func phaseOf(seed uint64, run int) float64 {
 	return phase
 }
 
-// periodsOf returns the periods of their own that the losers have.
+// periodsOfLosers returns the periods that losers have set for themselves.
 // Whoever sets one may expect what stock does by default, or what it does with that period as its flag.
-func (tr *trial) periodsOf(losses []loss) (periods []time.Duration) {
-	for _, g := range tr.scenario.fleet {
-		lost := slices.ContainsFunc(losses, func(l loss) bool { return l.group == g.name })
-		if lost && g.period != 0 && g.period != defaultPeriod && !slices.Contains(periods, g.period) {
-			periods = append(periods, g.period)
+func (tr *trial) periodsOfLosers() (periods []time.Duration) {
+	for _, l := range tr.losses {
+		if period := l.group.period; period != 0 && period != defaultPeriod && !slices.Contains(periods, period) {
+			periods = append(periods, period)
 		}
 	}
 	return periods
 }
 
-func (tr *trial) record(subject string) *record {
-	tr.records[subject] = cmp.Or(tr.records[subject], &record{})
-	return tr.records[subject]
-}
+// runStock runs the twins only if a loss is left without them, and never in the first round. They can only lower the bar.
+func (tr *trial) runStock(period time.Duration) {
+	s := tr.scenario
+	phase := phaseOf(s.seed, 2*s.round+1)
+	actual := run(tr.t, s, stock(period, defaultWindow), phase)
+	tr.stockRuns = append(tr.stockRuns, stockRun{period: period, actual: actual, bar: actual})
+	tr.dropDisproved(withoutExceptions)
 
-// scores returns the score of each HPA of the group, and their average under the group's name.
-func (tr *trial) scores(g *group, timelines map[string]timeline) map[string]score {
-	scores := map[string]score{}
-	var average score
-	for number := range g.size {
-		name := g.nameOf(g.first + number)
-		scores[name] = scoreOf(timelines[name], tr.scenario.troubleEnds())
-		for m, value := range scores[name] {
-			average[m] += value / time.Duration(g.size)
+	latest := &tr.stockRuns[len(tr.stockRuns)-1]
+	for _, twin := range s.twins() {
+		if s.round == 0 || len(tr.losses) == 0 {
+			return
 		}
-	}
-	scores[g.name] = average
-	return scores
-}
-
-func (tr *trial) runCandidate(phase float64) {
-	timelines := run(tr.t, tr.scenario, tr.candidate, phase)
-	for _, g := range tr.scenario.fleet {
-		for subject, s := range tr.scores(&g, timelines) {
-			r := tr.record(subject)
-			r.candidate = append(r.candidate, s)
+		bar := run(tr.t, twin, stock(period, defaultWindow), phase)
+		for name := range bar {
+			bar[name] = worseOf(bar[name], latest.bar[name])
 		}
+		latest.bar = bar
+		tr.dropDisproved(withoutExceptions)
 	}
 }
 
-// runStock can skip the runs that take away stock's luck, which only makes the bar higher.
-func (tr *trial) runStock(period time.Duration, phase float64, withoutLuck bool) {
-	actual := run(tr.t, tr.scenario, stock(period, defaultWindow), phase)
-	unlucky := actual
-	if withoutLuck {
-		for _, twin := range tr.scenario.twins() {
-			timelines := run(tr.t, twin, stock(period, defaultWindow), phase)
-			for name := range timelines {
-				timelines[name] = worseOf(timelines[name], unlucky[name])
-			}
-			unlucky = timelines
-		}
-	}
-	for _, g := range tr.scenario.fleet {
-		if period != defaultPeriod && period != g.period {
-			continue
-		}
-		unluckyScores := tr.scores(&g, unlucky)
-		for subject, s := range tr.scores(&g, actual) {
-			r := tr.record(subject)
-			r.stock = append(r.stock, reference{actual: s, unlucky: unluckyScores[subject]})
-		}
-	}
-}
-
-// twins are the scenario without its trouble, and with errors in place of NaN. Where stock does better than in a twin, it was lucky:
-// trouble made it add replicas just before the load rose, or a NaN made it remove some just after the load fell.
+// twins are the scenario without each of its troubles, without all of them, and with metrics that fail or are missing where they lied.
+// Where stock does better than in a twin, it was lucky: trouble made it add replicas just before the load rose,
+// or a NaN made it remove some just after the load fell.
 func (s scenario) twins() (twins []scenario) {
-	if len(s.troubles) > 0 {
-		calm := s.clone()
-		calm.troubles = nil
-		twins = append(twins, calm)
-	}
-	honest := s.clone()
-	for i := range honest.troubles {
-		if t := &honest.troubles[i]; t.kind == metricsNaN {
-			t.kind, t.level = metricsFail, 1
+	add := func(troubles []trouble) {
+		twin := s
+		twin.troubles = troubles
+		known := func(other scenario) bool { return slices.Equal(other.troubles, troubles) }
+		if !known(s) && !slices.ContainsFunc(twins, known) {
+			twins = append(twins, twin)
 		}
 	}
-	if !slices.Equal(honest.troubles, s.troubles) {
-		twins = append(twins, honest)
+	add(nil)
+	for i := range s.troubles {
+		add(slices.Delete(slices.Clone(s.troubles), i, i+1))
 	}
+	failing, missing := slices.Clone(s.troubles), slices.Clone(s.troubles)
+	for i, t := range s.troubles {
+		failing[i].lowFor, missing[i].lowFor = 0, 0
+		if t.kind == metricsNaN {
+			failing[i].kind, failing[i].level = metricsFail, 1
+			missing[i].kind = metricsMissing
+		}
+	}
+	add(failing)
+	add(missing)
 	return twins
 }
 
-// losses judges each HPA, and each group's average, which shows harm that falls on other HPAs in each run.
-func (tr *trial) losses() (losses []loss) {
-	for _, g := range tr.scenario.fleet {
-		var subjects []string
-		for number := range g.size {
-			subjects = append(subjects, g.nameOf(g.first+number))
+// exception lowers the bar for one run of the candidate.
+type exception func(bar, candidate timeline, window time.Duration) timeline
+
+func withoutExceptions(bar, _ timeline, _ time.Duration) timeline { return bar }
+
+func (tr *trial) dropDisproved(except exception) {
+	var left []loss
+	for _, l := range tr.losses {
+		if tr.stands(&l, except) {
+			left = append(left, l)
 		}
-		for _, subject := range append(subjects, g.name) {
-			for m := range measures {
-				if r := tr.records[subject]; r.alwaysLoses(m) {
-					losses = append(losses, r.lossOn(m, subject, g.name))
-				}
+	}
+	tr.losses = left
+}
+
+// stands reports whether the loss holds in each pair of runs, and notes the closest pair.
+func (tr *trial) stands(l *loss, except exception) bool {
+	smallestGap := time.Duration(math.MaxInt64)
+	for _, stock := range tr.stockRuns {
+		if stock.period != defaultPeriod && stock.period != l.group.period {
+			continue
+		}
+		for _, candidate := range tr.candidateRuns {
+			var sum comparison
+			for _, name := range l.hpas {
+				bar := except(stock.bar[name], candidate[name], l.group.downWindow())
+				sum = sum.plus(tr.compare(l.group, candidate[name], stock.actual[name], bar))
+			}
+			if !sum.loses(l.measure) {
+				return false
+			}
+			if gap := sum.candidate[l.measure] - sum.bar[l.measure]; gap < smallestGap {
+				smallestGap, l.closest = gap, sum
 			}
 		}
 	}
-	return losses
+	return true
+}
+
+func (tr *trial) compare(g *group, candidate, stock, bar timeline) comparison {
+	ends := tr.scenario.troubleEnds()
+	return comparison{
+		candidate: scoreOf(candidate, ends), stock: scoreOf(stock, ends), bar: scoreOf(bar, ends),
+		margin: marginOf(bar, max(defaultPeriod, g.period)),
+	}
 }

@@ -14,10 +14,12 @@ import (
 	"k8s.io/klog/v2"
 )
 
+const progressInterval = 250
+
 var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first scenario")
 	scenarios = flag.Uint64("scenarios", 150, "how many scenarios to run")
-	stories   = flag.Int64("stories", 3, "how many failures to shrink")
+	stories   = flag.Int("stories", 3, "how many failures to shrink")
 )
 
 func TestMain(m *testing.M) {
@@ -36,29 +38,33 @@ func TestStockIsNeverWorseThanItself(t *testing.T) {
 	expectNoLoss(t, stock(defaultPeriod, defaultWindow), *scenarios/3)
 }
 
+// expectNoLoss runs the scenarios on all cores. With -v it shows its progress.
 func expectNoLoss(t *testing.T, candidate controller, count uint64) {
-	var started, finished atomic.Uint64
-	var failed atomic.Int64
+	var started atomic.Uint64
+	var sum totals
 	began := time.Now()
+	t.Cleanup(func() { t.Log(&sum) })
 	for worker := range runtime.GOMAXPROCS(0) {
 		t.Run(fmt.Sprint(worker), func(t *testing.T) {
 			t.Parallel()
 			for number := started.Add(1); number <= count; number = started.Add(1) {
-				s := generate(*firstSeed + number - 1)
-				if losses := judge(t, s, candidate, rounds); len(losses) > 0 {
-					report(t, s, candidate, losses[0], failed.Add(1) <= *stories)
+				tr := judge(t, generate(*firstSeed+number-1), candidate)
+				done, failed := sum.add(tr)
+				if len(tr.losses) > 0 {
+					report(tr, candidate, failed <= *stories)
 				}
-				if done := finished.Add(1); done%250 == 0 {
-					t.Logf("%d of %d scenarios in %s; %d failed", done, count, time.Since(began).Round(time.Second), failed.Load())
+				if done%progressInterval == 0 {
+					t.Logf("%d of %d scenarios in %s; %d failed", done, count, time.Since(began).Round(time.Second), failed)
 				}
 			}
 		})
 	}
 }
 
-func report(t *testing.T, s scenario, candidate controller, l loss, shrunk bool) {
+func report(tr *trial, candidate controller, shrunk bool) {
+	l := tr.losses[0]
 	if shrunk {
-		s, l = shrink(t, s, candidate, l)
+		tr, l = shrink(tr, candidate, l)
 	}
-	t.Errorf("-seed=%d -scenarios=1: %s", s.seed, story(t, s, candidate, l))
+	tr.t.Errorf("-seed=%d -scenarios=1: %s", tr.scenario.seed, story(tr, l))
 }

@@ -19,6 +19,8 @@ type trouble struct {
 	level    float64
 	delay    time.Duration
 	replicas int32
+	// lowFor is how long metrics take to climb from zero to their true values afterwards, as a rate over a range does.
+	lowFor time.Duration
 }
 
 type troubleKind string
@@ -68,7 +70,7 @@ const luckSlot = 15 * time.Second
 func (t *trouble) activeAt(now time.Duration) bool { return t.from <= now && now < t.until }
 
 func (t *trouble) reaches(seed uint64, group, workload string) bool {
-	return (t.group == "" || t.group == group) && chance(seed, string(t.kind)+workload, 0) < t.share
+	return (t.group == "" || t.group == group) && chance(seed, workload, int64(t.until)) < t.share
 }
 
 func (t *trouble) covers(subject string) bool { return t.subject == "" || t.subject == subject }
@@ -79,8 +81,8 @@ func (t *trouble) affects(seed uint64, name string) bool {
 }
 
 // strikes reports whether a request about that workload suffers, if it is sent now.
-func (t *trouble) strikes(seed uint64, workload string, now time.Duration) bool {
-	return chance(seed, workload, int64(t.from+now/luckSlot)) < t.level
+func (t *trouble) strikes(s *scenario, workload string, now time.Duration) bool {
+	return chance(s.seed+uint64(s.round)<<32, workload, int64(t.from+now/luckSlot)) < t.level
 }
 
 func (t trouble) String() string {
@@ -97,6 +99,7 @@ func (t trouble) String() string {
 		{t.level < 1, fmt.Sprintf("%.0f%% of them", 100*t.level)},
 		{t.delay != 0 && t.kind != noLeader, t.delay.String()},
 		{t.delay != 0 && t.kind == noLeader, "the last one's clock is ahead by " + t.delay.String()},
+		{t.lowFor != 0, "then too low for " + t.lowFor.String()},
 		{t.replicas != 0, fmt.Sprint("to ", t.replicas)},
 		{t.group != "", "in " + t.group},
 		{t.share < 1, fmt.Sprintf("for %.0f%% of the workloads", 100*t.share)},

@@ -40,7 +40,7 @@ func TestJudgeFindsEachKindOfLoss(t *testing.T) {
 		recovery:     stock(defaultPeriod, defaultWindow+time.Minute),
 		untrueStatus: stockWithoutStatus,
 	} {
-		losses := judge(t, busyMinutes(), candidate, rounds)
+		losses := judge(t, busyMinutes(), candidate).losses
 		if !slices.ContainsFunc(losses, func(l loss) bool { return l.measure == m }) {
 			t.Errorf("no loss on %s in %v", m, losses)
 		}
@@ -48,11 +48,39 @@ func TestJudgeFindsEachKindOfLoss(t *testing.T) {
 }
 
 func TestLossShrinksToItsCause(t *testing.T) {
-	s, l := shrink(t, busyMinutes(), stockWithoutStatus, loss{group: "web", measure: untrueStatus})
+	tr := judge(t, busyMinutes(), stockWithoutStatus)
+	tr, l := shrink(tr, stockWithoutStatus, tr.losses[0])
+	s := tr.scenario
 	if web := s.fleet[0]; len(s.troubles) > 0 || web.size > 1 || len(web.load) > 1 {
 		t.Errorf("more is left than one idle workload:\n%s", s)
 	}
-	if told := story(t, s, stockWithoutStatus, l); !strings.Contains(told, "status has: "+string(wrongCount)) {
+	if told := story(tr, l); !strings.Contains(told, "status has: "+string(wrongCount)) {
 		t.Errorf("the story does not show the loss:\n%s", told)
+	}
+}
+
+// moments has a tick for each digit, with that many replicas where one is needed. An x is a tick of outage at 9.
+func moments(digits string) (seen timeline) {
+	for _, digit := range digits {
+		m := moment{replicas: digit - '0', oversized: digit != '1'}
+		if digit == 'x' {
+			m.replicas, m.inOutage = 9, true
+		}
+		seen = append(seen, m)
+	}
+	return seen
+}
+
+func TestOutageExcusesOneWindowAndNoMore(t *testing.T) {
+	const window = 6 * tick
+	for _, c := range []struct{ name, stock, candidate, wantBar string }{
+		{"long", "99995111111111", "9xxx9999999999", "99999999995111"},
+		{"short", "99995111111111", "99xx9999999999", "99995111111111"},
+		{"broken", "99995111111111", "xx9xx9xx999999", "99995111111111"},
+	} {
+		bar := withOutageHolds(moments(c.stock), moments(c.candidate), window)
+		if got, want := scoreOf(bar, 0), scoreOf(moments(c.wantBar), 0); got[replicaTime] != want[replicaTime] || got[recovery] > want[recovery] {
+			t.Errorf("after a %s outage the bar is %v, want %v", c.name, got, want)
+		}
 	}
 }

@@ -25,7 +25,9 @@ type workload struct {
 	podsCreated int
 	// sampled is the load at the latest scrape, and sampledPerPod what each serving pod had of it.
 	sampled, sampledPerPod float64
-	observer               observer
+	// failing has the metrics APIs whose latest query went wrong.
+	failing  map[string]bool
+	observer observer
 }
 
 // stored is the part of a workload that a backup of etcd holds.
@@ -194,7 +196,7 @@ func (w *workload) troubleAt(now time.Duration, kind troubleKind, subject string
 
 // struckBy is troubleAt for a request, which may be lucky.
 func (w *workload) struckBy(now time.Duration, kind troubleKind, subject string) *trouble {
-	if t := w.troubleAt(now, kind, subject); t != nil && t.strikes(w.world.seed, w.name, now) {
+	if t := w.troubleAt(now, kind, subject); t != nil && t.strikes(&w.world.scenario, w.name, now) {
 		return t
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -44,6 +45,8 @@ type world struct {
 	byName      map[string]*workload
 	byNamespace map[string][]*workload
 	backups     map[*trouble]backup
+	// failingLock guards each workload's failing against other queries.
+	failingLock sync.Mutex
 
 	// stop is nil while no manager leads. One starts at leaderDue.
 	stop      func()
@@ -58,8 +61,8 @@ type backup struct {
 }
 
 // run returns what the users of each HPA saw.
-func run(t *testing.T, s scenario, start controller, phase float64) map[string]timeline {
-	timelines := map[string]timeline{}
+func run(t *testing.T, s scenario, start controller, phase float64) timelines {
+	seen := timelines{}
 	synctest.Test(t, func(*testing.T) {
 		w := newWorld(s, phase)
 		w.stop = start(w)
@@ -72,10 +75,10 @@ func run(t *testing.T, s scenario, start controller, phase float64) map[string]t
 		}
 		w.stopManager()
 		for _, load := range w.workloads {
-			timelines[load.name] = load.observer.timeline
+			seen[load.name] = load.observer.timeline
 		}
 	})
-	return timelines
+	return seen
 }
 
 func newWorld(s scenario, phase float64) *world {
@@ -95,15 +98,15 @@ func newWorld(s scenario, phase float64) *world {
 	}
 	for i := range s.fleet {
 		g := &s.fleet[i]
-		for number := range g.size {
-			w.add(g, g.nameOf(g.first+number))
+		for _, name := range g.names() {
+			w.add(g, name)
 		}
 	}
 	return w
 }
 
 func (w *world) add(g *group, name string) {
-	load := &workload{group: g, world: w, name: name, namespace: "shop", labels: labels.Set{"app": name}}
+	load := &workload{group: g, world: w, name: name, namespace: "shop", labels: labels.Set{"app": name}, failing: map[string]bool{}}
 	if g.spread {
 		load.namespace = name
 	}
@@ -278,12 +281,15 @@ func (w *world) reachServer(ctx context.Context) error {
 	if err := sleep(ctx, apiLatency); err != nil {
 		return err
 	}
-	for i := range w.troubles {
-		if t := &w.troubles[i]; t.kind == serverAway && t.activeAt(w.now()) {
-			return errServerAway
-		}
+	if w.serverIsAway() {
+		return errServerAway
 	}
 	return nil
+}
+
+func (w *world) serverIsAway() bool {
+	now := w.now()
+	return slices.ContainsFunc(w.troubles, func(t trouble) bool { return t.kind == serverAway && t.activeAt(now) })
 }
 
 // workloadOf returns the workload that a target or an HPA belongs to.
