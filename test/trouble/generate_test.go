@@ -13,6 +13,9 @@ import (
 // isCrowded picks the scenarios that have hundreds of HPAs. They take most of the test's time.
 func isCrowded(seed uint64) bool { return seed%50 == 0 }
 
+// webhookTimeouts are the default and the longest.
+var webhookTimeouts = []time.Duration{10 * time.Second, 30 * time.Second}
+
 type generator struct {
 	*rand.Rand
 	crowded bool
@@ -134,6 +137,8 @@ func (g *generator) trouble(fleet []group) trouble {
 	t := trouble{from: g.between(g.incident, g.incident+g.duration/2), share: 1, level: 1}
 	t.until = max(t.from+tick, g.between(g.incident+g.duration*3/4, g.incident+g.duration))
 	switch family := g.IntN(100); {
+	case g.crowded && g.percent(40):
+		g.slowTrouble(&t)
 	case family < 30:
 		g.metricTrouble(&t, &victim)
 	case family < 42:
@@ -155,6 +160,14 @@ func (g *generator) trouble(fleet []group) trouble {
 	return t
 }
 
+// slowTrouble is what makes a crowd compete for workers, slots and rate limits.
+func (g *generator) slowTrouble(t *trouble) {
+	t.kind, t.delay = metricsSlow, oneOf(g, 500*time.Millisecond, time.Second, 3*time.Second)
+	if g.percent(30) {
+		t.kind, t.subject, t.delay = writesHang, string(virtual.WriteScale), oneOf(g, webhookTimeouts...)
+	}
+}
+
 func (g *generator) metricTrouble(t *trouble, victim *group) {
 	t.kind = oneOf(g, metricsFail, metricsFail, metricsSlow, metricsHang, metricsMissing, metricsNaN)
 	t.subject = oneOf(g, "", oneOf(g, victim.metrics...).api())
@@ -172,8 +185,7 @@ func (g *generator) writeTrouble(t *trouble) {
 	t.kind, t.level = oneOf(g, writesRefused, writesHang, answersLost), oneOf(g, 0.5, 1, 1)
 	t.subject = string(oneOf(g, "", virtual.WriteScale, virtual.WriteScale, virtual.WriteStatus))
 	if t.kind == writesHang {
-		// These are the default and the longest timeout of a webhook.
-		t.delay = oneOf(g, 10*time.Second, 30*time.Second)
+		t.delay = oneOf(g, webhookTimeouts...)
 	}
 }
 

@@ -48,7 +48,8 @@ type HPAInformer struct{ cache.SharedIndexInformer }
 // NewHPAInformer returns an informer that has yet to be run.
 func NewHPAInformer(c *virtual.Cluster) HPAInformer {
 	source := c.HPAs.SourceAs(&autoscalingv2.HorizontalPodAutoscalerList{}, func(hpa *hpav2.HorizontalPodAutoscaler) runtime.Object {
-		return Recode(hpa, &autoscalingv2.HorizontalPodAutoscaler{})
+		// Encoding a quantity modifies it.
+		return Recode(hpa.DeepCopy(), &autoscalingv2.HorizontalPodAutoscaler{})
 	})
 	return HPAInformer{newInformer(source, &autoscalingv2.HorizontalPodAutoscaler{})}
 }
