@@ -1,0 +1,128 @@
+package recovery
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/test/fixture"
+)
+
+func TestManagerStartsBesideAStatefulSetThatCannotBeDecoded(t *testing.T) {
+	underBothManagers(t, func(t trial) {
+		t.addDeployment()
+		t.corrupt("statefulsets")
+		t.awaitFailedWatch("/apis/apps/v1/statefulsets")
+		t.ask(4)
+		t.startManager("")
+		t.expect("deployment", 4)
+	})
+}
+
+// awaitFailedWatch waits until the API server's cache of a resource has given up.
+func (t trial) awaitFailedWatch(path string) {
+	clustertest.Eventually(t.T, func() error {
+		list := t.Client.Discovery().RESTClient().Get().AbsPath(path).Param("resourceVersion", "0").MaxRetries(0)
+		if list.Do(t.Context()).Error() == nil {
+			return fmt.Errorf("%s can still be listed", path)
+		}
+		return nil
+	})
+}
+
+func TestCustomTargetIsFollowedBesideOneThatCannotBeDecoded(t *testing.T) {
+	underBothManagers(t, func(t trial) {
+		pool := fixture.CustomKind("example.com", "Pool")
+		t.must(pool.Install(t.Context(), t.Config))
+		pools := dynamic.NewForConfigOrDie(t.Config).Resource(pool.Resource()).Namespace(namespace)
+		_, err := pools.Create(t.Context(), pool.New("web", 1, "app=web"), metav1.CreateOptions{})
+		t.must(err)
+		t.autoscale(autoscalingv2.CrossVersionObjectReference{APIVersion: "example.com/v1", Kind: "Pool", Name: "web"})
+		t.ask(4)
+		t.startManager("")
+		t.expect("pool", 4)
+
+		t.corrupt("example.com/pools")
+		t.awaitFailedWatch("/apis/example.com/v1/pools")
+		t.scaleByHand("pool", 9)
+		t.expect("pool", 4)
+	})
+}
+
+func TestTargetIsFollowedWhileItsWatchBacksOffAfterAnOutage(t *testing.T) {
+	underBothManagers(t, func(t trial) {
+		server, err := url.Parse(t.Config.Host)
+		t.must(err)
+		proxy := httputil.NewSingleHostReverseProxy(server)
+		proxy.FlushInterval = -1
+		proxy.ErrorLog = log.New(io.Discard, "", 0)
+		proxy.Transport, err = rest.TransportFor(t.Config)
+		t.must(err)
+		// The proxy makes the backoff last, so that the test need not race it.
+		var backingOff atomic.Bool
+		address, err := t.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if backingOff.Load() && strings.HasSuffix(r.URL.Path, "/deployments") {
+				w.WriteHeader(http.StatusTooManyRequests)
+				return
+			}
+			proxy.ServeHTTP(w, r)
+		}))
+		t.must(err)
+		t.addDeployment()
+		t.ask(4)
+		t.startManager(address)
+		t.expect("deployment", 4)
+
+		backingOff.Store(true)
+		t.must(t.APIServer.Restart(t.Context()))
+		t.scaleByHand("deployment", 9)
+		t.expect("deployment", 4)
+	})
+}
+
+func TestManagerGoesOnAfterEtcdIsRestored(t *testing.T) {
+	underBothManagers(t, func(t trial) {
+		t.addDeployment()
+		t.ask(2)
+		t.startManager("")
+		t.expect("deployment", 2)
+		data, backup := filepath.Join(t.Dir, "etcd"), filepath.Join(t.Dir, "backup")
+		t.Etcd.Kill()
+		t.must(os.CopyFS(backup, os.DirFS(data)))
+		t.must(t.Etcd.Restart(t.Context()))
+
+		// The versions get so far ahead that the restored etcd does not catch up.
+		for range 1000 {
+			filler := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "filler-"}}
+			_, err := t.Client.CoreV1().ConfigMaps(namespace).Create(t.Context(), filler, metav1.CreateOptions{})
+			t.must(err)
+		}
+		t.ask(6)
+		t.expect("deployment", 6)
+
+		t.APIServer.Kill()
+		t.Etcd.Kill()
+		t.must(os.RemoveAll(data))
+		t.must(os.Rename(backup, data))
+		t.must(t.Etcd.Restart(t.Context()))
+		t.must(t.APIServer.Restart(t.Context()))
+		t.expect("deployment", 6)
+		t.ask(3)
+		t.expect("deployment", 3)
+	})
+}
