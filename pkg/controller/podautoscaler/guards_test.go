@@ -99,3 +99,24 @@ func TestCountThatBecomesStaleInAConflictIsNotSentAgain(t *testing.T) {
 		expect(h, "writes", h.seconds("write scale web"), []int{15})
 	})
 }
+
+func TestCountIsNotWrittenToAnotherTargetWithTheSameVersion(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		backup := h.Snapshot()
+		h.add(shop, "web")
+		h.start()
+		h.ask(9)
+		h.beforeFirst(virtual.WriteScale, func() {
+			// A restored etcd hands out its versions a second time.
+			d := h.Deployments.Get(shop, "web")
+			version := d.ResourceVersion
+			h.Restore(backup)
+			d.UID = "second"
+			h.Deployments.Put(d)
+			expect(h, "version", d.ResourceVersion, version)
+			h.ask(2)
+		})
+		h.until(16)
+		expect(h, "replicas", h.replicas("web"), 2)
+	})
+}

@@ -186,7 +186,7 @@ func TestRequestThatIsGivenUpAsItGetsItsSlotIsNotSent(t *testing.T) {
 		for range 10_000 {
 			err := b.Do(b.t.Context(), Request{Expires: time.Now()}, func(context.Context) error { return nil })
 			if !errors.Is(err, ErrNotSent) {
-				t.Fatalf("got %v", err)
+				b.t.Fatalf("got %v", err)
 			}
 		}
 	})
