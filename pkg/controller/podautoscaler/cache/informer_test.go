@@ -22,7 +22,7 @@ func podNamed(name string) *corev1.Pod {
 }
 
 // streamOf serves the pods as a streamed list, and then has no more events.
-func streamOf(names ...string) toolscache.ListerWatcher {
+func streamOf(names ...string) *toolscache.ListWatch {
 	return &toolscache.ListWatch{
 		ListWithContextFunc: func(context.Context, metav1.ListOptions) (runtime.Object, error) { panic("the list is streamed") },
 		WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) {

@@ -2,7 +2,6 @@ package cache
 
 import (
 	"context"
-	"iter"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,59 +17,63 @@ const (
 	watchGrace  = 5 * time.Second
 )
 
-// renewing is a source whose watches are short. It calls broken if one is refused, fails, or ends early or late.
-// Failures before the first full list are left to the informer, which has not synced then.
-type renewing struct {
-	toolscache.ListerWatcherWithContext
-	broken func()
-}
-
+// withRenewal returns a source whose watches are short. It calls broken if one is refused, ends early, or is not
+// followed by the next in time. Failures before the first full list are left to the informer, which has not synced then.
 func withRenewal(source toolscache.ListerWatcher, broken func()) toolscache.ListerWatcher {
-	r := renewing{toolscache.ToListerWatcherWithContext(source), broken}
-	return toolscache.ToListWatcherWithWatchListSemantics(&toolscache.ListWatch{
-		ListWithContextFunc: r.ListWithContext,
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			if ptr.Deref(options.SendInitialEvents, false) {
-				return r.streamList(ctx, options)
-			}
-			return r.watchBriefly(ctx, options)
-		},
-	}, source)
+	inner := toolscache.ToListerWatcherWithContext(source)
+	overdue := time.AfterFunc(time.Hour, broken)
+	overdue.Stop()
+	start := func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+		if ptr.Deref(options.SendInitialEvents, false) {
+			return streamList(ctx, inner, options)
+		}
+		began := time.Now()
+		overdue.Reset(watchLength + watchGrace)
+		options.TimeoutSeconds = new(int64(watchLength / time.Second))
+		events, err := inner.WatchWithContext(ctx, options)
+		if err != nil {
+			broken()
+			return nil, err
+		}
+		return timedWatch{Interface: events, began: began, endedEarly: broken}, nil
+	}
+	return toolscache.ToListWatcherWithWatchListSemantics(&toolscache.ListWatch{ListWithContextFunc: inner.ListWithContext, WatchFuncWithContext: start}, source)
 }
 
-func (r renewing) watchBriefly(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	options.TimeoutSeconds = new(int64(watchLength / time.Second))
-	began := time.Now()
-	overdue := time.AfterFunc(watchLength+watchGrace, r.broken)
-	source, err := r.WatchWithContext(ctx, options)
-	if err != nil {
-		overdue.Stop()
-		r.broken()
-		return nil, err
+type timedWatch struct {
+	watch.Interface
+	began      time.Time
+	endedEarly func()
+}
+
+// Stop is called by the informer when the watch has ended, or has sent an error.
+func (w timedWatch) Stop() {
+	w.Interface.Stop()
+	if time.Since(w.began) < watchLength {
+		w.endedEarly()
 	}
-	return relay(source, func(events iter.Seq[watch.Event], send func(watch.Event) bool) {
-		defer overdue.Stop()
-		for event := range events {
-			// The informer gets an error too, and logs it.
-			if !send(event) || event.Type == watch.Error {
-				r.broken()
-				return
-			}
-		}
-		if time.Since(began) < watchLength {
-			r.broken()
-		}
-	}), nil
 }
 
 // streamList passes on a list that is sent as a watch, which may take long. It ends that watch with the list.
-func (r renewing) streamList(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	source, err := r.WatchWithContext(ctx, options)
+func streamList(ctx context.Context, source toolscache.WatcherWithContext, options metav1.ListOptions) (watch.Interface, error) {
+	stream, err := source.WatchWithContext(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	return relay(source, func(events iter.Seq[watch.Event], send func(watch.Event) bool) {
-		for event := range events {
+	events := make(chan watch.Event)
+	list := watch.NewProxyWatcher(events)
+	send := func(event watch.Event) bool {
+		select {
+		case events <- event:
+			return true
+		case <-list.StopChan():
+			return false
+		}
+	}
+	go func() {
+		defer close(events)
+		defer stream.Stop()
+		for event := range stream.ResultChan() {
 			if !send(event) {
 				return
 			}
@@ -80,43 +83,11 @@ func (r renewing) streamList(ctx context.Context, options metav1.ListOptions) (w
 				return
 			}
 		}
-	}), nil
+	}()
+	return list, nil
 }
 
 func endsList(event watch.Event) bool {
 	object, ok := event.Object.(metav1.Object)
 	return ok && event.Type == watch.Bookmark && object.GetAnnotations()[metav1.InitialEventsAnnotationKey] == "true"
-}
-
-// relay returns a watch with the events that pass sends. It ends when pass returns.
-// Once it is stopped, the events of the source end, and send returns false.
-func relay(source watch.Interface, pass func(events iter.Seq[watch.Event], send func(watch.Event) bool)) watch.Interface {
-	results := make(chan watch.Event)
-	relayed := watch.NewProxyWatcher(results)
-	events := func(yield func(watch.Event) bool) {
-		for {
-			select {
-			case event, open := <-source.ResultChan():
-				if !open || !yield(event) {
-					return
-				}
-			case <-relayed.StopChan():
-				return
-			}
-		}
-	}
-	send := func(event watch.Event) bool {
-		select {
-		case results <- event:
-			return true
-		case <-relayed.StopChan():
-			return false
-		}
-	}
-	go func() {
-		defer close(results)
-		defer source.Stop()
-		pass(events, send)
-	}()
-	return relayed
 }
