@@ -129,9 +129,6 @@ func (d *Decision) CannotRecommend() bool {
 	return d.Obstacle != "" && d.Obstacle != hpav2.ReasonScalingDisabled
 }
 
-// Blind is CannotRecommend.
-func (d *Decision) Blind() bool { return d.CannotRecommend() }
-
 // Hold returns the Stabilization that applies, redundant or not, or nil.
 func (d *Decision) Hold() *Constraint {
 	if len(d.Constraints) > 0 && d.Constraints[0].Type == hpav2.ConstraintStabilization {

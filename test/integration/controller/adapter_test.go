@@ -56,14 +56,16 @@ func TestBadAnswersGiveShortCleanMessages(t *testing.T) {
 		reason  hpav2.MetricReason
 		message string
 	}{
-		"no body":         {200, ``, hpav2.MetricFetchFailed, "malformed answer"},
-		"no items":        {200, `{"items":[]}`, hpav2.MetricNoSamples, "no metrics returned"},
-		"no value":        {200, `{"items":[{"value":"5"},{"metricName":"queue"}]}`, hpav2.MetricNoSamples, "an item without a value"},
-		"null value":      {200, `{"items":[{"value":null}]}`, hpav2.MetricNoSamples, "an item without a value"},
-		"not a number":    {200, `{"items":[{"value":"NaN"}]}`, hpav2.MetricFetchFailed, "malformed answer"},
-		"endless to read": {200, `{"items":[{"value":"1e-999999999"}]}`, hpav2.MetricFetchFailed, "too many digits"},
-		"2 MiB error":     {500, failure(strings.Repeat("long ", 2<<20/5)), hpav2.MetricFetchFailed, "long long"},
-		"escape codes":    {500, failure("\x1b[2Jgone\r\n\u202e\x07"), hpav2.MetricFetchFailed, "[2Jgone"},
+		"no body":          {200, ``, hpav2.MetricFetchFailed, "malformed answer"},
+		"no items":         {200, `{"items":[]}`, hpav2.MetricNoSamples, "no metrics returned"},
+		"no value":         {200, `{"items":[{"metricName":"queue"}]}`, hpav2.MetricNoSamples, "returned no number"},
+		"an adapter's NaN": {200, `{"items":[{"value":"-9223372036854775808m"}]}`, hpav2.MetricNoSamples, "returned no number"},
+		"KEDA's NaN":       {200, `{"items":[{"value":"-9223372036854775808"}]}`, hpav2.MetricNoSamples, "returned no number"},
+		"null value":       {200, `{"items":[{"value":null}]}`, hpav2.MetricNoSamples, "returned no number"},
+		"not a number":     {200, `{"items":[{"value":"NaN"}]}`, hpav2.MetricFetchFailed, "malformed answer"},
+		"endless to read":  {200, `{"items":[{"value":"1e-999999999"}]}`, hpav2.MetricFetchFailed, "too many digits"},
+		"2 MiB error":      {500, failure(strings.Repeat("long ", 2<<20/5)), hpav2.MetricFetchFailed, "long long"},
+		"escape codes":     {500, failure("\x1b[2Jgone\r\n\u202e\x07"), hpav2.MetricFetchFailed, "[2Jgone"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

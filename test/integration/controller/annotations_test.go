@@ -5,8 +5,10 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -74,4 +76,42 @@ func TestAnnotationsWorkOnEitherAPIServer(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFallbackOutlivesTheManagerOnAStockAPIServer(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Start(t, localcluster.Options{
+		APIServer: localcluster.APIServerOptions{Build: localcluster.Stock}, Metrics: localcluster.AdapterMetrics,
+		Manager: &localcluster.ManagerOptions{Flags: managerFlags},
+	})
+	s := newSpace(t, c)
+	s.deployment("web", 2, nil)
+	meta := metav1.ObjectMeta{Name: "web", Annotations: map[string]string{"kube-hpa.io/fallback-replicas": "4", "kube-hpa.io/fallback-after-seconds": "3600"}}
+	spec := fixture.Spec("web", fixture.External("absent", fixture.Average("1")))
+	must(s.hpas.Create(t.Context(), &hpav2.HorizontalPodAutoscaler{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{}))(s)
+	s.expectOutput("FailedGetExternalMetric", "get", "hpa", "web", "--output=jsonpath={.status.conditions}")
+	c.Manager.Kill()
+	s.expectReplicas(2)
+
+	t.Log("The stored failure becomes an hour old.")
+	hpa := must(s.hpas.Get(t.Context(), "web", metav1.GetOptions{}))(s)
+	for i := range hpa.Status.Conditions {
+		hpa.Status.Conditions[i].LastTransitionTime = metav1.NewTime(time.Now().Add(-time.Hour))
+	}
+	must(s.hpas.UpdateStatus(t.Context(), hpa, metav1.UpdateOptions{}))(s)
+	clustertest.Must(t, c.Manager.Restart(t.Context()))
+	s.expectReplicas(4)
+}
+
+func TestAPeriodAloneStillRestoresALoweredCount(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t, shared)
+	s.Adapter.SetExternal(s.name, "queue", resource.MustParse("2"))
+	s.autoscaleWith(s.deployment("web", 10, nil), func(spec *hpav2.HorizontalPodAutoscalerSpec) {
+		spec.MinReplicas = new(int32(2))
+		spec.Behavior = &hpav2.HorizontalPodAutoscalerBehavior{SyncPeriodSeconds: new(int32(1))}
+	}, fixture.External("queue", fixture.Average("1")))
+	expect(s, "web", reason, hpav2.ReasonStabilized)
+	s.kubectl("scale", "deployment", "web", "--replicas=1")
+	s.expectReplicas(10)
 }
