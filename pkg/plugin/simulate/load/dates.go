@@ -97,9 +97,9 @@ func orderOf(cells []string) []string {
 }
 
 func (p *dateParser) parse(text string) (time.Time, timeKind, bool) {
+	text = strings.ToUpper(strings.Join(strings.Fields(text), " "))
 	// A browser ends a date with the name of its zone.
 	text, _, _ = strings.Cut(text, " (")
-	text = strings.ToUpper(strings.Join(strings.Fields(text), " "))
 	dateText, clockText := splitDate(text)
 	date, isDate := p.dates.parse(dateText)
 	if !isDate {

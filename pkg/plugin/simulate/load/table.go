@@ -87,10 +87,18 @@ func (t *table) timeColumns() []int {
 	if i := slices.IndexFunc(t.columns, func(cells []string) bool { return isDate(cells[0]) }); i >= 0 {
 		return []int{i}
 	}
-	if t.startsWithRowNumbers() && t.mayBeTimes(1) {
+	if len(t.columns) > 2 && t.startsWithRowNumbers() && t.mayBeTimes(1) {
 		return []int{1}
 	}
+	if i := slices.IndexFunc(t.header, isTimeUnit); i >= 0 && !t.mayBeTimes(0) && startsCount(t.columns[i][0]) {
+		return []int{i}
+	}
 	return []int{0}
+}
+
+// isTimeUnit is true for a name such as hours, but not for requests per hour.
+func isTimeUnit(name string) bool {
+	return len(name) > 1 && len(wordsOf(name)) == 1 && offsetUnit(name) != 0
 }
 
 func (t *table) mayBeTimes(column int) bool {
@@ -108,7 +116,7 @@ func (t *table) startsWithRowNumbers() bool {
 		}
 		last = number
 	}
-	return len(t.columns) > 2 && indexHeader.MatchString(t.header[0])
+	return indexHeader.MatchString(t.header[0])
 }
 
 func (t *table) joined(columns []int) []string {
