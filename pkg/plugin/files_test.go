@@ -130,7 +130,7 @@ func TestCheckOfManifests(t *testing.T) {
 		"JSON objects in a row":              {asJSON(t, debugPod) + "\n" + asJSON(t, webHPA) + asJSON(t, webDeployment), "MissingRequest UnownedPods", ""},
 		"a whole number with a point":        {edited(asJSON(t, webHPA), ":5", ":5.0"), "", ""},
 		"a fraction":                         {edited(asJSON(t, webHPA), ":5", ":5.5"), "InvalidManifest", "maxReplicas"},
-		"a typed list":                       {`{"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscalerList", "items": [` + asJSON(t, webHPA[strings.Index(webHPA, "metadata"):]+"  minReplicas: 9") + "]}", "InvalidManifest", "spec.maxReplicas"},
+		"a typed list":                       {`{"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscalerList", "items": [` + asJSON(t, edited(webHPA, "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\n", "")+"  minReplicas: 9") + "]}", "InvalidManifest", "spec.maxReplicas"},
 		"an HPA without a kind":              {edited(webHPA, "kind: HorizontalPodAutoscaler\n", ""), "InvalidManifest", "kind must be"},
 		"a number for an annotation":         {edited(webHPA, "{name: web}", "{name: web, annotations: {a: 5}}"), "InvalidManifest", "annotations"},
 		"other documents":                    {joined(faulty, "replicas: 3", "- {op: remove, path: /a}", "words", "apiVersion: v2\nname: chart"), "MissingRequest", ""},

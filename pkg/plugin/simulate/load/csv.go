@@ -75,6 +75,8 @@ func (r rowReader) findHeader() (header []string, first row, found bool) {
 		case len(next.cells) < 2:
 		case slices.ContainsFunc(header, timeHeader.MatchString), next.hasValues():
 			return header, next, true
+		case slices.ContainsFunc(header, isTimeUnit) && !slices.ContainsFunc(next.cells, timeHeader.MatchString):
+			return header, next, true
 		default:
 			header = next.cells
 		}

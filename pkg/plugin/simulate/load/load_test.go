@@ -121,6 +121,8 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"Stunde,cpu\n0,1\n5,1\n":                                   `line 3: the time "5" is a plain number, and the name "Stunde" gives it no unit`,
 		"time (months),cpu\n0,1\n5,1\n":                            "gives it no unit",
 		",seen\n0,2026-01-02\n1,2026-01-03\n":                      "no column of values",
+		"#,cpu\n1,1\n2,1\n":                                        "gives it no unit",
+		"hours,cpu\n-,-\n1,1\n2,1\n":                               `line 2: the time "-"`,
 		",cpu\n0,1\n1,1\n":                                         "gives it no unit",
 		"time,cpu\n0700,1\n0800,1\n":                               `the time "0700" is not Unix seconds`,
 		"time,cpu\n0,1\n\"1,200\",1\n":                             `the time "1,200" is not Unix seconds`,

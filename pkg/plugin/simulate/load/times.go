@@ -65,7 +65,8 @@ func offsetUnit(name string) time.Duration {
 			}
 		}
 	}
-	if len(slices.DeleteFunc(words, isTimeWord)) == 0 {
+	onlyTimeWords := len(words) > 0 && len(slices.DeleteFunc(words, isTimeWord)) == 0
+	if name == "" || onlyTimeWords {
 		return time.Second
 	}
 	return 0
