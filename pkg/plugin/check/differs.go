@@ -71,7 +71,7 @@ func says(a stock.Answer) string {
 func (c *comparison) chosen() bool {
 	installed := c.Spec.SelectionStrategy != nil || c.Status.LastScaleDecision != nil
 	return installed && slices.ContainsFunc(c.causes(), func(r rule) bool {
-		return r.name == selectionStrategy || r.name == ambiguity && c.theirs.Ambiguous
+		return r.name == selectionStrategy || r.name == extraPods || r.name == ambiguity && c.theirs.Ambiguous
 	})
 }
 
@@ -80,7 +80,7 @@ type edit struct {
 	metricsapi.API
 	// dropPod removes a pod with its samples. It also gets the names in samples that belong to no pod.
 	dropPod       func(name string) bool
-	dropContainer func(metricsapi.ContainerUsage) bool
+	dropContainer func(pod string, u metricsapi.ContainerUsage) bool
 	dropValue     func(metricsapi.Value) bool
 }
 
@@ -99,7 +99,8 @@ func (e edit) Usage(ctx context.Context, namespace, podSelector string) (metrics
 	kept := metricsapi.Usage{}
 	for name, pod := range usage {
 		if e.dropContainer != nil {
-			pod.Containers = slices.DeleteFunc(slices.Clone(pod.Containers), e.dropContainer)
+			dropped := func(u metricsapi.ContainerUsage) bool { return e.dropContainer(name, u) }
+			pod.Containers = slices.DeleteFunc(slices.Clone(pod.Containers), dropped)
 		}
 		if !e.drops(name) {
 			kept[name] = pod

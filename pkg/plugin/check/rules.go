@@ -23,6 +23,7 @@ type rule struct {
 const (
 	ambiguity         = "Ambiguity"
 	selectionStrategy = "Selection strategy"
+	extraPods         = "Extra pods"
 )
 
 // tiers are tried in order, and the first with a rule that applies explains the difference.
@@ -35,14 +36,17 @@ var tiers = [][]rule{{
 	{"Finished pods", "kube-hpa leaves out pods that have succeeded, have failed or are terminating", (*comparison).finishedPodsMatter},
 	{"Gone pods", "kube-hpa ignores the sample of a pod that does not exist", (*comparison).gonePodsMatter},
 	{"Pod totals", "kube-hpa does not add a pod's total to its containers", (*comparison).podTotalsMatter},
-	{"Negative usage", "kube-hpa takes it as no sample", (*comparison).negativeUsageMatters},
-	{"Missing value", "stock reads an item without a value as 0", (*comparison).missingValuesMatter},
+	{"Init containers", "kube-hpa leaves them out of a pod's usage", (*comparison).initContainersMatter},
+	{"Partial samples", "a container's usage is missing or negative, so its pod can raise the count but not lower it", (*comparison).partialSamplesMatter},
+	{"Not a number", "stock reads a value that is missing, NaN or infinite as no load", (*comparison).nonNumbersMatter},
 }, {
 	{"Requests", "kube-hpa uses those in force during a resize, and leaves out overhead", (*comparison).requestsDiffer},
 	{"Restarts", "kube-hpa ignores the CPU of a container that is warming up after a restart", (*comparison).restarted},
 	{"Surge", "kube-hpa shares an AverageValue among spec.replicas, and stock among status.replicas", (*comparison).sharersDiffer},
 	{"Surge pods", "the unready pods of a rollout do not hold back a scale-up", (*comparison).surgePodsWait},
-	{"Direction", "too few pods do not shrink an overloaded target, and a rollout's surplus grows one only as far as a revision needs", (*comparison).keepsDirection},
+	{extraPods, "the target owns more pods than it has replicas, and kube-hpa does not take each for one", (*comparison).ownsExtraPods},
+	{"Revisions", "in a rollout, kube-hpa gives the busiest revision the replicas that it needs", (*comparison).followsRevision},
+	{"Direction", "too few pods do not shrink an overloaded target, and a rollout's surplus does not grow one", (*comparison).keepsDirection},
 }}
 
 var arithmetic = rule{name: "Arithmetic", effect: "kube-hpa's is exact, where stock's rounds or overflows"}
@@ -60,7 +64,9 @@ func (c *comparison) oneIsAmbiguous() bool { return c.ours.Ambiguous != c.theirs
 
 func (c *comparison) lacksSelector() bool { return c.Target.Selector == nil }
 
-func (c *comparison) wakes() bool { return c.d.Current == 0 && c.d.CannotRecommend() && c.ours.Problem == "" }
+func (c *comparison) wakes() bool {
+	return c.d.Current == 0 && c.d.CannotRecommend() && c.ours.Problem == ""
+}
 
 func (c *comparison) podNames(chosen func(live.Pod) bool) sets.Set[string] {
 	names := sets.New[string]()
@@ -92,23 +98,43 @@ func (c *comparison) gonePodsMatter() bool {
 }
 
 func (c *comparison) podTotalsMatter() bool {
-	return c.matters(edit{dropContainer: func(u metricsapi.ContainerUsage) bool { return u.Name == "" || u.Name == "POD" }})
+	return c.matters(edit{dropContainer: func(_ string, u metricsapi.ContainerUsage) bool { return u.Name == "" || u.Name == "POD" }})
 }
 
-func (c *comparison) negativeUsageMatters() bool {
-	return c.matters(edit{dropContainer: func(u metricsapi.ContainerUsage) bool {
+func (c *comparison) initContainersMatter() bool {
+	initContainers := map[string][]string{}
+	for _, pod := range c.Pods {
+		initContainers[pod.Name] = pod.InitContainers
+	}
+	return c.matters(edit{dropContainer: func(pod string, u metricsapi.ContainerUsage) bool {
+		return slices.Contains(initContainers[pod], u.Name)
+	}})
+}
+
+func (c *comparison) partialSamplesMatter() bool {
+	for _, reading := range c.Input.Readings {
+		for _, sample := range reading.Samples {
+			if sample.Partial {
+				return true
+			}
+		}
+	}
+	// A pod whose only container is negative has no sample at all.
+	return c.matters(edit{dropContainer: func(_ string, u metricsapi.ContainerUsage) bool {
 		return c.anyMetric(func(m *decision.Metric, _ *decision.Proposal) bool { return u.Usage[m.Name].Milli.Sign() < 0 })
 	}})
 }
 
-func (c *comparison) missingValuesMatter() bool {
+func (c *comparison) nonNumbersMatter() bool {
 	found := false
 	matters := c.matters(edit{dropValue: func(v metricsapi.Value) bool {
-		found = found || v.Quantity == nil
-		return v.Quantity == nil
+		_, isNumber := v.Milli()
+		found = found || !isNumber
+		return !isNumber
 	}})
 	// To stock, a total is the same with and without a 0.
-	return matters || found && c.d.CannotRecommend()
+	held := c.d.CannotRecommend() || c.anyMetric(func(_ *decision.Metric, p *decision.Proposal) bool { return p.Partial })
+	return matters || found && held
 }
 
 func (c *comparison) anyMetric(is func(*decision.Metric, *decision.Proposal) bool) bool {
@@ -155,8 +181,16 @@ func (c *comparison) surgePodsWait() bool {
 	})
 }
 
+func (c *comparison) ownsExtraPods() bool {
+	return c.d.Spec.Strategy == hpav2.OwnerReferences && c.d.Pods.Counted > max(c.d.Current, c.d.StatusReplicas)
+}
+
+func (c *comparison) followsRevision() bool {
+	return c.anyMetric(func(_ *decision.Metric, p *decision.Proposal) bool { return p.ByRevision })
+}
+
 func (c *comparison) keepsDirection() bool {
 	return c.anyMetric(func(_ *decision.Metric, p *decision.Proposal) bool {
-		return p.Reason == hpav2.MetricDamped || p.ByRevision
+		return p.Reason == hpav2.MetricDamped && p.Restarted == 0 && !c.ownsExtraPods()
 	})
 }

@@ -47,7 +47,28 @@ var differences = []struct {
 		s.autoscale(s.queue("200", fixture.Value("100")))
 	}},
 	{"Direction", 13, 10, func(s *space) { s.rollout("43m", "43m") }},
-	{"Direction", 18, 12, func(s *space) { s.rollout("80m", "40m") }},
+	{"Revisions", 18, 12, func(s *space) { s.rollout("80m", "40m") }},
+	{"Revisions", 10, 20, func(s *space) { s.rollout("140m", "0") }},
+	{"Extra pods", 7, 5, func(s *space) {
+		s.deployment("web", 5, 5)
+		s.pods(8, "40m")
+		s.autoscale(fixture.CPU(50), annotated(annotations.SelectionStrategy, "OwnerReferences"))
+	}},
+	{"Init containers", none, 8, func(s *space) {
+		withInit := func(pod *corev1.Pod) { pod.Spec.InitContainers = []corev1.Container{{Name: "setup", Image: "setup"}} }
+		for _, pod := range s.web(4, "100m", withInit) {
+			shared.Adapter.SetUsage(s.name, pod, "setup", corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("1Mi")})
+		}
+		s.autoscale(fixture.CPU(50))
+	}},
+	{"Not a number", 2, 5, func(s *space) {
+		s.web(5, "")
+		s.answer(adapter.External, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = fmt.Fprint(w, `{"kind": "ExternalMetricValueList", "items": [{"value": "20"}, {"value": "-9223372036854775808"}]}`)
+		})
+		s.autoscale(fixture.External("queue", fixture.Average("10")))
+	}},
 	{"Surge", 11, 10, func(s *space) { s.deployment("web", 10, 11); s.autoscale(s.queue("1000", fixture.Average("100"))) }},
 	{"Surge pods", 4, 7, func(s *space) {
 		s.deployment("web", 4, 6)
@@ -87,7 +108,7 @@ var differences = []struct {
 		})
 	}},
 	{"Waking", none, 2, func(s *space) { s.web(0, ""); s.autoscale(fixture.CPU(50), bounds(2, 5), scaledToZero) }},
-	{"Missing value", 1, none, func(s *space) {
+	{"Not a number", 1, none, func(s *space) {
 		s.web(4, "")
 		s.answer(adapter.External, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
@@ -112,7 +133,7 @@ var differences = []struct {
 		}
 		s.autoscale(fixture.CPU(50))
 	}},
-	{"Negative usage", 1, 6, func(s *space) {
+	{"Partial samples", 1, 6, func(s *space) {
 		s.deployment("web", 4, 4)
 		s.pods(3, "100m")
 		s.pods(1, "-500m")
