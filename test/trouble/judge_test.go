@@ -2,6 +2,7 @@ package trouble
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -75,6 +76,16 @@ func worseOf(a, b timeline) timeline {
 		}
 	}
 	return worse
+}
+
+// withNeededReplicas returns the bar with as many of the candidate's replicas as the load asks for.
+// Those are no waste, though stock may rest below them, within its tolerance.
+func withNeededReplicas(bar, candidate timeline) timeline {
+	bar = slices.Clone(bar)
+	for i, m := range candidate {
+		bar[i].replicas = max(bar[i].replicas, min(m.replicas, m.needed))
+	}
+	return bar
 }
 
 // comparison is one run of the candidate beside one of stock.

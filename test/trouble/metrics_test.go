@@ -104,7 +104,7 @@ type sample struct {
 }
 
 func (w *workload) scrape(now time.Duration) {
-	w.sampled = w.loadAt(now) * (1 + w.noise*(2*chance(w.world.seed, w.name, int64(now))-1))
+	w.sampled = w.loadAt(now) * (1 + w.noise*(2*w.world.luck(w.name, int64(now))-1))
 	w.sampledPerPod = min(saturation, w.sampled/float64(max(1, w.serving())))
 	for i := range w.pods {
 		p := &w.pods[i]

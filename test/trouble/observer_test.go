@@ -29,7 +29,8 @@ type timelines map[string]timeline
 
 // moment is what the users of one HPA see.
 type moment struct {
-	replicas              int32
+	// needed is the count that the real load asks for.
+	replicas, needed      int32
 	overloaded, oversized bool
 	// untruth is empty while the status is true.
 	untruth untruth
@@ -63,6 +64,7 @@ func (o *observer) observe(w *workload, now time.Duration) {
 	load, serving := w.loadAt(now), w.serving()
 	m := moment{
 		replicas:   replicas,
+		needed:     w.needed(load),
 		overloaded: load > overloadRatio*float64(serving),
 		oversized:  float64(replicas) > oversizeRatio*float64(w.needed(load))+1 || replicas > 0 && w.needed(load) == 0,
 	}

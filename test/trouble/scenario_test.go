@@ -12,7 +12,7 @@ import (
 // scenario is all that happens to a cluster. It is the same for both controllers.
 type scenario struct {
 	seed uint64
-	// round varies which requests suffer from a trouble that spares some.
+	// round varies the luck: the noise of samples, and which requests a trouble spares.
 	round  int
 	length time.Duration
 	// adapterLatency is how long the custom and external metrics APIs take when nothing is wrong.
@@ -113,6 +113,11 @@ func chance(seed uint64, name string, number int64) float64 {
 	_, _ = hash.Write([]byte(name))
 	const golden = 0x9e3779b97f4a7c15
 	return rand.New(rand.NewPCG(hash.Sum64()^seed*golden, uint64(number)*golden)).Float64()
+}
+
+// luck is chance that differs between rounds.
+func (s *scenario) luck(name string, number int64) float64 {
+	return chance(s.seed+uint64(s.round)<<32, name, number)
 }
 
 func clock(d time.Duration) string {

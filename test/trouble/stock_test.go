@@ -19,55 +19,64 @@ import (
 	"github.com/kube-hpa/kube-hpa/test/virtual/stockapi"
 )
 
-// These are the manager's default flags.
 const (
-	stockWorkers            = 5
-	stockQPS, stockBurst    = 20, 30
 	stockTolerance          = 0.1
 	cpuInitializationPeriod = 5 * time.Minute
 	initialReadinessDelay   = 30 * time.Second
 )
 
-// stock returns stock's controller with that sync period and scale-down window. As in the manager, it has five clients with a rate limit each:
-// one for scales, one for statuses and events, and one for each metrics API.
-func stock(period, window time.Duration) controller {
-	return func(w *world) func() {
-		return virtual.Run(logr.Discard(), func(ctx context.Context) {
-			client := stockapi.Client{Cluster: w.Cluster, Throttle: newThrottle(ctx)}
-			scales := throttledScales{cluster: w.Cluster, throttle: newThrottle(ctx)}
-			hpas, pods := stockapi.NewHPAInformer(w.Cluster), stockapi.NewPodInformer(w.Cluster)
-			c := podautoscaler.NewHorizontalController(ctx, client, scales, client, virtual.Mapper, throttledMetrics(ctx, w).Client(),
-				hpas, pods, period, window, stockTolerance, cpuInitializationPeriod, initialReadinessDelay)
+// stockFlags are flags of stock's manager.
+type stockFlags struct {
+	period, window time.Duration
+	workers, burst int
+	qps            float32
+}
 
-			var informers sync.WaitGroup
-			informers.Go(func() { hpas.RunWithContext(ctx) })
-			informers.Go(func() { pods.RunWithContext(ctx) })
-			c.Run(ctx, stockWorkers)
-			informers.Wait()
-		})
-	}
+var defaultFlags = stockFlags{period: defaultPeriod, window: defaultWindow, workers: 5, qps: 20, burst: 30}
+
+// flagsToKeep has limits under which any fleet keeps that period.
+func flagsToKeep(period time.Duration) stockFlags {
+	return stockFlags{period: period, window: defaultWindow, workers: 300, qps: 1000, burst: 1000}
+}
+
+// start starts stock's controller. As in the manager, it has five clients with a rate limit each:
+// one for scales, one for statuses and events, and one for each metrics API.
+func (f stockFlags) start(w *world) (stop func()) {
+	return virtual.Run(logr.Discard(), func(ctx context.Context) {
+		client := stockapi.Client{Cluster: w.Cluster, Throttle: f.newThrottle(ctx)}
+		scales := throttledScales{cluster: w.Cluster, throttle: f.newThrottle(ctx)}
+		hpas, pods := stockapi.NewHPAInformer(w.Cluster), stockapi.NewPodInformer(w.Cluster)
+		c := podautoscaler.NewHorizontalController(ctx, client, scales, client, virtual.Mapper, f.throttledMetrics(ctx, w).Client(),
+			hpas, pods, f.period, f.window, stockTolerance, cpuInitializationPeriod, initialReadinessDelay)
+
+		var informers sync.WaitGroup
+		informers.Go(func() { hpas.RunWithContext(ctx) })
+		informers.Go(func() { pods.RunWithContext(ctx) })
+		c.Run(ctx, f.workers)
+		informers.Wait()
+	})
 }
 
 // newThrottle returns a wait for one client's rate limit. It ends early when the manager does, and the request then fails by itself.
-func newThrottle(ctx context.Context) func() {
-	limiter := flowcontrol.NewTokenBucketRateLimiter(stockQPS, stockBurst)
+func (f stockFlags) newThrottle(ctx context.Context) func() {
+	limiter := flowcontrol.NewTokenBucketRateLimiter(f.qps, f.burst)
 	return func() { _ = limiter.Wait(ctx) }
 }
 
-func throttledMetrics(ctx context.Context, w *world) stockapi.Metrics {
+func (f stockFlags) throttledMetrics(ctx context.Context, w *world) stockapi.Metrics {
 	adapter := func(throttle func()) func(string) ([]metricsapi.Value, error) {
 		return func(metric string) ([]metricsapi.Value, error) {
 			throttle()
 			return w.values(ctx, metric)
 		}
 	}
-	throttleUsage := newThrottle(ctx)
+	throttleUsage := f.newThrottle(ctx)
 	return stockapi.Metrics{
 		Usage: func(namespace, podSelector string) ([]metricsv1beta1.PodMetrics, error) {
 			throttleUsage()
 			return w.usage(ctx, namespace, podSelector)
 		},
-		Custom: adapter(newThrottle(ctx)), External: adapter(newThrottle(ctx)),
+		Custom: adapter(f.newThrottle(ctx)), External: adapter(f.newThrottle(ctx)),
 	}
 }
 

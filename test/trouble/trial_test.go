@@ -70,7 +70,7 @@ func phaseOf(seed uint64, run int) float64 {
 }
 
 // periodsOfLosers returns the periods that losers have set for themselves.
-// Whoever sets one may expect what stock does by default, or what it does with that period as its flag.
+// Whoever sets one may expect what stock does by default, or what it does where it keeps that period.
 func (tr *trial) periodsOfLosers() (periods []time.Duration) {
 	for _, l := range tr.losses {
 		if period := l.group.period; period != 0 && period != defaultPeriod && !slices.Contains(periods, period) {
@@ -83,8 +83,13 @@ func (tr *trial) periodsOfLosers() (periods []time.Duration) {
 // runStock runs the twins only if a loss is left without them, and never in the first round. They can only lower the bar.
 func (tr *trial) runStock(period time.Duration) {
 	s := tr.scenario
+	flags := defaultFlags
+	if period != defaultPeriod {
+		flags = flagsToKeep(period)
+		s.fleet = slices.DeleteFunc(slices.Clone(s.fleet), func(g group) bool { return g.period != period })
+	}
 	phase := phaseOf(s.seed, 2*s.round+1)
-	actual := run(tr.t, s, stock(period, defaultWindow), phase)
+	actual := run(tr.t, s, flags.start, phase)
 	tr.stockRuns = append(tr.stockRuns, stockRun{period: period, actual: actual, bar: actual})
 	tr.dropDisproved(withoutExceptions)
 
@@ -93,7 +98,7 @@ func (tr *trial) runStock(period time.Duration) {
 		if s.round == 0 || len(tr.losses) == 0 {
 			return
 		}
-		bar := run(tr.t, twin, stock(period, defaultWindow), phase)
+		bar := run(tr.t, twin, flags.start, phase)
 		for name := range bar {
 			bar[name] = worseOf(bar[name], latest.bar[name])
 		}
@@ -102,7 +107,8 @@ func (tr *trial) runStock(period time.Duration) {
 	}
 }
 
-// twins are the scenario without each of its troubles, without all of them, and with metrics that fail or are missing where they lied.
+// twins are the scenario without each of its troubles, without all of them, and with metrics that do not lie: a NaN is
+// an error or is missing, and no sample is too low.
 // Where stock does better than in a twin, it was lucky: trouble made it add replicas just before the load rose,
 // or a NaN made it remove some just after the load fell.
 func (s scenario) twins() (twins []scenario) {
@@ -118,9 +124,9 @@ func (s scenario) twins() (twins []scenario) {
 	for i := range s.troubles {
 		add(slices.Delete(slices.Clone(s.troubles), i, i+1))
 	}
-	failing, missing := slices.Clone(s.troubles), slices.Clone(s.troubles)
+	failing, missing, neverLow := slices.Clone(s.troubles), slices.Clone(s.troubles), slices.Clone(s.troubles)
 	for i, t := range s.troubles {
-		failing[i].lowFor, missing[i].lowFor = 0, 0
+		neverLow[i].lowFor = 0
 		if t.kind == metricsNaN {
 			failing[i].kind, failing[i].level = metricsFail, 1
 			missing[i].kind = metricsMissing
@@ -128,6 +134,7 @@ func (s scenario) twins() (twins []scenario) {
 	}
 	add(failing)
 	add(missing)
+	add(neverLow)
 	return twins
 }
 
@@ -172,6 +179,7 @@ func (tr *trial) stands(l *loss, except exception) bool {
 
 func (tr *trial) compare(g *group, candidate, stock, bar timeline) comparison {
 	ends := tr.scenario.troubleEnds()
+	bar = withNeededReplicas(bar, candidate)
 	return comparison{
 		candidate: scoreOf(candidate, ends), stock: scoreOf(stock, ends), bar: scoreOf(bar, ends),
 		margin: marginOf(bar, max(defaultPeriod, g.period)),

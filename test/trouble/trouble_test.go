@@ -35,7 +35,7 @@ func TestNeverWorseThanStock(t *testing.T) { expectNoLoss(t, ours, *scenarios) }
 
 // The judge is fair if stock, at other phases, does not lose to itself.
 func TestStockIsNeverWorseThanItself(t *testing.T) {
-	expectNoLoss(t, stock(defaultPeriod, defaultWindow), *scenarios/3)
+	expectNoLoss(t, defaultFlags.start, *scenarios/3)
 }
 
 // expectNoLoss runs the scenarios on all cores. With -v it shows its progress.

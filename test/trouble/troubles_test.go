@@ -82,7 +82,7 @@ func (t *trouble) affects(seed uint64, name string) bool {
 
 // strikes reports whether a request about that workload suffers, if it is sent now.
 func (t *trouble) strikes(s *scenario, workload string, now time.Duration) bool {
-	return chance(s.seed+uint64(s.round)<<32, workload, int64(t.from+now/luckSlot)) < t.level
+	return s.luck(workload, int64(t.from+now/luckSlot)) < t.level
 }
 
 func (t trouble) String() string {

@@ -30,14 +30,20 @@ func stockWithoutStatus(w *world) (stop func()) {
 		}
 		return w.intercept(ctx, verb, name)
 	}
-	return stock(defaultPeriod, defaultWindow)(w)
+	return defaultFlags.start(w)
+}
+
+func stockWith(period, window time.Duration) controller {
+	flags := defaultFlags
+	flags.period, flags.window = period, window
+	return flags.start
 }
 
 func TestJudgeFindsEachKindOfLoss(t *testing.T) {
 	for m, candidate := range map[measure]controller{
-		overload:     stock(time.Minute, defaultWindow),
-		replicaTime:  stock(defaultPeriod, defaultWindow+2*time.Minute),
-		recovery:     stock(defaultPeriod, defaultWindow+time.Minute),
+		overload:     stockWith(time.Minute, defaultWindow),
+		replicaTime:  stockWith(defaultPeriod, defaultWindow+2*time.Minute),
+		recovery:     stockWith(defaultPeriod, defaultWindow+time.Minute),
 		untrueStatus: stockWithoutStatus,
 	} {
 		losses := judge(t, busyMinutes(), candidate).losses
