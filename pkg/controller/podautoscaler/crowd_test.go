@@ -146,28 +146,40 @@ func TestZeroAndRescalesGoBeforeOtherNamespacesValues(t *testing.T) {
 	})
 }
 
-func TestRefusedStatusesOfRescalesLeaveRoomForOthers(t *testing.T) {
-	inBubble(t, func(h *harness) {
-		h.addTenants(600)
-		h.add(shop, "web")
-		h.answerWith(func(_ context.Context, metric string) (int64, error) {
-			if metric == "web" {
-				return h.drift(h.Context(), metric)
-			}
-			return 5000, nil
+func TestEndlessRescalesLeaveRoomForOtherStatuses(t *testing.T) {
+	for name, c := range map[string]struct {
+		refused bool
+		// replicas is what the other HPAs ask for in each second.
+		replicas func(second int64) int64
+	}{
+		"HPAs that flap":            {false, func(second int64) int64 { return 3 + 5*(second%2) }},
+		"statuses that are refused": {true, func(int64) int64 { return 5 }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inBubble(t, func(h *harness) {
+				h.options.APIQPS, h.options.APIBurst = 2, 3
+				h.addTenants(10, every(1))
+				h.add(shop, "web")
+				h.answerWith(func(_ context.Context, metric string) (int64, error) {
+					if metric == "web" {
+						return 2000, nil
+					}
+					return 1000 * c.replicas(int64(time.Since(h.began).Seconds())), nil
+				})
+				h.on(func(_ context.Context, verb virtual.Verb, name string) error {
+					if c.refused && verb == virtual.WriteStatus && name != "web" {
+						return apierrors.NewBadRequest("denied by a policy")
+					}
+					return nil
+				})
+				h.start()
+				h.until(300)
+				h.editWeb(atMost(7))
+				h.until(315)
+				expect(h, "generation", h.decision("web").ObservedGeneration, 2)
+			})
 		})
-		h.on(func(_ context.Context, verb virtual.Verb, name string) error {
-			if verb == virtual.WriteStatus && name != "web" {
-				return apierrors.NewBadRequest("denied by a policy")
-			}
-			return nil
-		})
-		h.start()
-		h.until(140)
-		h.editWeb(atMost(7))
-		h.until(180)
-		expect(h, "generation", h.decision("web").ObservedGeneration, 2)
-	})
+	}
 }
 
 func TestExtraSyncsGetWhatRegularOnesLeave(t *testing.T) {

@@ -89,7 +89,7 @@ func (s *Status) queue(c change) {
 	switch {
 	case s.unwritten == smallChange:
 		pool = s.writer.smallChanges
-	case s.unwritten == rescaleChange && s.writer.retries.NumRequeues(s) <= urgentRetries:
+	case s.unwritten == rescaleChange && s.writer.urgent.Allow():
 		urgency = throttle.Regular
 	}
 	if s.job == nil {
@@ -98,9 +98,6 @@ func (s *Status) queue(c change) {
 		s.job.Raise(urgency.Since(time.Now()))
 	}
 }
-
-// urgentRetries keeps statuses that are refused for good from going before all others for good.
-const urgentRetries = 2
 
 func (s *Status) writeQueued(ctx context.Context) {
 	s.mu.Lock()

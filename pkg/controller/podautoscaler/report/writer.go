@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
@@ -25,6 +26,10 @@ const (
 const (
 	conflictAttempts = 3
 	firstRetryDelay  = 250 * time.Millisecond
+	// The statuses of rescales go first, but in the long run only for urgentShare of the writes. Otherwise HPAs that
+	// never stop scaling, or whose statuses are refused, could keep all others from being written.
+	urgentShare = 0.75
+	urgentBurst = time.Minute
 )
 
 // ErrOutdated means that the HPA was edited or deleted after the sync read it.
@@ -38,12 +43,15 @@ type Writer struct {
 	// interval is the least time between two writes that only change values, and the longest before a retry.
 	interval time.Duration
 	retries  workqueue.TypedRateLimitingInterface[*Status]
+	// urgent is the allowance of the statuses that go before the others.
+	urgent *rate.Limiter
 }
 
 // NewWriter returns a writer, which must be run.
 func NewWriter(client hpaclient.HorizontalPodAutoscalersGetter, changes, smallChanges *throttle.Pool, interval time.Duration) *Writer {
 	return &Writer{
 		client: client, changes: changes, smallChanges: smallChanges, interval: interval,
+		urgent:  changes.Share(urgentShare, urgentBurst),
 		retries: workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[*Status](firstRetryDelay, interval)),
 	}
 }

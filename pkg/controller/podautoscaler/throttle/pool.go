@@ -5,6 +5,7 @@ package throttle
 import (
 	"context"
 	"fmt"
+	"math"
 	"sync"
 	"time"
 
@@ -101,6 +102,12 @@ func (p *Pool) Waiting() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return len(p.queue)
+}
+
+// Share returns a new limiter for that share of the pool's rate. It can save up as many jobs as the pool runs in the given time.
+func (p *Pool) Share(share float64, burst time.Duration) *rate.Limiter {
+	whole := p.limits.Rate.Limit()
+	return rate.NewLimiter(whole*rate.Limit(share), int(min(float64(whole)*burst.Seconds(), math.MaxInt32)))
 }
 
 // Charge counts one more request of a running job against the rate.
