@@ -40,7 +40,8 @@ func Run(ctx context.Context, clients Clients, options Options) {
 	c := &controller{due: schedule.NewQueue[*autoscaler](), autoscalers: map[types.UID]*autoscaler{}}
 	c.services = startServices(ctx, &c.running, clients, options)
 	// HPAs are listed last, so that their claims find their targets, and their first sync is not overdue.
-	hpas := cache.StartInformer(ctx, &c.running, clients.HPAs, &hpav2.HorizontalPodAutoscaler{}, report.Encode, c.hpaChanged)
+	source := c.services.cache.Relister.Source(clients.HPAs)
+	hpas := cache.StartInformer(ctx, &c.running, source, &hpav2.HorizontalPodAutoscaler{}, report.Encode, c.hpaChanged)
 	if toolscache.WaitFor(ctx, "", hpas.Synced()) {
 		c.due.Run(ctx, func(due []schedule.Due[*autoscaler]) { c.startSyncs(ctx, due) })
 	}

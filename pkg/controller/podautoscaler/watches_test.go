@@ -154,6 +154,22 @@ func TestScalingAndStatusGoOnAfterEtcdIsRestored(t *testing.T) {
 	}
 }
 
+func TestPodsAndHPAsThatARestoreTookAwayAreForgotten(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		h.addPods(shop, "web", 2)
+		h.add(shop, "web", onMemory)
+		h.start()
+		backup := h.Snapshot()
+		h.addPods(shop, "web", 50)
+		h.add(shop, "later")
+		h.until(20)
+		h.Restore(backup)
+		h.until(61)
+		expect(h, "pods", h.decision("web").Pods.Matched, 2)
+		expect(h, "syncs of the later HPA", h.seconds("later"), []int{0, 15})
+	})
+}
+
 func TestStatusThatARestoreTookBackIsWrittenAgain(t *testing.T) {
 	inBubble(t, func(h *harness) {
 		h.add(shop, "web")

@@ -41,6 +41,8 @@ type Cache struct {
 	Targets *Targets
 	Owners  *Owners
 	Claims  *Claims
+	// Relister is for the informers that the caches do not start themselves.
+	Relister *Relister
 }
 
 // startupWait is long enough for the caches of most clusters, which then start without a read.
@@ -50,9 +52,9 @@ const startupWait = 3 * time.Second
 // but only briefly: a kind that cannot be listed must not stop the HPAs that do not need it.
 // Scale and owner reads go through the two pools. Pod-level requests count only with podLevelResources.
 func Start(ctx context.Context, running *sync.WaitGroup, sources Sources, scaleReads, ownerReads *throttle.Pool, podLevelResources bool) *Cache {
-	pods, claims := &Pods{}, &Claims{}
-	pods.start(ctx, running, sources.Pods, podLevelResources)
-	watches := startWatches(ctx, running, sources, claims.targetChanged)
+	pods, claims, relister := &Pods{}, &Claims{}, &Relister{}
+	pods.start(ctx, running, relister.Source(sources.Pods), podLevelResources)
+	watches := startWatches(ctx, running, sources, claims.targetChanged, relister)
 	claims.watches = watches
 
 	starting, cancel := context.WithTimeout(ctx, startupWait)
@@ -60,7 +62,7 @@ func Start(ctx context.Context, running *sync.WaitGroup, sources Sources, scaleR
 	watches.waitForBuiltins(starting)
 	toolscache.WaitFor(starting, "", pods.informer.Synced())
 	return &Cache{
-		Pods: pods, Claims: claims,
+		Pods: pods, Claims: claims, Relister: relister,
 		Targets: &Targets{watches: watches, mapper: sources.Mapper, scales: sources.Scales, reads: scaleReads},
 		Owners:  newOwners(ctx, watches.ownersOf, sources.Mapper, sources.Owners, ownerReads),
 	}

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
@@ -79,6 +80,19 @@ func (i *Informer[T]) Get(namespace, name string) T {
 	obj, _, _ := i.store.GetByKey(toolscache.NewObjectName(namespace, name).String())
 	trimmed, _ := obj.(T)
 	return trimmed
+}
+
+// withWatch returns the source with its watches started by start.
+func withWatch(
+	source toolscache.ListerWatcher, start func(context.Context, toolscache.WatcherWithContext, metav1.ListOptions) (watch.Interface, error),
+) toolscache.ListerWatcher {
+	inner := toolscache.ToListerWatcherWithContext(source)
+	return toolscache.ToListWatcherWithWatchListSemantics(&toolscache.ListWatch{
+		ListWithContextFunc: inner.ListWithContext,
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return start(ctx, inner, options)
+		},
+	}, source)
 }
 
 // Behind reports whether resource version a is older than b. An empty version is neither older nor newer than any.

@@ -20,10 +20,9 @@ const (
 // withRenewal returns a source whose watches are short. It calls broken if one is refused, ends early, or is not
 // followed by the next in time. Failures before the first full list are left to the informer, which has not synced then.
 func withRenewal(source toolscache.ListerWatcher, broken func()) toolscache.ListerWatcher {
-	inner := toolscache.ToListerWatcherWithContext(source)
 	overdue := time.AfterFunc(time.Hour, broken)
 	overdue.Stop()
-	start := func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	return withWatch(source, func(ctx context.Context, inner toolscache.WatcherWithContext, options metav1.ListOptions) (watch.Interface, error) {
 		if ptr.Deref(options.SendInitialEvents, false) {
 			return streamList(ctx, inner, options)
 		}
@@ -36,8 +35,7 @@ func withRenewal(source toolscache.ListerWatcher, broken func()) toolscache.List
 			return nil, err
 		}
 		return timedWatch{Interface: events, began: began, endedEarly: broken}, nil
-	}
-	return toolscache.ToListWatcherWithWatchListSemantics(&toolscache.ListWatch{ListWithContextFunc: inner.ListWithContext, WatchFuncWithContext: start}, source)
+	})
 }
 
 type timedWatch struct {

@@ -47,6 +47,8 @@ type watchEvents struct {
 	changed func(observe.Key, *observe.Scale)
 	// listed is called each time the cache becomes trusted.
 	listed func()
+	// restored is called when a list is older than what the watch before it had shown.
+	restored func()
 }
 
 // startWatch watches a kind until ctx ends. The scale of an object has no Kind if the object cannot stand in for a read.
@@ -59,6 +61,7 @@ func startWatch[T Object](
 		s := cmp.Or(after, before)
 		tell.changed(observe.Key{Namespace: s.Namespace, Name: s.Name, Kind: lower}, complete(after))
 	}
+	var lastVersion string
 	untilBroken := func(ctx context.Context) (done bool, _ error) {
 		unbroken, broken := context.WithCancel(ctx)
 		defer broken()
@@ -66,8 +69,12 @@ func startWatch[T Object](
 		if toolscache.WaitFor(unbroken, "", informer.Synced()) {
 			w.healthy.Store(informer)
 			tell.listed()
+			if Behind(informer.store.LastStoreSyncResourceVersion(), lastVersion) {
+				tell.restored()
+			}
 			<-unbroken.Done()
 			w.healthy.Store(nil)
+			lastVersion = informer.store.LastStoreSyncResourceVersion()
 		}
 		if ctx.Err() == nil {
 			klog.FromContext(ctx).V(2).Info("A watch broke, so its targets are read until it is back", "kind", kind.String())

@@ -33,14 +33,14 @@ type watches struct {
 	listed chan struct{}
 }
 
-func startWatches(ctx context.Context, running *sync.WaitGroup, sources Sources, changed func(observe.Key, *observe.Scale)) *watches {
+func startWatches(ctx context.Context, running *sync.WaitGroup, sources Sources, changed func(observe.Key, *observe.Scale), relister *Relister) *watches {
 	w := &watches{
 		ctx: ctx, running: running, sources: sources, listed: make(chan struct{}),
 		byKind: map[schema.GroupKind]*kindWatch{}, definitions: map[schema.GroupKind]*definition{}, claims: map[schema.GroupKind]int{},
 	}
-	w.tell = watchEvents{changed: changed, listed: w.announceList}
+	w.tell = watchEvents{changed: changed, listed: w.announceList, restored: relister.restored}
 	w.watchCRDs = sync.OnceFunc(func() {
-		StartInformer(ctx, running, sources.CRDs, &apiextensionsv1.CustomResourceDefinition{}, trimCRD, w.crdChanged)
+		StartInformer(ctx, running, relister.Source(sources.CRDs), &apiextensionsv1.CustomResourceDefinition{}, trimCRD, w.crdChanged)
 	})
 	w.mu.Lock()
 	defer w.mu.Unlock()
