@@ -90,6 +90,7 @@ func (h *session) judge(s *syncPair) (verdict, error) {
 	}
 	v, sameReasons := h.compareReports(s)
 	if s.ours.replicas == s.stock.replicas && sameReasons {
+		v.diverged = v.diverged || s.keptInDoubt()
 		return v, nil
 	}
 	if s.ours.recommended != nil {
@@ -148,6 +149,21 @@ func (h *session) checkAfterConflict(s *syncPair) error {
 	second.wasAtZero = s.wasAtZero && s.ours.status.LastScaleDecision.Reason != hpav2.ReasonScalingDisabled
 	both := session{inherited: h.inherited, syncs: append(slices.Clone(h.syncs), &first)}
 	return both.checkCount(&second)
+}
+
+// keptInDoubt reports whether our windows may remember less than we recommended. The status does not show how much.
+func (s *syncPair) keptInDoubt() bool {
+	for i, traced := range s.ours.status.LastScaleDecision.Metrics {
+		m, w := s.world.spec.Metrics[i], s.world
+		unmeasuredPods := perPod(m) && (traced.MissingPods != nil || traced.UnreadyPods != nil)
+		if !unmeasuredPods && traced.Reason == hpav2.MetricDamped {
+			return true
+		}
+		if unmeasuredPods && (w.hasPartialSample(m) || startPodsWithTheirContainers(s, &w, m)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *syncPair) outOfRange() bool {
