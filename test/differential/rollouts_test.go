@@ -31,7 +31,7 @@ func TestRollouts(t *testing.T) {
 		{revisions, "an idle canary and a container", fixture.Container("app", corev1.ResourceCPU, fixture.Average("70m")), 10, 20, 16, 16, canary("110m", "0")},
 		{revisions, "an idle canary and a Pods metric", fixture.Pods("rps", "70"), 10, 20, 16, 16, func(w *world) {
 			canary("", "")(w)
-			w.setPerPod("rps", append(slices.Repeat([]string{"110"}, 10), slices.Repeat([]string{"0"}, 10)...)...)
+			w.setPerPod(append(slices.Repeat([]string{"110"}, 10), slices.Repeat([]string{"0"}, 10)...)...)
 		}},
 		{revisions, "an idle canary and memory", fixture.Resource(corev1.ResourceMemory, fixture.Average("70")), 10, 20, 16, 16, func(w *world) {
 			canary("110", "0")(w)
@@ -62,7 +62,7 @@ func TestRollouts(t *testing.T) {
 		{surgePods, "that crash", fixture.Pods("rps", "70"), 4, 6, 4, 7, func(w *world) {
 			w.addPods(4, "", stable)
 			w.addPods(2, "", next, unreadySince(time.Hour))
-			w.setPerPod("rps", "110", "110", "110", "110")
+			w.setPerPod("110", "110", "110", "110")
 		}},
 		{surgePods, "those within the count still damp", fixture.CPU(70), 7, 9, 7, 7, func(w *world) {
 			w.addPods(4, "110m", stable)

@@ -125,7 +125,7 @@ func TestWhereStockMisreadsAMetric(t *testing.T) {
 		}},
 		{gonePods, "cached samples", fixture.Pods("rps", "10"), 2, 2, 2, 6, func(w *world) {
 			w.addPods(2, "")
-			w.setPerPod("rps", "30", "30", "0", "0", "0", "0", "0", "0", "0", "0")
+			w.setPerPod("30", "30", "0", "0", "0", "0", "0", "0", "0", "0")
 		}},
 		{podTotals, "unnamed", fixture.CPU(50), 4, 4, 8, 4, func(w *world) { w.addPods(4, "50m"); w.addEntry("", "50m") }},
 		{podTotals, "POD", fixture.Resource(corev1.ResourceCPU, fixture.Average("50m")), 4, 4, 8, 4, func(w *world) {

@@ -16,7 +16,7 @@ func TestNotANumber(t *testing.T) {
 		pods := func(values ...string) func(*world) {
 			return func(w *world) {
 				w.addPods(len(values), "")
-				w.setPerPod("rps", values...)
+				w.setPerPod(values...)
 			}
 		}
 		series := func(values ...string) func(*world) {

@@ -113,8 +113,9 @@ func (w *world) set(metric string, quantities ...string) {
 	}
 }
 
-// setPerPod gives the values to the pods in the order in which they were added, or would be.
-func (w *world) setPerPod(metric string, quantities ...string) {
+// setPerPod gives values of the Pods metric to the pods in the order in which they were added, or would be.
+func (w *world) setPerPod(quantities ...string) {
+	metric := sourceNames[podsSource]
 	w.set(metric, quantities...)
 	for i := range quantities {
 		w.values[metric][i].Object = fmt.Sprintf("web-%d", i)
