@@ -1,6 +1,6 @@
 # The Kubernetes release is the one in go.mod. HPA_RELEASE counts our releases on top of it.
 KUBE_VERSION := $(shell awk '$$1 == "k8s.io/kubernetes" { print $$2 }' go.mod)
-HPA_RELEASE := 1
+HPA_RELEASE := 2
 VERSION := $(KUBE_VERSION)+hpa.$(HPA_RELEASE)
 
 # Builds, tests and linters share these settings, so that Kubernetes is compiled only once.
@@ -29,8 +29,8 @@ ldflags = -s -w $(foreach package,k8s.io/component-base/version k8s.io/client-go
 	-X $(package).gitMajor=$(call version_part,1) -X $(package).gitMinor=$(call version_part,2))
 
 # Every target but the node's file system is phony: go knows what is out of date, and leaves the rest alone.
-.PHONY: help version build $(KUBE_BINARIES) kubectl-hpa local-up-binary stock etcd metrics-server local-binaries test-binaries
-.PHONY: local-up test test-race test-alerts test-faults test-release bench verify vet lint update release clean
+.PHONY: help version build $(KUBE_BINARIES) kube-hpa-controller kubectl-hpa local-up-binary stock etcd metrics-server helm local-binaries test-binaries
+.PHONY: local-up test test-race test-alerts test-faults test-trouble test-release bench verify vet lint update release clean
 .PHONY: node test-kubeadm
 .DEFAULT_GOAL := help
 
@@ -40,15 +40,16 @@ help: ## List the targets
 version: ## Print the version that a build gets
 	@echo '$(VERSION)'
 
-build: ## Build kube-apiserver, kube-controller-manager, kubectl, kubectl-hpa and local-up into _output/bin
+build: ## Build the programs under cmd/ into _output/bin
 	@echo "Building $(VERSION). A first build compiles Kubernetes, which takes minutes."
 	@go build -ldflags '$(call ldflags,$(VERSION))' -o '$(BIN)/' ./cmd/...
 
 kube-apiserver: ## Build only the API server
 kube-controller-manager: ## Build only the controller manager
 kubectl: ## Build only kubectl
+kube-hpa-controller: ## Build only the controller that the chart runs
 kubectl-hpa: ## Build only the kubectl plugin
-$(KUBE_BINARIES) kubectl-hpa local-up-binary:
+$(KUBE_BINARIES) kube-hpa-controller kubectl-hpa local-up-binary:
 	@go build -ldflags '$(call ldflags,$(VERSION))' -o '$(BIN)/' ./cmd/$(@:-binary=)
 
 stock: ## Build the three unmodified binaries into _output/stock, for comparison
@@ -63,12 +64,15 @@ metrics-server:
 	@echo "Building metrics-server. A first build takes minutes."
 	@go -C hack/metrics-server build -ldflags '-s -w' -o '$(TOOLS)/' tool
 
+helm:
+	@go -C hack/helm build -ldflags '-s -w' -o '$(TOOLS)/' tool
+
 local-binaries: build etcd metrics-server
 
-local-up: local-binaries ## Run a cluster on 127.0.0.1 until Ctrl-C
+local-up: local-binaries $(if $(findstring --in-cluster,$(LOCAL_UP_FLAGS)),stock) ## Run a cluster on 127.0.0.1 until Ctrl-C, with LOCAL_UP_FLAGS
 	@exec '$(BIN)/local-up' $(LOCAL_UP_FLAGS)
 
-test-binaries: local-binaries stock ## Build all that the tests run, to use go test directly
+test-binaries: local-binaries stock helm ## Build all that the tests run, to use go test directly
 
 # make verify runs vet. go test would analyse all of Kubernetes again for its own subset.
 GO_TEST := test -count=1 -vet=off -timeout=30m
@@ -77,7 +81,7 @@ test: test-binaries ## Run the tests of every module
 	@status=0; for module in $(MODULES); do go -C $$module $(GO_TEST) $(TEST_FLAGS) ./... || status=1; done; exit $$status
 
 test-race: ## Run the controller's tests under the race detector (needs a C compiler)
-	CGO_ENABLED=1 go $(GO_TEST) -race ./pkg/controller/... ./pkg/scaling/observe ./cmd/kube-controller-manager/app/lease
+	CGO_ENABLED=1 go $(GO_TEST) -race ./pkg/controller/... ./pkg/scaling/observe ./cmd/internal/lease
 
 test-alerts: ## Test the alerting rules (needs promtool, on the PATH or in _output/tools)
 	PATH='$(TOOLS)':$$PATH promtool test rules examples/monitoring/alerts_test.yaml
@@ -85,22 +89,27 @@ test-alerts: ## Test the alerting rules (needs promtool, on the PATH or in _outp
 test-faults: test-binaries ## Run ten rounds of the fault tests, with a new seed or with SEED
 	go $(GO_TEST) -timeout=2h -v ./test/faults -run TestFaults -rounds=10 -seed=$(or $(SEED),$$(date +%s))
 
+test-trouble: ## Run both controllers through 10,000 generated scenarios of trouble
+	go $(GO_TEST) -timeout=2h ./test/trouble -run TestScenarios -scenarios=10000
+
 # Each other platform would compile the plugin's dependencies again.
 test-release test-kubeadm: PLUGIN_PLATFORMS = $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
 
-test-release: release ## Run the end-to-end test on the unpacked release archive
+test-release: release stock ## Run the end-to-end test on the unpacked release archive
 	go $(GO_TEST) ./test/e2e -archive='$(OUT)/release/kube-hpa-$(VERSION)-linux-'$$(go env GOARCH).tar.gz
 
-bench: build stock etcd ## Measure our manager beside stock's, with BENCH_FLAGS
+bench: build stock etcd ## Measure our controller beside stock's, with BENCH_FLAGS
 	go run ./test/benchmark $(BENCH_FLAGS)
 
 NODE := $(OUT)/node
+# Each gets a new node.
+KUBEADM_TESTS ?= TestChart TestInstallAndRollBack
 
 $(NODE)/rootfs.tar: test/kubeadm/rootfs.sh
 	@mkdir -p '$(NODE)'
 	@NODE_BASE_IMAGE='$(NODE_BASE_IMAGE)' $< '$@'
 
-node: stock kubectl-hpa metrics-server $(NODE)/rootfs.tar
+node: stock kubectl-hpa metrics-server helm $(NODE)/rootfs.tar
 	@echo "Building the node. A first build compiles the kubelet, which takes minutes."
 	@go build -ldflags '$(call ldflags,$(KUBE_VERSION))' -o '$(NODE)/bin/' \
 		$(addprefix k8s.io/kubernetes/cmd/,kubeadm kubelet kube-scheduler) ./test/kubeadm/pause ./test/kubeadm/burn
@@ -111,8 +120,8 @@ node: stock kubectl-hpa metrics-server $(NODE)/rootfs.tar
 # The test loads the images into Docker and removes them, so they get a name that no image of yours has.
 test-kubeadm: override IMAGE_REPOSITORY := release.kube-hpa.test
 test-kubeadm: override ARCHES = $(shell go env GOARCH)
-test-kubeadm: release node ## Install a release on a kubeadm node in Docker, and roll it back
-	test/kubeadm/with-node.sh go $(GO_TEST) -tags=kubeadm -v ./test/kubeadm
+test-kubeadm: release node ## Install a release on a kubeadm node in Docker in each way, and roll it back
+	for test in $(KUBEADM_TESTS); do test/kubeadm/with-node.sh go $(GO_TEST) -tags=kubeadm -v ./test/kubeadm -run $$test || exit; done
 
 verify: vet lint ## Run vet, lint and every hack/verify-*.sh
 	@for script in hack/verify-*.sh; do echo $$script; bash $$script || exit; done
@@ -128,7 +137,7 @@ lint: ## Run golangci-lint on all hand-written code
 update: ## Regenerate files and tidy modules, with the update twin of each hack/verify-*.sh
 	@for script in $(subst verify-,update-,$(wildcard hack/verify-*.sh)); do echo $$script; bash $$script || exit; done
 
-release: ## Write archives, images and checksums to _output/release, for each of ARCHES and PLUGIN_PLATFORMS
+release: ## Write archives, images, the chart and checksums to _output/release, for each of ARCHES and PLUGIN_PLATFORMS
 	@VERSION='$(VERSION)' IMAGE_REPOSITORY='$(IMAGE_REPOSITORY)' BASE_IMAGE='$(BASE_IMAGE)' \
 		PLUGIN_PLATFORMS='$(PLUGIN_PLATFORMS)' RELEASE_URL='$(RELEASE_URL)' hack/release.sh $(ARCHES)
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Writes the archive and the two images of each architecture given, the plugin's archive for each of PLUGIN_PLATFORMS
-# with a krew manifest, then their checksums. Run it through `make release`, which sets the variables.
+# Writes the archive and the three images of each architecture given, the chart, the plugin's archive for each of
+# PLUGIN_PLATFORMS with a krew manifest, then their checksums. Run it through `make release`, which sets the variables.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -32,15 +32,23 @@ for arch in "$@"; do
   name=kube-hpa-$VERSION-linux-$arch
   GOOS=linux GOARCH=$arch make --no-print-directory local-binaries OUT="$stage/$name" COMMIT="$commit"
 
-  for binary in kube-apiserver kube-controller-manager; do
+  for binary in kube-apiserver kube-controller-manager kube-hpa-controller; do
     echo "Writing the $binary image for $arch."
     _output/tools/image -binary "$stage/$name/bin/$binary" -arch "$arch" -version "$VERSION" \
       -repository "$IMAGE_REPOSITORY" -base "$BASE_IMAGE" -output "$release/$binary-$VERSION-linux-$arch.image.tar"
   done
 
-  git ls-files -z LICENSE README.md CHANGELOG.md docs examples | xargs -0 cp --parents -t "$stage/$name"
+  git ls-files -z LICENSE README.md CHANGELOG.md docs examples deploy/kustomize | xargs -0 cp --parents -t "$stage/$name"
   pack "$name"
 done
+
+echo "Writing the chart and kube-hpa.yaml."
+cp -R deploy "$stage"
+sed -i "s|^  repository: .*|  repository: $IMAGE_REPOSITORY/kube-hpa-controller|" "$stage/deploy/chart/values.yaml"
+hack/update-deploy.sh "$stage/deploy"
+cp "$stage/deploy/kube-hpa.yaml" "$release"
+find "$stage/deploy" -exec touch --date="@$committed" {} +
+_output/tools/helm package "$stage/deploy/chart" --destination "$release" >/dev/null
 
 # krew ignores what follows a +, and would see no upgrade between two releases on one Kubernetes.
 cat >"$release/hpa.yaml" <<MANIFEST
@@ -79,4 +87,4 @@ done
 rm -rf "$stage"
 cd "$release"
 shopt -s nullglob
-sha256sum -- *.tar *.tar.gz hpa.yaml | tee SHA256SUMS
+sha256sum -- *.tar *.tar.gz *.tgz *.yaml | tee SHA256SUMS

@@ -20,7 +20,8 @@ go list -m "k8s.io/kubernetes@$release" >/dev/null
 # Kubernetes v1.N.P goes with v0.N.P of its libraries. hack/metrics-server has a Kubernetes of its own.
 old=${current#v1}
 sed -i -E "/k8s\.io\//s/ (v[01])${old//./\\.}( |$)/ \1${release#v1}\2/" \
-  go.mod staging/src/github.com/kube-hpa/api/go.mod hack/tools/go.mod
+  go.mod staging/src/github.com/kube-hpa/api/go.mod hack/tools/go.mod hack/helm/go.mod
 hack/update-tidy.sh
+hack/update-deploy.sh
 
 echo "Moved from $current to $release. Now run: make test"

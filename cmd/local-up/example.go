@@ -8,9 +8,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/examples"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/load"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 )
 
 const firstSampleTimeout = 3 * time.Minute
@@ -20,6 +22,9 @@ func applyExample(ctx context.Context, c *localcluster.Cluster) error {
 	fmt.Println("Applying examples/shared-selector.yaml. metrics-server needs about 25 s for its first samples.")
 	split := strings.LastIndex(examples.SharedSelector, "\n---\n")
 	deployments, hpa := examples.SharedSelector[:split], examples.SharedSelector[split:]
+	if c.Controller != nil {
+		hpa = strings.Replace(hpa, hpav2.SchemeGroupVersion.String(), customkind.GroupVersion.String(), 1)
+	}
 	if _, err := c.APIServer.Kubectl(ctx, localcluster.Ours, deployments, "apply", "-f", "-"); err != nil {
 		return err
 	}
@@ -38,6 +43,10 @@ func awaitSamples(ctx context.Context, c *localcluster.Cluster) error {
 }
 
 func printWelcome(c *localcluster.Cluster, bin string) {
+	kind, controller := "hpa", c.Manager
+	if c.Controller != nil {
+		kind, controller = customkind.ShortName, c.Controller
+	}
 	fmt.Printf(`
 The cluster is ready. Its node is simulated: no container runs, and load is an annotation.
 In another terminal:
@@ -45,17 +54,17 @@ In another terminal:
   export KUBECONFIG=%s
   export PATH=%s:"$PATH"
 
-  kubectl get hpa -o wide
-  kubectl describe hpa workload
+  kubectl get %s -o wide
+  kubectl describe %s workload
   kubectl top pods
   kubectl annotate --overwrite deployment workload %s=40m
 
-To scrape the controller manager:
+To scrape the controller:
 
   kubectl --server=%s get --raw /metrics | grep ^horizontal_pod_autoscaler
 
 Logs are in %s. Ctrl-C stops the cluster and removes them.
-`, shellQuote(c.Kubeconfig), shellQuote(bin), load.CPU, c.Manager.URL(), c.Dir)
+`, shellQuote(c.Kubeconfig), shellQuote(bin), kind, kind, load.CPU, controller.URL(), c.Dir)
 }
 
 func shellQuote(text string) string {

@@ -19,19 +19,36 @@ import (
 func main() {
 	serverFlags := pflag.StringArray("apiserver-flag", nil, "An extra flag for kube-apiserver, such as --apiserver-flag=--v=4. May be repeated.")
 	managerFlags := pflag.StringArray("manager-flag", nil, "An extra flag for kube-controller-manager. May be repeated.")
+	inCluster := pflag.Bool("in-cluster", false, "Run the unmodified control plane, with the chart and kube-hpa-controller beside it.")
+	controllerFlags := pflag.StringArray("controller-flag", nil, "An extra flag for kube-hpa-controller, with --in-cluster. May be repeated.")
 	pflag.Parse()
 	verflag.PrintAndExitIfRequested()
 	if pflag.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "local-up takes no arguments, but got %q. See --help.\n", pflag.Args())
 		os.Exit(2)
 	}
-	if err := run(*serverFlags, *managerFlags); err != nil {
+	if len(*controllerFlags) > 0 && !*inCluster {
+		fmt.Fprintln(os.Stderr, "--controller-flag needs --in-cluster.")
+		os.Exit(2)
+	}
+	options := localcluster.Options{
+		APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates, Flags: *serverFlags},
+		Manager:   &localcluster.ManagerOptions{Gates: localcluster.AllGates, Flags: *managerFlags},
+	}
+	if *inCluster {
+		options = localcluster.Options{
+			APIServer:  localcluster.APIServerOptions{Build: localcluster.Stock, Flags: *serverFlags},
+			Manager:    &localcluster.ManagerOptions{Build: localcluster.Stock, Flags: *managerFlags},
+			Controller: &localcluster.ControllerOptions{Flags: *controllerFlags},
+		}
+	}
+	if err := run(options); err != nil {
 		fmt.Fprintln(os.Stderr, "local-up:", err)
 		os.Exit(1)
 	}
 }
 
-func run(serverFlags, managerFlags []string) error {
+func run(options localcluster.Options) error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// A closed pipe on standard output must not end the process before it has cleaned up.
@@ -42,13 +59,9 @@ func run(serverFlags, managerFlags []string) error {
 		return err
 	}
 	bin := filepath.Dir(self)
-	c, err := localcluster.Start(ctx, localcluster.Options{
-		APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates, Flags: serverFlags},
-		Manager:   &localcluster.ManagerOptions{Gates: localcluster.AllGates, Flags: managerFlags},
-		Metrics:   localcluster.RealMetrics,
-		Output:    filepath.Dir(bin),
-		Progress:  func(part string) { fmt.Printf("Starting %s.\n", part) },
-	})
+	options.Metrics, options.Output = localcluster.RealMetrics, filepath.Dir(bin)
+	options.Progress = func(part string) { fmt.Printf("Starting %s.\n", part) }
+	c, err := localcluster.Start(ctx, options)
 	if err != nil {
 		return unlessInterrupted(ctx, err)
 	}

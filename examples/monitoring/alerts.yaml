@@ -6,7 +6,7 @@ groups:
   - alert: HPACannotScale
     expr: |
       max by (namespace, hpa_name, reason) (horizontal_pod_autoscaler_controller_decision_reason{
-        reason=~"TargetUnavailable|InvalidSelector|AmbiguousSelector|UpdateFailed"})
+        reason=~"TargetUnavailable|InvalidSelector|AmbiguousSelector|UpdateFailed|InvalidSpec"})
     for: 15m
     labels: {severity: warning}
     annotations:

@@ -16,6 +16,8 @@ import (
 // APIServerOptions configures one API server. RBAC and aggregation are always on.
 type APIServerOptions struct {
 	Build Build
+	// Binary, if set, is the path of another API server to run, such as one of an older release.
+	Binary string
 	// Gates is the value of --feature-gates, such as AllGates.
 	Gates string
 	// Flags come last, so they override the defaults.
@@ -44,9 +46,10 @@ func (c *Cluster) StartAPIServer(ctx context.Context, options APIServerOptions) 
 	}
 	s := &APIServer{cluster: c}
 	s.Process = &Process{
-		Name:  c.uniqueName(options.Build.label(binary)),
-		args:  slices.Concat(c.servingFlags(port), c.apiServerFlags(), gateFlags(options.Gates), options.Flags),
-		ready: s.checkReady,
+		Name:   c.uniqueName(options.Build.label(binary)),
+		args:   slices.Concat(c.servingFlags(port), c.apiServerFlags(), gateFlags(options.Gates), options.Flags),
+		ready:  s.checkReady,
+		binary: options.Binary,
 	}
 	if err := s.connect(port); err != nil {
 		return nil, err

@@ -41,14 +41,22 @@ func (b Build) label(binary string) string {
 
 const toolsDir = "tools"
 
-// Binary returns the path of kube-apiserver, kube-controller-manager, kubectl or local-up in the
-// checkout around the working directory.
+// Binary returns the path of a program, such as kubectl, in the checkout around the working directory.
 func Binary(build Build, name string) (string, error) {
 	output, err := outputDir("")
 	if err != nil {
 		return "", err
 	}
 	return findBinary(output, build.dir(), name)
+}
+
+// Tool returns the path of a program that is not Kubernetes', such as helm, in the checkout around the working directory.
+func Tool(name string) (string, error) {
+	output, err := outputDir("")
+	if err != nil {
+		return "", err
+	}
+	return findBinary(output, toolsDir, name)
 }
 
 func findBinary(output, dir, name string) (string, error) {

@@ -2,9 +2,10 @@
 // the tests and the benchmark.
 //
 // Start gives etcd and one API server, and on request a manager, a simulated node and the metrics
-// APIs. StartAPIServer and StartManager add more, of either Build. Each is a Process, which can be
-// stopped, killed, paused and restarted. Package clustertest binds a Cluster to a test, package
-// adapter sets metric values, and package load describes the annotations that set them by kubectl.
+// APIs. StartAPIServer and StartManager add more, of either Build, and StartController adds a
+// kube-hpa-controller. Each is a Process, which can be stopped, killed, paused and restarted.
+// Package clustertest binds a Cluster to a test, package adapter sets metric values, and package
+// load describes the annotations that set them by kubectl.
 //
 // The binaries come from `make test-binaries`.
 package localcluster
@@ -33,6 +34,8 @@ type Options struct {
 	APIServer APIServerOptions
 	// Manager is nil for no controller manager.
 	Manager *ManagerOptions
+	// Controller, if set, installs the chart and runs one kube-hpa-controller.
+	Controller *ControllerOptions
 	// Node runs the simulated node, which makes pods Running and Ready.
 	Node    bool
 	Metrics Metrics
@@ -55,6 +58,8 @@ type Cluster struct {
 	APIServer *APIServer
 	// Manager is the manager of Options.Manager, or nil.
 	Manager *Manager
+	// Controller is the kube-hpa-controller of Options.Controller, or nil.
+	Controller *Manager
 	// Adapter is nil under NoMetrics.
 	Adapter *adapter.Adapter
 	// MetricsServer is nil unless under RealMetrics.
@@ -116,7 +121,15 @@ func (c *Cluster) start(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	if options.Manager != nil {
-		c.Manager, err = c.StartManager(ctx, *options.Manager)
+		if c.Manager, err = c.StartManager(ctx, *options.Manager); err != nil {
+			return err
+		}
+	}
+	if options.Controller != nil {
+		if err = c.InstallChart(ctx); err != nil {
+			return err
+		}
+		c.Controller, err = c.StartController(ctx, *options.Controller)
 	}
 	return err
 }

@@ -26,7 +26,7 @@ type ManagerOptions struct {
 	Flags []string
 }
 
-// Manager is a running kube-controller-manager. Get reads its /metrics and /debug/pprof.
+// Manager is a running kube-controller-manager or kube-hpa-controller. Get reads its /metrics and /debug/pprof.
 type Manager struct {
 	*Process
 	endpoint

@@ -40,10 +40,12 @@ type run struct {
 	watched atomic.Bool
 }
 
-// startProcess runs the binary dir/name of the output directory.
+// startProcess runs the binary dir/name of the output directory, unless the process has a binary already.
 func (c *Cluster) startProcess(ctx context.Context, p *Process, dir, name string) (err error) {
-	if p.binary, err = findBinary(c.output, dir, name); err != nil {
-		return err
+	if p.binary == "" {
+		if p.binary, err = findBinary(c.output, dir, name); err != nil {
+			return err
+		}
 	}
 	c.announce(p.Name)
 	p.LogPath, p.failures = c.path(p.Name+".log"), c.failures

@@ -15,18 +15,23 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/api/client/clientset"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 )
 
 // Wrap returns next, with its describer for HPAs extended.
 func Wrap(next stock.DescriberFunc) stock.DescriberFunc {
 	return func(getter genericclioptions.RESTClientGetter, mapping *meta.RESTMapping) (stock.ResourceDescriber, error) {
 		base, err := next(getter, mapping)
-		if err != nil || mapping.GroupVersionKind.GroupKind() != hpav2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler").GroupKind() {
+		resource := mapping.Resource.GroupResource()
+		if err != nil || resource != hpav2.Resource(customkind.Plural) && resource != customkind.Resource {
 			return base, err
 		}
 		config, err := getter.ToRESTConfig()
 		if err != nil {
 			return nil, err
+		}
+		if resource == customkind.Resource {
+			return newCustomDescriber(base, config)
 		}
 		client, err := clientset.NewForConfig(config)
 		return &describer{base: base, client: client}, err
@@ -51,8 +56,12 @@ func (d *describer) Describe(namespace, name string, settings stock.DescriberSet
 	} else if err != nil {
 		return "", err
 	}
+	return withSection(text, hpa, time.Now()), nil
+}
+
+func withSection(text string, hpa *hpav2.HorizontalPodAutoscaler, now time.Time) string {
 	before, after := split(text)
-	return before + section(hpa, valueColumn(before), time.Now()) + after, nil
+	return before + section(hpa, valueColumn(before), now) + after
 }
 
 // split cuts the text after the replica counts, which the conditions and events follow.

@@ -1,4 +1,4 @@
-// Package plugin is kubectl hpa, which explains, checks and simulates HPAs on any cluster. It only reads.
+// Package plugin is kubectl hpa, which explains, checks, simulates and converts HPAs on any cluster. It only reads.
 package plugin
 
 import (
@@ -16,6 +16,7 @@ import (
 
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/convert"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/why"
@@ -49,12 +50,14 @@ func newCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:         "kubectl-hpa",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl hpa"},
-		Short:       "Explain, check and simulate HorizontalPodAutoscalers",
-		Long: `Explain, check and simulate HorizontalPodAutoscalers, with kube-hpa's own decision code.
-It works on any cluster, needs nothing installed there, and only reads.`,
+		Short:       "Explain, check, simulate and convert HorizontalPodAutoscalers",
+		Long: `Explain, check, simulate and convert HorizontalPodAutoscalers, with kube-hpa's own decision code.
+It works on any cluster, needs nothing installed there, and only reads. It takes native HPAs
+and those of autoscaling.kube-hpa.io (khpa) alike.`,
 		Example: `  kubectl hpa why web
   kubectl hpa check -A
-  kubectl hpa simulate -f hpa.yaml --load load.csv`,
+  kubectl hpa simulate -f hpa.yaml --load load.csv
+  kubectl hpa convert web`,
 		Version:      version.Get().GitVersion,
 		SilenceUsage: true, SilenceErrors: true,
 		// kubectl completes its plugins itself, through kubectl_complete-hpa.
@@ -62,7 +65,7 @@ It works on any cluster, needs nothing installed there, and only reads.`,
 	}
 	connection := genericclioptions.NewConfigFlags(true).WithDiscoveryBurst(300)
 	connection.AddFlags(root.PersistentFlags())
-	root.AddCommand(why.NewCommand(connection), check.NewCommand(connection), simulate.NewCommand(connection))
+	root.AddCommand(why.NewCommand(connection), check.NewCommand(connection), simulate.NewCommand(connection), convert.NewCommand(connection))
 	completeConnection(root, connection)
 
 	// The manager's flags may be pasted as they are.

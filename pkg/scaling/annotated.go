@@ -38,7 +38,7 @@ func (f Features) readAnnotations(hpa *hpav2.HorizontalPodAutoscaler) (values an
 	case behavior != nil && behavior.SyncPeriodSeconds != nil && *behavior.SyncPeriodSeconds != values.SyncPeriodSeconds:
 		ignore(annotations.SyncPeriodSeconds, "spec.behavior.syncPeriodSeconds is set")
 	}
-	unknown := annotations.UnknownKeys(hpa.Annotations)
+	unknown := annotations.UnknownKeys(WithoutInvalidMark(hpa.Annotations))
 	for _, key := range unknown[:min(len(unknown), maxUnknownKeys)] {
 		ignore(plaintext.Clean(key, plaintext.ForeignLimit), "there is no such setting")
 	}

@@ -80,6 +80,7 @@ func (c *Config) Settings(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) *Se
 	s.Spec.DoublingPeriod = c.doublingPeriod(s.Period)
 	s.Spec.Fallback = decision.Fallback(values.Fallback)
 	s.Spec.Problems = problems
+	s.Spec.Invalid = InvalidCause(hpa)
 	if values.PausedAt(now) {
 		s.Spec.Pause = &decision.Pause{Until: values.Pause.Until}
 	}
@@ -88,7 +89,7 @@ func (c *Config) Settings(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) *Se
 	}
 	s.Claim = observe.Claim{
 		HPA: hpa.Name, Ref: &s.HPASpec.ScaleTargetRef, Target: observe.KeyOf(hpa.Namespace, hpa.Spec.ScaleTargetRef),
-		Strategy: strategy, CountsPods: s.Spec.CountsPods(), Paused: s.Spec.Pause != nil,
+		Strategy: strategy, CountsPods: s.Spec.CountsPods(), Paused: !s.Spec.WritesCounts(),
 	}
 	return s
 }
@@ -130,6 +131,6 @@ func (s *Settings) At(now time.Time) *Settings {
 	resumed, spec := *s, *s.Spec
 	spec.Pause = nil
 	resumed.Spec = &spec
-	resumed.Claim.Paused = false
+	resumed.Claim.Paused = !spec.WritesCounts()
 	return &resumed
 }

@@ -32,7 +32,12 @@ type localUp struct {
 
 func startLocalUp(t *testing.T, flags ...string) *localUp {
 	t.Helper()
-	l := &localUp{root: install(t), home: publicDir(t), outputPath: filepath.Join(t.TempDir(), "output"), exited: make(chan struct{})}
+	return startLocalUpAt(t, install(t), flags...)
+}
+
+func startLocalUpAt(t *testing.T, root string, flags ...string) *localUp {
+	t.Helper()
+	l := &localUp{root: root, home: publicDir(t), outputPath: filepath.Join(t.TempDir(), "output"), exited: make(chan struct{})}
 	output, err := os.Create(l.outputPath)
 	clustertest.Must(t, err)
 	l.cmd = exec.Command(filepath.Join(l.root, "bin", "local-up"), flags...)
@@ -70,7 +75,7 @@ func install(t *testing.T) string {
 	clustertest.Must(t, err)
 	bin := filepath.Dir(binary)
 	tools := filepath.Join(bin, "..", "tools")
-	run(t, "cp", "-R", bin, filepath.Join("..", "..", "examples"), root)
+	run(t, "cp", "-RL", bin, filepath.Join("..", "..", "examples"), root)
 	run(t, "install", "-D", "-t", filepath.Join(root, "tools"), filepath.Join(tools, "etcd"), filepath.Join(tools, "metrics-server"))
 	run(t, "chmod", "-R", "a+rX", root)
 	return root

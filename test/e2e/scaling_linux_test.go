@@ -17,6 +17,11 @@ import (
 // user runs the installed kubectl with the kubeconfig that local-up printed.
 type user struct{ binary, kubeconfig, cacheDir string }
 
+func (l *localUp) newUser(t *testing.T) user {
+	t.Helper()
+	return user{binary: filepath.Join(l.root, "bin", "kubectl"), kubeconfig: l.awaitOutput(t, `export KUBECONFIG='(.*)'`)[1], cacheDir: t.TempDir()}
+}
+
 func (u user) commandLine(command string, more ...string) []string {
 	return slices.Concat([]string{"--kubeconfig", u.kubeconfig, "--cache-dir", u.cacheDir}, strings.Fields(command), more)
 }
@@ -46,7 +51,7 @@ func (u user) selectByLabel(t *testing.T, hpa string) {
 
 func TestLocalUp(t *testing.T) {
 	l := startLocalUp(t, "--manager-flag=--horizontal-pod-autoscaler-sync-period=2s")
-	u := user{binary: filepath.Join(l.root, "bin", "kubectl"), kubeconfig: l.awaitOutput(t, `export KUBECONFIG='(.*)'`)[1], cacheDir: t.TempDir()}
+	u := l.newUser(t)
 	u.kubectl(t, "annotate namespace default external.kube-hpa.test/queue=40")
 	u.kubectl(t, "apply -f", filepath.Join(l.root, "examples"))
 	u.sees(t, "get statefulset cache", `3/3`)

@@ -3,7 +3,6 @@ package app
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -20,14 +19,13 @@ import (
 	managerfeatures "k8s.io/controller-manager/pkg/features"
 	stock "k8s.io/kubernetes/cmd/kube-controller-manager/app"
 	"k8s.io/kubernetes/cmd/kube-controller-manager/app/options"
-	"k8s.io/kubernetes/cmd/kube-controller-manager/names"
-)
 
-const metricsQPSFlag = "horizontal-pod-autoscaler-metrics-qps"
+	"github.com/kube-hpa/kube-hpa/cmd/internal/wiring"
+)
 
 type command struct {
 	*options.KubeControllerManagerOptions
-	metricsQPS float32
+	added wiring.AddedFlags
 }
 
 // NewCommand returns the kube-controller-manager command.
@@ -55,9 +53,7 @@ its desired state. This build has kube-hpa's HorizontalPodAutoscaler controller.
 func (c *command) addFlags(cmd *cobra.Command) {
 	sections := c.Flags(stock.KnownControllers(), stock.ControllersDisabledByDefault(), stock.ControllerAliases())
 	c.ParsedFlags = &sections
-	sections.FlagSet(names.HorizontalPodAutoscalerController).Float32Var(&c.metricsQPS, metricsQPSFlag, 500,
-		"Queries a second that the horizontal pod autoscaler may send to the resource, custom and external metrics APIs together. "+
-			"Over the limit, namespaces take turns, and within one the extra syncs of a short period wait longest.")
+	c.added.Bind(sections.FlagSet(wiring.ControllerName))
 	global := sections.FlagSet("global")
 	verflag.AddFlags(global)
 	globalflag.AddGlobalFlags(global, cmd.Name(), logs.SkipLoggingConfigurationFlags())
@@ -75,8 +71,8 @@ func (c *command) run(cmd *cobra.Command) error {
 		return err
 	}
 	cliflag.PrintFlags(cmd.Flags())
-	if !(c.metricsQPS > 0) {
-		return fmt.Errorf("--%s must be greater than 0, but is %v", metricsQPSFlag, c.metricsQPS)
+	if err := c.added.Validate(); err != nil {
+		return err
 	}
 
 	ctx := context.Background()
@@ -89,5 +85,5 @@ func (c *command) run(cmd *cobra.Command) error {
 	if gates.Enabled(managerfeatures.ControllerManagerReleaseLeaderElectionLockOnExit) {
 		ctx = server.SetupSignalContext()
 	}
-	return runManager(ctx, config, c.metricsQPS)
+	return runManager(ctx, config, &c.added)
 }

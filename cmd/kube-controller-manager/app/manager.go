@@ -10,23 +10,21 @@ import (
 	"k8s.io/controller-manager/pkg/leadermigration"
 	stock "k8s.io/kubernetes/cmd/kube-controller-manager/app"
 	"k8s.io/kubernetes/cmd/kube-controller-manager/app/config"
-	"k8s.io/kubernetes/cmd/kube-controller-manager/names"
 
-	"github.com/kube-hpa/kube-hpa/cmd/kube-controller-manager/app/lease"
+	"github.com/kube-hpa/kube-hpa/cmd/internal/lease"
+	"github.com/kube-hpa/kube-hpa/cmd/internal/wiring"
 )
 
-const controllerName = names.HorizontalPodAutoscalerController
-
 // runManager runs our controller exactly when the manager would have run its own.
-func runManager(ctx context.Context, c *config.Config, metricsQPS float32) error {
+func runManager(ctx context.Context, c *config.Config, added *wiring.AddedFlags) error {
 	generic := &c.ComponentConfig.Generic
 	leaseName, enabled := leaseFor(generic)
-	generic.Controllers = slices.Concat([]string{"-" + controllerName}, generic.Controllers)
+	generic.Controllers = slices.Concat([]string{"-" + wiring.ControllerName}, generic.Controllers)
 	if !enabled {
 		return stock.Run(ctx, c.Complete())
 	}
 
-	ours, err := newAutoscaling(c, metricsQPS)
+	ours, err := newAutoscaling(c, added)
 	if err != nil {
 		return err
 	}
@@ -46,12 +44,12 @@ func runManager(ctx context.Context, c *config.Config, metricsQPS float32) error
 
 // leaseFor returns the lease under which this manager runs the HPA controller, and whether it runs it at all.
 func leaseFor(generic *managerconfig.GenericControllerManagerConfiguration) (name string, enabled bool) {
-	if !genericmanager.IsControllerEnabled(controllerName, nil, generic.Controllers) {
+	if !genericmanager.IsControllerEnabled(wiring.ControllerName, nil, generic.Controllers) {
 		return "", false
 	}
 	if leadermigration.Enabled(generic) {
 		migrator := leadermigration.NewLeaderMigrator(&generic.LeaderMigration, "kube-controller-manager")
-		if owner := migrator.FilterFunc(controllerName); owner != leadermigration.ControllerNonMigrated {
+		if owner := migrator.FilterFunc(wiring.ControllerName); owner != leadermigration.ControllerNonMigrated {
 			return generic.LeaderMigration.LeaderName, owner == leadermigration.ControllerMigrated
 		}
 	}

@@ -4,6 +4,7 @@ package clustertest
 import (
 	"context"
 	"log"
+	"os"
 	"testing"
 	"time"
 
@@ -19,17 +20,24 @@ const (
 	pollInterval = 100 * time.Millisecond
 )
 
-// Main is the body of a TestMain whose tests share one cluster, which it stores in shared.
-func Main(m *testing.M, options localcluster.Options, shared **localcluster.Cluster) {
+// Main is the body of a TestMain whose tests share one cluster, which it stores in shared. It returns their exit code.
+func Main(m *testing.M, options localcluster.Options, shared **localcluster.Cluster) int {
 	c, err := localcluster.Start(context.Background(), options)
 	if err != nil {
 		log.Fatal(err)
 	}
 	*shared = c
-	m.Run()
+	code := m.Run()
 	if err := c.Close(); err != nil {
 		log.Fatal(err)
 	}
+	return code
+}
+
+// StockAPIServer returns the options of the API server that kube-hpa-controller is tested on:
+// stock's, or the binary that KUBE_HPA_TEST_APISERVER names.
+func StockAPIServer() localcluster.APIServerOptions {
+	return localcluster.APIServerOptions{Build: localcluster.Stock, Binary: os.Getenv("KUBE_HPA_TEST_APISERVER")}
 }
 
 // Start runs a cluster until the test ends.
@@ -38,8 +46,10 @@ func Start(t testing.TB, options localcluster.Options) *localcluster.Cluster {
 	c, err := localcluster.Start(t.Context(), options)
 	Must(t, err)
 	t.Cleanup(func() { Must(t, c.Close()) })
-	if c.Manager != nil {
-		endWithTest(t, c.Manager.Process)
+	for _, m := range []*localcluster.Manager{c.Manager, c.Controller} {
+		if m != nil {
+			endWithTest(t, m.Process)
+		}
 	}
 	return c
 }
@@ -60,6 +70,15 @@ func StartManager(t testing.TB, c *localcluster.Cluster, options localcluster.Ma
 	Must(t, err)
 	endWithTest(t, manager.Process)
 	return manager
+}
+
+// StartController adds a kube-hpa-controller until the test ends.
+func StartController(t testing.TB, c *localcluster.Cluster, options localcluster.ControllerOptions) *localcluster.Manager {
+	t.Helper()
+	controller, err := c.StartController(t.Context(), options)
+	Must(t, err)
+	endWithTest(t, controller.Process)
+	return controller
 }
 
 func endWithTest(t testing.TB, p *localcluster.Process) {

@@ -33,7 +33,8 @@ type autoscaler struct {
 
 func newAutoscaler(services *services, due *schedule.Queue[*autoscaler], stored *report.Stored) *autoscaler {
 	hpa, now := stored.Decode(), time.Now()
-	a := &autoscaler{services: services, due: due, latest: services.options.Settings(hpa, now), timing: schedule.NewTiming(now)}
+	a := &autoscaler{services: services, due: due, timing: schedule.NewTiming(now)}
+	a.latest = a.withIncumbent(a.options.Settings(hpa, now))
 	a.hpa = stored.Identity
 	a.outbox = services.events.NewOutbox(a.hpa)
 	a.status = services.statuses.NewStatus(stored, a.outbox)
@@ -71,7 +72,7 @@ func (a *autoscaler) update(before, after *report.Stored) {
 		return
 	}
 	old := a.latest.Claim
-	a.replace(a.options.Settings(hpa, now))
+	a.replace(a.withIncumbent(a.options.Settings(hpa, now)))
 	a.timing.Edited(now)
 	// Another target, a pause or its end always cancels the sync.
 	decisive := *old.Ref != *a.latest.Claim.Ref || old.Paused != a.latest.Claim.Paused
@@ -144,8 +145,8 @@ func (a *autoscaler) begin(ctx context.Context, due time.Time) *syncer {
 	// An event may have queued the HPA again since it fell due. This sync serves that too.
 	a.due.Remove(a)
 	now := time.Now()
-	if resumed := a.latest.At(now); resumed != a.latest {
-		a.replace(resumed)
+	if current := a.withIncumbent(a.latest.At(now)); current != a.latest {
+		a.replace(current)
 	}
 	ctx, a.cancel = context.WithCancel(ctx)
 	s := &syncer{
@@ -167,6 +168,7 @@ func (a *autoscaler) end(s *syncer, r *decision.Result) {
 		return
 	}
 	if r != nil {
+		a.noteTakeover(s.settings.Claim.Target, r)
 		telemetry.Guard(s.observing, func() { telemetry.Decided(a.hpa.Namespace, a.hpa.Name, *r, s.timing(now)) })
 	}
 	if !s.onlyCheck {

@@ -31,4 +31,6 @@ type Clients struct {
 	Metrics metricsapi.API
 	Status  hpaclient.HorizontalPodAutoscalersGetter
 	Events  report.Recorder
+	// Incumbents is nil unless another controller serves HPAs too.
+	Incumbents Incumbents
 }

@@ -26,6 +26,8 @@ type services struct {
 	rescaler *rescale.Writer
 	statuses *report.Writer
 	events   *report.EventSink
+	// incumbents may be nil.
+	incumbents Incumbents
 }
 
 // startServices starts the pools and the caches, which run until ctx ends and are counted in running.
@@ -53,6 +55,10 @@ func startServices(ctx context.Context, running *sync.WaitGroup, clients Clients
 		rescaler: &rescale.Writer{Scales: clients.Scales, Up: start(limits(telemetry.ScaleBacklog)), Down: start(limits(telemetry.ScaleBacklog))},
 		statuses: report.NewWriter(clients.Status, start(limits(telemetry.StatusBacklog)), start(smallChanges), options.SyncPeriod),
 		events:   &report.EventSink{Recorder: clients.Events, Pool: start(events)},
+	}
+	s.incumbents = clients.Incumbents
+	if s.incumbents != nil {
+		s.incumbents.Start(ctx, running, s.cache.Relister)
 	}
 	s.fetcher = fetch.New(clients.Metrics, s.cache.Pods.Count, options.MetricsQPS, options.Workers, start)
 	running.Go(func() { s.statuses.Run(ctx) })

@@ -617,7 +617,7 @@ func schema_kube_hpa_api_autoscaling_v2_ScaleDecision(ref common.ReferenceCallba
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "ScaleDecision explains how the autoscaler arrived at a replica count. The count of the last constraint, or else recommendedReplicas, or else currentReplicas, equals desiredReplicas, unless the reason is Paused: desiredReplicas is then the current count.",
+				Description: "ScaleDecision explains how the autoscaler arrived at a replica count. The count of the last constraint, or else recommendedReplicas, or else currentReplicas, equals desiredReplicas, unless the reason is Paused or DryRun: desiredReplicas is then the current count.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"lastTransitionTime": {
@@ -667,7 +667,7 @@ func schema_kube_hpa_api_autoscaling_v2_ScaleDecision(ref common.ReferenceCallba
 					},
 					"reason": {
 						SchemaProps: spec.SchemaProps{
-							Description: "reason names what had the last word: MetricRecommendation, WithinTolerance, Stabilized, PolicyLimited, MinReplicas, MaxReplicas, InvalidMetrics, ScalingDisabled, TargetUnavailable, InvalidSelector, AmbiguousSelector, UpdateFailed, Paused or Fallback. Later releases may add reasons.",
+							Description: "reason names what had the last word: MetricRecommendation, WithinTolerance, Stabilized, PolicyLimited, MinReplicas, MaxReplicas, InvalidMetrics, ScalingDisabled, TargetUnavailable, InvalidSelector, AmbiguousSelector, UpdateFailed, Paused, Fallback, DryRun or InvalidSpec. Later releases may add reasons.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",

@@ -38,21 +38,25 @@ type declaredHPA struct {
 	workload *manifest.Workload
 }
 
-func declare(set *manifest.Set, applied *manifest.Applied, config *scaling.Config) *declared {
+// declare takes the HPAs of one kind, since only those can stop each other.
+func declare(hpas []*manifest.HPA, scaledObjects []*manifest.ScaledObject, applied *manifest.Applied, config *scaling.Config) *declared {
 	d := &declared{autoscalers: map[*manifest.HPA]*declaredHPA{}, namespaces: map[string]*declaredNamespace{}}
-	names := sets.New[types.NamespacedName]()
-	for _, h := range applied.HPAs {
+	names := sets.New[manifest.HPAKey]()
+	for _, h := range hpas {
 		names.Insert(h.Key())
 		a := &declaredHPA{config.Settings(h.Stored, time.Now()), applied.Target(h.Namespace, h.Stored.Spec.ScaleTargetRef)}
 		if d.addTarget(&a.settings.Claim, a.workload, a.settings.Spec.Max) {
 			d.autoscalers[h] = a
 		}
 	}
-	for _, scaled := range set.ScaledObjects {
+	for _, scaled := range scaledObjects {
 		// The input may have KEDA's HPA too.
-		if !names.Has(types.NamespacedName{Namespace: scaled.Namespace, Name: scaled.HPA}) {
+		if !names.Has(manifest.HPAKey{Namespace: scaled.Namespace, Name: scaled.HPA}) {
 			d.addTarget(claimOf(scaled), applied.Target(scaled.Namespace, scaled.Target), 1)
 		}
+	}
+	if len(hpas) == 0 {
+		return d
 	}
 	for _, w := range applied.Workloads {
 		claims, _ := d.namespace(w.Namespace).claims.Claims(w.Key())
@@ -61,6 +65,15 @@ func declare(set *manifest.Set, applied *manifest.Applied, config *scaling.Confi
 		}
 	}
 	return d
+}
+
+// hpaOf returns the name of an HPA that has the target, or "".
+func (d *declared) hpaOf(target observe.Key) string {
+	claims, _ := d.namespace(target.Namespace).claims.Claims(target)
+	if len(claims) == 0 {
+		return ""
+	}
+	return claims[0].HPA
 }
 
 func (d *declared) namespace(name string) *declaredNamespace {
@@ -126,8 +139,8 @@ func (d *declared) Select(namespace string, selector *observe.Selector) []*obser
 	return d.namespace(namespace).pods.Select(selector)
 }
 
-func (*declared) OwnersOf(context.Context, string, observe.Ref, time.Time) ([]observe.Ref, bool) {
-	return nil, true
+func (*declared) OwnersOf(context.Context, string, observe.Ref, time.Time) ([]observe.Ref, error) {
+	return nil, nil
 }
 
 func (*declared) Read(_ context.Context, q *observe.Query) []decision.Reading {

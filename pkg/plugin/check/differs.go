@@ -37,10 +37,11 @@ func same(a, b stock.Answer) bool {
 	return a.Replicas == b.Replicas && (a.Problem == "") == (b.Problem == "")
 }
 
-// countDiffers is silent on a paused HPA, whose own finding says that stock ignores the pause.
+// countDiffers is silent on a paused HPA, whose own finding says that stock ignores the pause,
+// and on the custom kind, which stock does not serve.
 func (e *exam) countDiffers(controller *stock.Controller) ([]Finding, error) {
 	// Stock looks at pods even if no metric needs them.
-	if e.Target.Scale == nil || e.Settings.Claim.Paused || e.PodsUnread {
+	if e.custom || e.Target.Scale == nil || e.Settings.Claim.Paused || e.PodsUnread {
 		return nil, nil
 	}
 	theirs, err := controller.Ask(e.Observation, e.Pods, e.Observation)

@@ -12,6 +12,7 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
@@ -27,8 +28,11 @@ type exam struct {
 }
 
 func examine(ctx context.Context, o *live.Observation, controller *stock.Controller, connection []string) ([]Finding, error) {
-	e := &exam{subject{o.Namespace, o.Name, connection}, o, recommend(o.Input)}
-	findings := slices.Concat(e.badAnnotations(), e.paused(), e.ambiguous(), e.atZero(), e.missingRequests())
+	e := &exam{subject{customkind.Is(o.HorizontalPodAutoscaler), o.Namespace, o.Name, connection}, o, recommend(o.Input)}
+	if e.d.Obstacle == hpav2.ReasonInvalidSpec {
+		return e.one(InvalidSpec, e.d.Detail, "correct it: "+e.kubectl("edit", e.hpa())), nil
+	}
+	findings := slices.Concat(e.badAnnotations(), e.paused(), e.dryRun(), e.ambiguous(), e.atZero(), e.missingRequests())
 	if o.Incomplete {
 		return append(findings, e.fromConditions(findings)...), nil
 	}
@@ -81,6 +85,18 @@ func (e *exam) paused() []Finding {
 		"to resume: "+e.annotate(annotations.Paused+"-", e.hpa()))
 }
 
+func (e *exam) dryRun() []Finding {
+	incumbent := e.Settings.Spec.Incumbent.Name
+	if incumbent == "" {
+		return nil
+	}
+	return e.one(DryRun, dryRun(incumbent), "to let it take over: "+e.kubectl("delete", customkind.NativeShortName+"/"+incumbent))
+}
+
+func dryRun(incumbent string) string {
+	return fmt.Sprintf("it writes no count while the native HPA %s has the same target", incumbent)
+}
+
 func (e *exam) targetUnavailable() []Finding {
 	if e.d.Obstacle != hpav2.ReasonTargetUnavailable {
 		return nil
@@ -109,7 +125,7 @@ func (e *exam) ambiguous() []Finding {
 	}
 	for _, neighbor := range e.Neighbors {
 		if neighbor.Settings.Claim.Target == e.Settings.Claim.Target && !neighbor.Settings.Claim.Paused {
-			return e.one(AmbiguousSelector, e.d.Detail, "move all the metrics into one HPA, and delete the other: "+e.kubectl("edit", e.hpa(), "hpa/"+neighbor.Name))
+			return e.one(AmbiguousSelector, e.d.Detail, "move all the metrics into one HPA, and delete the other: "+e.kubectl("edit", e.hpa(), e.sibling(neighbor.Name)))
 		}
 	}
 	return e.one(AmbiguousSelector, e.d.Detail, "give each workload a selector of its own or, with kube-hpa's manager, count only owned pods: "+
@@ -196,5 +212,5 @@ func (e *exam) atMax() []Finding {
 		return nil
 	}
 	return e.one(AtMaxReplicas, fmt.Sprintf("it is at its maximum of %s, and %s", cli.Count(d.Spec.Max, "replica"), explain.Recommendation(d)),
-		"if the metric is right, allow more: "+e.kubectl("patch", e.hpa(), "-p", fmt.Sprintf(`{"spec":{"maxReplicas":%d}}`, d.Selected.Replicas)))
+		"if the metric is right, allow more: "+e.patch(fmt.Sprintf(`{"spec":{"maxReplicas":%d}}`, d.Selected.Replicas), e.hpa()))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
@@ -32,10 +33,14 @@ func (o *options) checkFiles(cmd *cobra.Command, paths []string) (*Report, error
 	for _, replaced := range applied.Replaced {
 		cli.Note(cmd.ErrOrStderr(), "Note: %s", replaced)
 	}
-	declared := declare(set, applied, &o.manager.Config)
+	native, custom := declareKinds(set, applied, &o.manager.Config)
 	report := &Report{Findings: []Finding{}, Unchecked: set.Unread, hpas: len(set.HPAs)}
 	for _, h := range set.HPAs {
-		report.Findings = append(report.Findings, examineManifest(cmd.Context(), h, declared)...)
+		declared := native
+		if h.Custom {
+			declared = custom
+		}
+		report.Findings = append(report.Findings, examineManifest(cmd.Context(), h, declared, native)...)
 		// The workload may well be deployed apart, but its name may also be misspelt.
 		if a := declared.autoscalers[h]; a != nil && a.workload == nil {
 			ref := h.Stored.Spec.ScaleTargetRef
@@ -46,6 +51,14 @@ func (o *options) checkFiles(cmd *cobra.Command, paths []string) (*Report, error
 	return report, nil
 }
 
+func declareKinds(set *manifest.Set, applied *manifest.Applied, config *scaling.Config) (native, custom *declared) {
+	byKind := map[bool][]*manifest.HPA{}
+	for _, h := range applied.HPAs {
+		byKind[h.Custom] = append(byKind[h.Custom], h)
+	}
+	return declare(byKind[false], set.ScaledObjects, applied, config), declare(byKind[true], nil, applied, config)
+}
+
 // manifestExam is one HPA of the input.
 type manifestExam struct {
 	*manifest.HPA
@@ -53,10 +66,10 @@ type manifestExam struct {
 }
 
 func (e *manifestExam) add(code Code, file, message, fix string) {
-	e.findings = append(e.findings, subject{namespace: e.Namespace, name: e.Name}.finding(code, file+": "+message, fix))
+	e.findings = append(e.findings, subject{custom: e.Custom, namespace: e.Namespace, name: e.Name}.finding(code, file+": "+message, fix))
 }
 
-func examineManifest(ctx context.Context, h *manifest.HPA, declared *declared) []Finding {
+func examineManifest(ctx context.Context, h *manifest.HPA, declared, native *declared) []Finding {
 	e := &manifestExam{HPA: h}
 	for _, problem := range h.Errors {
 		e.add(InvalidManifest, h.File, problem, "correct the manifest, which the API server would refuse; for its fields: kubectl explain hpa --recursive")
@@ -67,6 +80,9 @@ func examineManifest(ctx context.Context, h *manifest.HPA, declared *declared) [
 	a := declared.autoscalers[h]
 	if a == nil {
 		return e.findings
+	}
+	if incumbent := native.hpaOf(a.settings.Claim.Target); h.Custom && incumbent != "" {
+		e.add(DryRun, h.File, dryRun(incumbent), "to let it take over, remove the native HPA")
 	}
 	in := declared.observe(ctx, a)
 	if in.Ambiguity != "" {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 )
 
@@ -25,6 +26,8 @@ const (
 	CountDiffers      Code = "CountDiffers"
 	UnownedPods       Code = "UnownedPods"
 	Paused            Code = "Paused"
+	DryRun            Code = "DryRun"
+	InvalidSpec       Code = "InvalidSpec"
 	InvalidManifest   Code = "InvalidManifest"
 	APIWarning        Code = "APIWarning"
 	ReplicasSet       Code = "ReplicasSet"
@@ -42,17 +45,19 @@ const (
 
 // errorCodes and warningCodes are in order, the worst first.
 var (
-	errorCodes   = []Code{InvalidManifest, TargetUnavailable, AmbiguousSelector, InvalidSelector, StuckAtZero, MissingRequest, InvalidMetric}
-	warningCodes = []Code{UnownedPods, AtMaxReplicas, BadAnnotation, APIWarning, ReplicasSet, CountDiffers, Paused}
+	errorCodes   = []Code{InvalidManifest, InvalidSpec, TargetUnavailable, AmbiguousSelector, InvalidSelector, StuckAtZero, MissingRequest, InvalidMetric}
+	warningCodes = []Code{UnownedPods, AtMaxReplicas, BadAnnotation, APIWarning, ReplicasSet, CountDiffers, Paused, DryRun}
 )
 
 // Finding is one thing that is wrong with one HPA.
 type Finding struct {
-	Namespace string   `json:"namespace"`
-	Name      string   `json:"name"`
-	Code      Code     `json:"code"`
-	Severity  Severity `json:"severity"`
-	Message   string   `json:"message"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Kind is khpa for the custom kind, and empty for the native one.
+	Kind     string   `json:"kind,omitempty"`
+	Code     Code     `json:"code"`
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
 	// Fix is a change to make. A command comes last in it, after a colon.
 	Fix string `json:"fix"`
 }
@@ -68,6 +73,8 @@ type Report struct {
 
 // subject is the HPA that findings are about.
 type subject struct {
+	// custom is set for the kind of autoscaling.kube-hpa.io.
+	custom          bool
 	namespace, name string
 	// connection is the flags that lead to its cluster.
 	connection []string
@@ -78,7 +85,11 @@ func (s subject) finding(code Code, message, fix string) Finding {
 	if slices.Contains(errorCodes, code) {
 		severity = Error
 	}
-	return Finding{Namespace: cli.Line(s.namespace), Name: cli.Line(s.name), Code: code, Severity: severity, Message: cli.Line(message), Fix: cli.Line(fix)}
+	f := Finding{Namespace: cli.Line(s.namespace), Name: cli.Line(s.name), Code: code, Severity: severity, Message: cli.Line(message), Fix: cli.Line(fix)}
+	if s.custom {
+		f.Kind = customkind.ShortName
+	}
+	return f
 }
 
 // kubectl returns a command for the subject's cluster and namespace.
@@ -87,7 +98,24 @@ func (s subject) kubectl(words ...string) string {
 }
 
 // hpa is the subject as kubectl names it. In this form, no name can pass for a flag.
-func (s subject) hpa() string { return "hpa/" + s.name }
+func (s subject) hpa() string { return s.sibling(s.name) }
+
+// sibling is an HPA of the subject's kind, as kubectl names it.
+func (s subject) sibling(name string) string {
+	if s.custom {
+		return customkind.ShortName + "/" + name
+	}
+	return customkind.NativeShortName + "/" + name
+}
+
+// patch returns the command that patches HPAs of the subject's kind. A custom kind has no strategic merge.
+func (s subject) patch(patch string, hpas ...string) string {
+	words := slices.Concat([]string{"patch"}, hpas, []string{"-p", patch})
+	if s.custom {
+		words = append(words, "--type=merge")
+	}
+	return s.kubectl(words...)
+}
 
 func (r *Report) sort() {
 	order := slices.Concat(errorCodes, warningCodes)
@@ -101,6 +129,9 @@ func (r *Report) text() string {
 	var text strings.Builder
 	for _, f := range r.Findings {
 		name := strings.TrimPrefix(f.Namespace+"/"+f.Name, "/")
+		if f.Kind != "" {
+			name += " (" + f.Kind + ")"
+		}
 		fmt.Fprintf(&text, "%s: %s: %s\n  %s\n  Fix: %s\n\n", f.Severity, name, f.Code, f.Message, f.Fix)
 	}
 	count := "No findings"

@@ -18,12 +18,12 @@ func (e *exam) countOwnedOnly(others ...live.Neighbor) string {
 	hpas := []string{e.hpa()}
 	hasField := e.Spec.SelectionStrategy != nil
 	for _, other := range others {
-		hpas = append(hpas, "hpa/"+other.Name)
+		hpas = append(hpas, e.sibling(other.Name))
 		hasField = hasField || other.Spec.SelectionStrategy != nil
 	}
 	slices.Sort(hpas[1:])
 	if hasField {
-		return e.kubectl(slices.Concat([]string{"patch"}, hpas, []string{"-p", `{"spec":{"selectionStrategy":"OwnerReferences"}}`})...)
+		return e.patch(`{"spec":{"selectionStrategy":"OwnerReferences"}}`, hpas...)
 	}
 	return e.annotate(annotations.SelectionStrategy+"="+string(hpav2.OwnerReferences), hpas...)
 }

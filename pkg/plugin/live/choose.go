@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,9 +10,11 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 )
 
 // Choice is the HPAs that a command line names.
@@ -20,6 +23,8 @@ type Choice struct {
 	AllNamespaces bool
 	Selector      string
 	Names         []string
+	// Kind is the short name of a kind, or empty for both.
+	Kind string
 }
 
 // NewChoice adds -A and -l to a command, and the completion of names.
@@ -33,38 +38,45 @@ func NewChoice(cmd *cobra.Command, connection genericclioptions.RESTClientGetter
 
 func (c *Choice) complete(cmd *cobra.Command, given []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 	namespace, _, _ := c.Connection.ToRawKubeConfigLoader().Namespace()
-	if cluster, err := Connect(c.Connection, nil, DefaultMetricsQPS); err == nil {
-		hpas, _ := cluster.HPAs(cmd.Context(), namespace)
+	cluster, err := Connect(c.Connection, nil, DefaultMetricsQPS)
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	for _, k := range cluster.kinds() {
+		hpas, _ := k.list(cmd.Context(), namespace)
 		for _, hpa := range hpas {
 			if !slices.Contains(given, hpa.Name) {
 				names = append(names, hpa.Name)
 			}
 		}
 	}
-	return names, cobra.ShellCompDirectiveNoFileComp
+	slices.Sort(names)
+	return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
 }
 
-// Group is the HPAs of one namespace, of which at least one is chosen.
-type Group struct {
-	all    []*hpav2.HorizontalPodAutoscaler
-	chosen []int
-}
+// name is an argument, such as web or khpa/web. Its kind is a short name, or empty for both.
+type name struct{ kind, name string }
 
-// Open returns a namespace of which nothing has been read yet, and its chosen HPAs.
-func (g Group) Open(c *Cluster) (n *Namespace, chosen []*Autoscaler) {
-	n = c.Namespace(g.all, len(g.chosen))
-	for _, i := range g.chosen {
-		chosen = append(chosen, n.Autoscalers[i])
+// parseName also takes what kubectl get -o name prints.
+func parseName(argument string) name {
+	resource, object, found := strings.Cut(argument, "/")
+	resource = strings.ToLower(resource)
+	switch {
+	case !found:
+		return name{name: argument}
+	case resource == customkind.ShortName || strings.HasSuffix(resource, "."+customkind.Group):
+		return name{customkind.ShortName, object}
+	default:
+		return name{customkind.NativeShortName, object}
 	}
-	return n, chosen
 }
 
-// Chosen is the result of a Choice.
-type Chosen struct {
-	Groups []Group
-	Count  int
-	// Unread says which HPAs this user could not list.
-	Unread []string
+func (n name) matches(hpa *hpav2.HorizontalPodAutoscaler) bool {
+	return n.name == hpa.Name && isKind(hpa, n.kind)
+}
+
+func isKind(hpa *hpav2.HorizontalPodAutoscaler, kind string) bool {
+	return kind == "" || kind == customkind.ShortNameOf(hpa)
 }
 
 // Resolve lists the HPAs, and those beside them, since they may select the same pods.
@@ -73,36 +85,24 @@ func (c *Choice) Resolve(ctx context.Context, cluster *Cluster) (*Chosen, error)
 	if err != nil {
 		return nil, fmt.Errorf("--selector: %w", err)
 	}
-	names := make([]string, len(c.Names))
-	for i, name := range c.Names {
-		// kubectl get -o name prints the resource before the name.
-		names[i] = name[strings.LastIndex(name, "/")+1:]
+	var names []name
+	for _, argument := range c.Names {
+		names = append(names, parseName(argument))
 	}
 	chosen := &Chosen{}
-	hpas, err := c.list(ctx, cluster, names, chosen)
+	hpas, err := c.listKinds(ctx, cluster, names, chosen)
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range names {
-		if !slices.ContainsFunc(hpas, func(hpa *hpav2.HorizontalPodAutoscaler) bool { return hpa.Name == name }) {
-			return nil, fmt.Errorf("there is no HPA %q in %s", name, c.Place())
+	for _, n := range names {
+		if !slices.ContainsFunc(hpas, func(hpa *hpav2.HorizontalPodAutoscaler) bool { return n.matches(hpa) && isKind(hpa, c.Kind) }) {
+			return nil, fmt.Errorf("there is no %s %q in %s", cmp.Or(c.Kind, "HPA"), n.name, c.Place())
 		}
 	}
-
-	slices.SortStableFunc(hpas, func(a, b *hpav2.HorizontalPodAutoscaler) int { return strings.Compare(a.Namespace, b.Namespace) })
-	var g Group
-	for i, hpa := range hpas {
-		if selector.Matches(labels.Set(hpa.Labels)) && (len(names) == 0 || slices.Contains(names, hpa.Name)) {
-			g.chosen = append(g.chosen, len(g.all))
-			chosen.Count++
-		}
-		if g.all = append(g.all, hpa); i+1 == len(hpas) || hpas[i+1].Namespace != hpa.Namespace {
-			if len(g.chosen) > 0 {
-				chosen.Groups = append(chosen.Groups, g)
-			}
-			g = Group{}
-		}
-	}
+	chosen.group(hpas, func(hpa *hpav2.HorizontalPodAutoscaler) bool {
+		named := len(names) == 0 || slices.ContainsFunc(names, func(n name) bool { return n.matches(hpa) })
+		return named && isKind(hpa, c.Kind) && selector.Matches(labels.Set(hpa.Labels))
+	})
 	return chosen, nil
 }
 
@@ -115,30 +115,57 @@ func (c *Choice) Place() string {
 	return "namespace " + namespace
 }
 
+// listKinds makes do with one kind if this user may not read the other.
+func (c *Choice) listKinds(ctx context.Context, cluster *Cluster, names []name, chosen *Chosen) ([]*hpav2.HorizontalPodAutoscaler, error) {
+	var all []*hpav2.HorizontalPodAutoscaler
+	var refusals []error
+	kinds := cluster.kinds()
+	for _, k := range kinds {
+		hpas, err := c.list(ctx, k, names, chosen)
+		if apierrors.IsForbidden(err) {
+			refusals = append(refusals, err)
+			chosen.Unread = append(chosen.Unread, err.Error())
+		} else if err != nil {
+			return nil, err
+		}
+		all = append(all, hpas...)
+	}
+	if len(refusals) == len(kinds) {
+		return nil, refusals[0]
+	}
+	return all, nil
+}
+
 // list settles for less when it is refused: the current namespace in place of all, and the named HPAs in place of that.
-func (c *Choice) list(ctx context.Context, cluster *Cluster, names []string, chosen *Chosen) ([]*hpav2.HorizontalPodAutoscaler, error) {
+func (c *Choice) list(ctx context.Context, k kind, names []name, chosen *Chosen) ([]*hpav2.HorizontalPodAutoscaler, error) {
 	namespace, _, err := c.Connection.ToRawKubeConfigLoader().Namespace()
 	if err != nil {
 		return nil, err
 	}
 	if c.AllNamespaces {
-		hpas, err := cluster.HPAs(ctx, "")
+		hpas, err := k.list(ctx, "")
 		if !apierrors.IsForbidden(err) {
 			return hpas, err
 		}
 		chosen.Unread = append(chosen.Unread, fmt.Sprintf("only namespace %s is covered: %v", namespace, err))
 	}
-	hpas, err := cluster.HPAs(ctx, namespace)
-	if !apierrors.IsForbidden(err) || len(names) == 0 {
-		return hpas, err
+	hpas, refusal := k.list(ctx, namespace)
+	if !apierrors.IsForbidden(refusal) || len(names) == 0 {
+		return hpas, refusal
 	}
-	chosen.Unread = append(chosen.Unread, fmt.Sprintf("other HPAs may select the same pods: %v", err))
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		hpa, err := cluster.HPA(ctx, namespace, name)
-		if err != nil {
+	distinct := sets.New[string]()
+	for _, n := range names {
+		distinct.Insert(n.name)
+	}
+	for _, name := range sets.List(distinct) {
+		hpa, err := k.get(ctx, namespace, name)
+		if apierrors.IsNotFound(err) {
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		hpas = append(hpas, hpa)
 	}
+	chosen.Unread = append(chosen.Unread, fmt.Sprintf("other HPAs may select the same pods: %v", refusal))
 	return hpas, nil
 }

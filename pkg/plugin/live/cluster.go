@@ -4,7 +4,6 @@ package live
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"golang.org/x/time/rate"
@@ -23,8 +22,8 @@ import (
 	"k8s.io/client-go/util/flowcontrol"
 	custommetrics "k8s.io/metrics/pkg/client/custom_metrics"
 
-	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/api/client/clientset"
+	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
@@ -38,13 +37,13 @@ const (
 
 // Cluster is the clients of one cluster.
 type Cluster struct {
-	config   *scaling.Config
-	hpas     clientset.Interface
-	kube     kubernetes.Interface
-	metadata metadata.Interface
-	scales   scale.ScalesGetter
-	mapper   meta.RESTMapper
-	metrics  metricsapi.API
+	config                 *scaling.Config
+	nativeHPAs, customHPAs hpaclient.HorizontalPodAutoscalersGetter
+	kube                   kubernetes.Interface
+	metadata               metadata.Interface
+	scales                 scale.ScalesGetter
+	mapper                 meta.RESTMapper
+	metrics                metricsapi.API
 	// metricsRate is shared by the three metrics APIs.
 	metricsRate *rate.Limiter
 }
@@ -65,13 +64,14 @@ func Connect(connection genericclioptions.RESTClientGetter, config *scaling.Conf
 	restConfig.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(apiQPS, apiQPS)
 
 	c := &Cluster{config: config, metricsRate: rate.NewLimiter(rate.Limit(metricsQPS), metricsQPS)}
-	var errs [6]error
+	var errs [7]error
 	c.mapper, errs[0] = connection.ToRESTMapper()
-	c.hpas, errs[1] = clientset.NewForConfig(restConfig)
+	c.nativeHPAs, errs[1] = hpaclient.NewForConfig(restConfig)
 	c.kube, errs[2] = kubernetes.NewForConfig(restConfig)
 	c.metadata, errs[3] = metadata.NewForConfig(restConfig)
 	c.metrics, errs[4] = metricsapi.New(restConfig, metricsDiscovery{c.mapper, sync.OnceValues(custommetrics.NewAvailableAPIsGetter(discovery).PreferredVersion)})
 	c.scales, errs[5] = scale.NewForConfig(rest.CopyConfig(restConfig), c.mapper, dynamic.LegacyAPIPathResolverFunc, scale.NewDiscoveryScaleKindResolver(discovery))
+	c.customHPAs, errs[6] = customkind.NewClient(restConfig)
 	return c, errors.Join(errs[:]...)
 }
 
@@ -82,23 +82,6 @@ type metricsDiscovery struct {
 
 func (d metricsDiscovery) CustomMetricsVersion(string) (schema.GroupVersion, error) {
 	return d.version()
-}
-
-// HPAs lists the HPAs of a namespace, or of all if it is empty.
-func (c *Cluster) HPAs(ctx context.Context, namespace string) (hpas []*hpav2.HorizontalPodAutoscaler, err error) {
-	err = each(ctx, c.hpas.AutoscalingV2().HorizontalPodAutoscalers(namespace).List, "", func(hpa *hpav2.HorizontalPodAutoscaler) {
-		hpa.ManagedFields = nil
-		hpas = append(hpas, hpa)
-	})
-	if err != nil {
-		return nil, fmt.Errorf("cannot list HPAs: %w", err)
-	}
-	return hpas, nil
-}
-
-// HPA reads one HPA.
-func (c *Cluster) HPA(ctx context.Context, namespace, name string) (*hpav2.HorizontalPodAutoscaler, error) {
-	return c.hpas.AutoscalingV2().HorizontalPodAutoscalers(namespace).Get(ctx, name, metav1.GetOptions{})
 }
 
 // Namespaces lists the names of the namespaces.

@@ -12,6 +12,7 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
@@ -43,11 +44,17 @@ type Namespace struct {
 	values    memo[valuesQuery, []metricsapi.Value]
 }
 
-// Namespace takes all the HPAs of one namespace, and the number of them that will be observed.
-func (c *Cluster) Namespace(hpas []*hpav2.HorizontalPodAutoscaler, observed int) *Namespace {
+// Namespace takes all the HPAs of one kind in one namespace, the native ones to which they yield,
+// and the number of them that will be observed.
+func (c *Cluster) Namespace(hpas, natives []*hpav2.HorizontalPodAutoscaler, observed int) *Namespace {
 	n := &Namespace{Cluster: c, name: hpas[0].Namespace, whole: observed > 1, byName: map[string]*Autoscaler{}}
+	incumbents := map[observe.Key]decision.Incumbent{}
+	for _, native := range slices.Backward(natives) {
+		incumbents[observe.KeyOf(n.name, native.Spec.ScaleTargetRef)] = scaling.IncumbentOf(native)
+	}
 	for _, hpa := range hpas {
-		a := &Autoscaler{hpa, c.config.Settings(hpa, time.Now())}
+		settings := c.config.Settings(hpa, time.Now())
+		a := &Autoscaler{hpa, settings.Beside(incumbents[settings.Claim.Target])}
 		n.Autoscalers = append(n.Autoscalers, a)
 		n.byName[a.Name] = a
 	}

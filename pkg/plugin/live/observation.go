@@ -118,7 +118,7 @@ func (s sources) Rivals(context.Context, *observe.Claim, []*observe.Pod) []obser
 
 func (s sources) Select(string, *observe.Selector) []*observe.Pod { return trimmed(s.Pods) }
 
-func (s sources) OwnersOf(ctx context.Context, _ string, owner observe.Ref, _ time.Time) ([]observe.Ref, bool) {
+func (s sources) OwnersOf(ctx context.Context, _ string, owner observe.Ref, _ time.Time) ([]observe.Ref, error) {
 	refs, err := s.namespace.listOwners(ctx, owner.Kind())
 	if err != nil {
 		// Owners change the count only under one strategy.
@@ -126,7 +126,7 @@ func (s sources) OwnersOf(ctx context.Context, _ string, owner observe.Ref, _ ti
 		s.noteUnread("the owners of pods", err)
 		s.Incomplete = incomplete
 	}
-	return refs[owner.UID], err == nil
+	return refs[owner.UID], err
 }
 
 func (s sources) Read(ctx context.Context, q *observe.Query) []decision.Reading {

@@ -8,13 +8,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	strictjson "sigs.k8s.io/json"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling/install"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	registry "github.com/kube-hpa/kube-hpa/pkg/registry/autoscaling/horizontalpodautoscaler"
+	"github.com/kube-hpa/kube-hpa/pkg/safejson"
 )
 
 const hpaKind = "HorizontalPodAutoscaler"
@@ -23,23 +24,30 @@ const hpaKind = "HorizontalPodAutoscaler"
 type HPA struct {
 	File            string
 	Namespace, Name string
+	// Custom is set for the kind of autoscaling.kube-hpa.io.
+	Custom bool
 	// Stored is the HPA as v2, with its defaults. It is nil exactly when there are Errors.
 	Stored *hpav2.HorizontalPodAutoscaler
 	// Errors would make kubectl apply fail.
 	Errors, Warnings []string
 }
 
-// Key identifies the HPA.
-func (h *HPA) Key() types.NamespacedName {
-	return types.NamespacedName{Namespace: h.Namespace, Name: h.Name}
+// HPAKey identifies an HPA. Each kind has its own names.
+type HPAKey struct {
+	Custom          bool
+	Namespace, Name string
 }
+
+// Key identifies the HPA.
+func (h *HPA) Key() HPAKey { return HPAKey{h.Custom, h.Namespace, h.Name} }
 
 // isHPA also takes what can only have been meant as one, so that a slip in its type does not hide it.
 func isHPA(object *unstructured.Unstructured) bool {
 	if strings.EqualFold(object.GetKind(), hpaKind) {
 		return true
 	}
-	return hasScaleTarget(object.Object) && (object.GetKind() == "" || object.GroupVersionKind().Group == hpav2.SchemeGroupVersion.Group)
+	group := object.GroupVersionKind().Group
+	return hasScaleTarget(object.Object) && (object.GetKind() == "" || group == hpav2.SchemeGroupVersion.Group || group == customkind.Group)
 }
 
 func hasScaleTarget(object map[string]any) bool {
@@ -48,7 +56,7 @@ func hasScaleTarget(object map[string]any) bool {
 }
 
 func decodeHPA(src source) *HPA {
-	h := &HPA{File: src.file, Namespace: src.namespace, Name: src.name}
+	h := &HPA{File: src.file, Namespace: src.namespace, Name: src.name, Custom: src.GroupVersionKind().Group == customkind.Group}
 	if err := h.decode(src.data, src.TypeMeta); err != nil {
 		h.Errors = append(h.Errors, err.Error())
 	}
@@ -60,7 +68,7 @@ func (h *HPA) decode(data []byte, t metav1.TypeMeta) error {
 	if err != nil {
 		return err
 	}
-	if err := refuseCostlyQuantities(data, written.DeepCopyObject()); err != nil {
+	if err := safejson.RefuseCostlyQuantities(data, written.DeepCopyObject()); err != nil {
 		return err
 	}
 	unknown, err := strictjson.UnmarshalStrict(data, written)
@@ -98,6 +106,9 @@ func (h *HPA) store(written runtime.Object) error {
 	install.Scheme.Default(stored)
 	stored.Namespace, stored.Name = h.Namespace, h.Name
 	stored.Status = hpav2.HorizontalPodAutoscalerStatus{}
+	if h.Custom {
+		stored.APIVersion = customkind.GroupVersion.String()
+	}
 	h.Stored = stored
 	return nil
 }
@@ -106,7 +117,7 @@ func newHPA(t metav1.TypeMeta) (runtime.Object, error) {
 	switch {
 	case t.Kind != hpaKind:
 		return nil, fmt.Errorf("kind must be %s, not %q", hpaKind, t.Kind)
-	case t.APIVersion == "autoscaling/v2":
+	case t.APIVersion == "autoscaling/v2", t.APIVersion == customkind.GroupVersion.String():
 		return &hpav2.HorizontalPodAutoscaler{}, nil
 	case t.APIVersion == "autoscaling/v1":
 		return &autoscalingv1.HorizontalPodAutoscaler{}, nil
@@ -115,6 +126,6 @@ func newHPA(t metav1.TypeMeta) (runtime.Object, error) {
 	case t.APIVersion == "autoscaling/v2beta1":
 		return nil, fmt.Errorf("%s was removed in Kubernetes 1.25; write autoscaling/v2, in which each metric has a target block", t.APIVersion)
 	default:
-		return nil, fmt.Errorf("apiVersion must be autoscaling/v2 or autoscaling/v1, not %q", t.APIVersion)
+		return nil, fmt.Errorf("apiVersion must be autoscaling/v2, autoscaling/v1 or %s, not %q", customkind.GroupVersion, t.APIVersion)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	corev1defaults "k8s.io/kubernetes/pkg/apis/core/v1"
+
+	"github.com/kube-hpa/kube-hpa/pkg/safejson"
 )
 
 // limitRange is the requests that a LimitRange gives a container which has none.
@@ -17,7 +19,7 @@ type limitRange struct {
 
 func (s *Set) addLimitRange(src source) error {
 	var object corev1.LimitRange
-	if err := unmarshal(src.data, &object); err != nil {
+	if err := safejson.Unmarshal(src.data, &object); err != nil {
 		return err
 	}
 	corev1defaults.SetObjectDefaults_LimitRange(&object)

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured/unstructuredscheme"
 	"k8s.io/cli-runtime/pkg/resource"
@@ -28,7 +29,15 @@ var errLargeDocument = fmt.Errorf("it is larger than the limit of %d MiB for one
 //
 // The resource builder is handed text and never a path, so it opens no URL and reads nothing past cli.MaxFileBytes.
 func Read(paths []string, namespace string, stdin io.Reader) (*Set, error) {
-	set := &Set{namespace: namespace}
+	return read(&Set{namespace: namespace}, paths, stdin)
+}
+
+// Visit is Read that also shows each object as it is written, with its HPA if it is one.
+func Visit(paths []string, stdin io.Reader, visit func(*unstructured.Unstructured, *HPA)) (*Set, error) {
+	return read(&Set{namespace: metav1.NamespaceDefault, visit: visit}, paths, stdin)
+}
+
+func read(set *Set, paths []string, stdin io.Reader) (*Set, error) {
 	for _, path := range paths {
 		files, err := filesAt(path, map[string]bool{})
 		if err != nil {

@@ -24,6 +24,8 @@ type Set struct {
 	namespace   string
 	workloads   []*Workload
 	limitRanges []*limitRange
+	// visit may be nil.
+	visit func(*unstructured.Unstructured, *HPA)
 }
 
 // source is one object of a file.
@@ -51,9 +53,11 @@ func (s *Set) add(object *unstructured.Unstructured, file string) error {
 	if err != nil {
 		return err
 	}
+	var hpa *HPA
 	switch {
 	case isHPA(object):
-		s.HPAs = append(s.HPAs, decodeHPA(src))
+		hpa = decodeHPA(src)
+		s.HPAs = append(s.HPAs, hpa)
 	case src.Kind == "LimitRange":
 		err = s.addLimitRange(src)
 	case src.GroupVersionKind().GroupKind() == scaledObjectKind:
@@ -65,6 +69,9 @@ func (s *Set) add(object *unstructured.Unstructured, file string) error {
 	}
 	if err != nil {
 		return fmt.Errorf("%s %q: %w", src.Kind, src.name, err)
+	}
+	if s.visit != nil {
+		s.visit(object, hpa)
 	}
 	return nil
 }

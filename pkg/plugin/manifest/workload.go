@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	corev1defaults "k8s.io/kubernetes/pkg/apis/core/v1"
 
+	"github.com/kube-hpa/kube-hpa/pkg/safejson"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
@@ -63,7 +64,7 @@ func (s *Set) addWorkload(src source) error {
 		return s.addPod(w, src.data)
 	}
 	var object workloadManifest
-	if err := unmarshal(src.data, &object); err != nil {
+	if err := safejson.Unmarshal(src.data, &object); err != nil {
 		if observe.BuiltinKinds[w.Key().Kind] != nil {
 			return err
 		}
@@ -90,7 +91,7 @@ func (s *Set) addWorkload(src source) error {
 // addPod skips a pod that has ended, and a chart's test, which helm template prints but no install creates.
 func (s *Set) addPod(w *Workload, data []byte) error {
 	var pod corev1.Pod
-	if err := unmarshal(data, &pod); err != nil {
+	if err := safejson.Unmarshal(data, &pod); err != nil {
 		return err
 	}
 	ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed

@@ -2,6 +2,7 @@
 package why
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -28,9 +29,10 @@ type List struct {
 
 // Item is the decision for one HPA.
 type Item struct {
-	Namespace string               `json:"namespace"`
-	Name      string               `json:"name"`
-	Decision  *hpav2.ScaleDecision `json:"decision"`
+	APIVersion string               `json:"apiVersion"`
+	Namespace  string               `json:"namespace"`
+	Name       string               `json:"name"`
+	Decision   *hpav2.ScaleDecision `json:"decision"`
 }
 
 // NewCommand returns kubectl hpa why.
@@ -41,9 +43,11 @@ func NewCommand(connection *genericclioptions.ConfigFlags) *cobra.Command {
 		Short: "Explain an HPA's count: its metrics, its pods and what limits it",
 		Long: `Explain an HPA's count: each metric's value, target and proposal, the pods that count, and what limits the count.
 
-It shows the decision that kube-hpa's manager stored, if that is current. Otherwise it observes the
-cluster and decides now, as that manager would. It then knows no earlier sync, so it shows a hold only
-if the HPA's conditions report one.`,
+It shows the decision that kube-hpa's controller stored, if that is current. Otherwise it observes the
+cluster and decides now, as that controller would. It then knows no earlier sync, so it shows a hold only
+if the HPA's conditions report one.
+
+A name that both kinds have means both. Write hpa/NAME or khpa/NAME for one.`,
 		Example: `  # Explain the HPA "web"
   kubectl hpa why web
 
@@ -85,7 +89,8 @@ func (o *options) run(cmd *cobra.Command) error {
 		namespace, autoscalers := group.Open(cluster)
 		for _, a := range autoscalers {
 			e := o.explain(cmd.Context(), namespace, a)
-			list.Items, texts = append(list.Items, Item{a.Namespace, a.Name, e.shown.Status.LastScaleDecision}), append(texts, e.text())
+			list.Items = append(list.Items, Item{cmp.Or(a.APIVersion, hpav2.SchemeGroupVersion.String()), a.Namespace, a.Name, e.shown.Status.LastScaleDecision})
+			texts = append(texts, e.text())
 			unread.Insert(e.Unread...)
 			assumed = assumed || !e.stored
 		}

@@ -49,14 +49,15 @@ func (o *options) explain(ctx context.Context, namespace *live.Namespace, a *liv
 	return e
 }
 
-// isCurrent reports whether the stored decision fits the spec, the pause, the rest of the status and the target as they are now.
+// isCurrent reports whether the stored decision fits the spec, a pause or dry run, the rest of the status and the target as they are now.
 func isCurrent(o *live.Observation) bool {
 	d := o.Status.LastScaleDecision
 	overdue := func(c hpav2.ScaleConstraint) bool {
 		return c.Until != nil && time.Since(c.Until.Time) > 2*o.Settings.Period
 	}
+	withheld := slices.Contains([]hpav2.DecisionReason{hpav2.ReasonPaused, hpav2.ReasonDryRun, hpav2.ReasonInvalidSpec}, d.Reason)
 	return d.ObservedGeneration == o.Generation &&
-		(d.Reason == hpav2.ReasonPaused) == o.Settings.Claim.Paused &&
+		withheld != o.Settings.Spec.WritesCounts() &&
 		d.CurrentReplicas == o.Status.CurrentReplicas && d.DesiredReplicas == o.Status.DesiredReplicas &&
 		(o.Input.Replicas == d.CurrentReplicas || o.Input.Replicas == d.DesiredReplicas) &&
 		!slices.ContainsFunc(d.Constraints, overdue)

@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/describe"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
@@ -31,8 +32,12 @@ var figures = describe.Figures(func(q *resource.Quantity) string {
 
 func (e *explanation) text() string {
 	ref, spec := e.Spec.ScaleTargetRef, e.Settings.Spec
+	name := e.Name
+	if customkind.Is(e.HorizontalPodAutoscaler) {
+		name += " (" + customkind.ShortName + ")"
+	}
 	text := cli.Table("",
-		[]string{"HPA:", fmt.Sprintf("%s/%s, for %s/%s, with %d to %d replicas", e.Namespace, e.Name, ref.Kind, ref.Name, spec.Min, spec.Max)},
+		[]string{"HPA:", fmt.Sprintf("%s/%s, for %s/%s, with %d to %d replicas", e.Namespace, name, ref.Kind, ref.Name, spec.Min, spec.Max)},
 		[]string{"Source:", e.source()},
 	) + figures.Explain(e.shown, time.Now(), e.values(e.shown.Status.CurrentMetrics)) + e.pods()
 	if !e.stored && e.Incomplete {
@@ -44,7 +49,7 @@ func (e *explanation) text() string {
 func (e *explanation) source() string {
 	switch {
 	case e.stored:
-		return "the decision that the manager stored"
+		return "the decision that the controller stored"
 	case e.Incomplete:
 		return "decided now from what you may read, so the manager may decide otherwise"
 	case e.held:
@@ -58,7 +63,8 @@ func (e *explanation) source() string {
 func (e *explanation) values(statuses []autoscalingv2.MetricStatus) []hpav2.RescaleMetric {
 	values := make([]hpav2.RescaleMetric, len(e.Settings.Spec.Metrics))
 	for i := range values {
-		if values[i].Target = explain.Target(&e.Settings.Spec.Metrics[i]); i < len(statuses) {
+		values[i].Target = explain.Target(&e.Settings.Spec.Metrics[i])
+		if i < len(statuses) {
 			values[i].Current = ptr.Deref(explain.CurrentValue(&statuses[i]), autoscalingv2.MetricValueStatus{})
 		}
 	}

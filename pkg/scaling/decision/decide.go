@@ -15,8 +15,11 @@ func Decide(in *Input, history *History) *Decision {
 		draft.past = history.asOf(in)
 		d.Unrecorded = draft.past.unrecorded
 	}
-	// These come in order, and the first three leave the count alone, even outside its bounds.
+	// These come in order, and the first four leave the count alone, even outside its bounds.
 	switch {
+	case in.Spec.Invalid != "":
+		d.Obstacle, d.Detail = hpav2.ReasonInvalidSpec, "the spec is invalid: "+in.Spec.Invalid
+		return d
 	case in.TargetError != "":
 		d.Obstacle, d.Detail = hpav2.ReasonTargetUnavailable, in.TargetError
 		return d
@@ -40,6 +43,7 @@ func Decide(in *Input, history *History) *Decision {
 func (d *Decision) recommend(in *Input) {
 	if in.Spec.CountsPods() {
 		d.Pods = takeCensus(in.Pods, in.Spec.Strategy)
+		d.Pods.ForbiddenOwner = in.ForbiddenOwner
 	}
 	d.Proposals = make([]Proposal, len(in.Spec.Metrics))
 	for i := range d.Proposals {

@@ -22,6 +22,7 @@ type History struct {
 	origin Origin
 	// paused is set if the HPA was paused at the last sync.
 	paused bool
+	dryRun dryRun
 	// handedOver is the count that the target had, as far as an earlier controller's status tells.
 	handedOver int32
 
@@ -78,8 +79,7 @@ func (h *History) Advance(in *Input, r Result) {
 	switch r.Write {
 	case Applied:
 		c := h.changeOf(r.Decision, r.At)
-		h.changes = slices.DeleteFunc(h.changes, func(old change) bool { return old.at <= c.at-longestPolicyPeriod })
-		h.changes = append(h.changes, c)
+		h.changes = withChange(h.changes, c)
 		h.unrecorded = nil
 		h.counts.Add(c.at, r.Desired, in.Spec.memory())
 	case Unconfirmed:
@@ -88,6 +88,11 @@ func (h *History) Advance(in *Input, r Result) {
 		d.Unrecorded = nil
 		h.unconfirmed = &Unrecorded{At: r.At, Decision: &d}
 	}
+}
+
+// withChange adds a change, and drops those that no policy reaches any more.
+func withChange(changes []change, c change) []change {
+	return append(slices.DeleteFunc(changes, func(old change) bool { return old.at <= c.at-longestPolicyPeriod }), c)
 }
 
 func (s *Spec) memory() time.Duration { return max(longestWindow, s.Defaults.DownscaleWindow) }
@@ -113,6 +118,7 @@ func (h History) asOf(in *Input) History {
 		// The count may have been set by hand, far above all that was recommended meanwhile.
 		h.restartDownWindow(freshStart{at: in.Now.Sub(h.start), replicas: in.Replicas, origin: FromPause}, in.Spec)
 	}
+	h.followIncumbent(in)
 	h.unconfirmed = nil
 	h.target, h.paused = in.TargetUID, in.Spec.Pause != nil
 	return h
@@ -128,6 +134,7 @@ func (h History) startedFrom(in *Input) History {
 		// The earlier controller's clock was wrong, so its time tells nothing.
 		h.inherited = time.Time{}
 	}
+	h.followIncumbent(in)
 	if in.Replicas < h.handedOver {
 		// The earlier controller may have stopped between a scale-down and its status write.
 		h.inherited = in.Began

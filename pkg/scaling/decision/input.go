@@ -30,6 +30,8 @@ type Input struct {
 	Ambiguity string
 	// Pods match the target's selector.
 	Pods []Pod
+	// ForbiddenOwner is a resource of the pods' owners that the observer has no permission to list.
+	ForbiddenOwner string
 	// Readings has one entry for each of Spec.Metrics.
 	Readings []Reading
 }
@@ -61,8 +63,8 @@ func (s *Spec) excludes(replicas int32) bool {
 	return replicas > s.Max || replicas != 0 && replicas < s.Min
 }
 
-// boundsDecide is false for a paused HPA, which stays out of range and should still show what its metrics ask for.
-func (in *Input) boundsDecide() bool { return in.Spec.excludes(in.Replicas) && in.Spec.Pause == nil }
+// boundsDecide is false for a paused HPA or a dry run, which stays out of range and should still show what its metrics ask for.
+func (in *Input) boundsDecide() bool { return in.Spec.excludes(in.Replicas) && in.Spec.WritesCounts() }
 
 func (in *Input) selectorUnusable() bool {
 	return in.SelectorError != "" && !in.Spec.worksWithoutPods()
@@ -71,5 +73,5 @@ func (in *Input) selectorUnusable() bool {
 // NeedsMetrics reports whether what has been observed so far leaves the count to the metrics.
 // A sync stops observing as soon as it does not.
 func (in *Input) NeedsMetrics() bool {
-	return in.TargetError == "" && !in.staysAtZero() && !in.boundsDecide() && !in.selectorUnusable() && in.Ambiguity == ""
+	return in.Spec.Invalid == "" && in.TargetError == "" && !in.staysAtZero() && !in.boundsDecide() && !in.selectorUnusable() && in.Ambiguity == ""
 }

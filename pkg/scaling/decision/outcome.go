@@ -20,7 +20,7 @@ const (
 	Unconfirmed
 	// Postponed means that the count was not written, and is to be decided again.
 	Postponed
-	// Paused means that the HPA writes no count at present.
+	// Paused means that the HPA writes no count at present: it is paused, or a dry run.
 	Paused
 )
 
@@ -42,6 +42,8 @@ type Result struct {
 // Reason names what had the last word, which may be the target.
 func (r Result) Reason() hpav2.DecisionReason {
 	switch {
+	case r.Write == Paused && r.Spec.Pause == nil:
+		return hpav2.ReasonDryRun
 	case r.Write == Paused:
 		return hpav2.ReasonPaused
 	case r.Error != "":
@@ -74,7 +76,9 @@ func (r Result) Direction() hpav2.ScaleDirection {
 // Assume returns the result that a decision has if its write succeeds at that time, unless the HPA is paused or needs none.
 func Assume(d *Decision, at time.Time) Result {
 	switch {
-	case d.Spec.Pause != nil:
+	case d.Spec.Invalid != "":
+		return Result{Decision: d}
+	case !d.Spec.WritesCounts():
 		return Result{d, Outcome{Write: Paused}}
 	case d.Desired == d.Current:
 		return Result{Decision: d}

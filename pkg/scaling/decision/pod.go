@@ -178,6 +178,8 @@ type Census struct {
 	Counted, Ready, Unverified int32
 	// UnownedPod is the first by name of the running pods that count although the target does not own them.
 	UnownedPod string
+	// ForbiddenOwner is a resource that could not be listed for lack of permission, which leaves an owner unknown.
+	ForbiddenOwner string
 }
 
 func takeCensus(pods []Pod, strategy hpav2.SelectionStrategy) *Census {

@@ -40,6 +40,15 @@ type Spec struct {
 	Fallback Fallback
 	// Problems say which annotations are not applied as they are written, and why.
 	Problems []string
+
+	// Invalid is why the API server would have refused the spec, had it checked. There are then no Metrics.
+	Invalid   string
+	Incumbent Incumbent
+}
+
+// WritesCounts is false for an HPA that is paused, a dry run or invalid.
+func (s *Spec) WritesCounts() bool {
+	return s.Pause == nil && s.Incumbent.Name == "" && s.Invalid == ""
 }
 
 // Pause is a time in which no count is written.

@@ -8,11 +8,13 @@ import (
 
 // An HPA with minReplicas 0 takes its target to zero as to any other count, and notes that in its ScaledToZero condition.
 // It wakes only a target that has this note, so one that was stopped by hand stays stopped.
+// It takes the note over from an incumbent.
 
 // staysAtZero reports whether the target is at zero and this HPA has to leave it there.
 func (in *Input) staysAtZero() bool {
 	canWake := in.Spec.Min > 0 || slices.ContainsFunc(in.Spec.Metrics, func(m Metric) bool { return !m.PerPod() })
-	return in.Replicas == 0 && (!in.ScaledToZero || !canWake)
+	byAutoscaler := in.ScaledToZero || in.Spec.Incumbent.ScaledToZero
+	return in.Replicas == 0 && (!byAutoscaler || !canWake)
 }
 
 // idleAtZero reports whether the metric is invalid only because a target at zero has no pods. That is no reason to wake it.

@@ -62,11 +62,16 @@ func (f Features) conditions(previous []condition, r Report) []condition {
 	return l.items
 }
 
-func isDisabled(c condition) bool { return c.Reason == string(hpav2.ReasonScalingDisabled) }
+func isDisabled(c condition) bool {
+	reason := hpav2.DecisionReason(c.Reason)
+	return reason == hpav2.ReasonScalingDisabled || reason == hpav2.ReasonDryRun || reason == hpav2.ReasonInvalidSpec
+}
 
 func ableToScale(d decision.Result) verdict {
 	hold := d.Hold()
 	switch {
+	case d.Obstacle == hpav2.ReasonInvalidSpec:
+		return no(string(d.Obstacle), d.Detail)
 	case d.Obstacle == hpav2.ReasonTargetUnavailable:
 		return no("FailedGetScale", "the HPA controller was unable to get the target's current scale: "+d.Detail)
 	case d.Error != "":
@@ -89,6 +94,9 @@ func ableToScale(d decision.Result) verdict {
 }
 
 func scalingActive(r Report) verdict {
+	if r.Reason() == hpav2.ReasonDryRun {
+		return no(string(hpav2.ReasonDryRun), "this HPA is "+pause(r.Result))
+	}
 	if r.Write == decision.Paused {
 		return no("ScalingDisabled", "scaling is disabled by the annotation "+annotations.Paused+": "+pause(r.Result))
 	}
@@ -98,7 +106,7 @@ func scalingActive(r Report) verdict {
 	switch r.Obstacle {
 	case hpav2.ReasonScalingDisabled:
 		return no("ScalingDisabled", "scaling is disabled since the replica count of the target is zero")
-	case hpav2.ReasonInvalidSelector, hpav2.ReasonAmbiguousSelector:
+	case hpav2.ReasonInvalidSelector, hpav2.ReasonAmbiguousSelector, hpav2.ReasonInvalidSpec:
 		return no(string(r.Obstacle), r.Detail)
 	case hpav2.ReasonInvalidMetrics:
 		first := r.Invalid()[0]

@@ -44,6 +44,8 @@ func UnownedPods(pods *decision.Census) Event {
 func Warnings(r Report) []Event {
 	var all []Event
 	switch r.Obstacle {
+	case hpav2.ReasonInvalidSpec:
+		all = append(all, Event{Reason: string(r.Obstacle), Message: r.Detail})
 	case hpav2.ReasonTargetUnavailable:
 		all = append(all, Event{Reason: "FailedGetScale", Message: r.Detail})
 	case hpav2.ReasonInvalidSelector, hpav2.ReasonAmbiguousSelector:
@@ -54,6 +56,9 @@ func Warnings(r Report) []Event {
 		all = append(all, Event{Reason: reason, Message: r.Detail}, Event{Reason: "FailedComputeMetricsReplicas", Message: r.Detail})
 	default:
 		all = metricWarnings(r.Decision)
+	}
+	if lacksPermission(r.Pods) {
+		all = append(all, Event{Reason: "FailedGetOwner", Message: forbiddenOwner(r.Pods)})
 	}
 	if r.Error != "" {
 		all = append(all, Event{Reason: "FailedRescale", Message: newSize(r) + "; error: " + r.Error})

@@ -171,7 +171,9 @@ func pause(r decision.Result) string {
 		return ""
 	}
 	text := "paused"
-	if until := r.Spec.Pause.Until; !until.IsZero() {
+	if r.Spec.Pause == nil {
+		text = fmt.Sprintf("a dry run while the native HPA %s has the same target", r.Spec.Incumbent.Name)
+	} else if until := r.Spec.Pause.Until; !until.IsZero() {
 		text += " until " + until.UTC().Format(time.RFC3339)
 	}
 	if r.Desired == r.Current {
@@ -230,6 +232,8 @@ func unownedPods(d *decision.Decision) string {
 	switch pods := d.Pods; {
 	case pods == nil:
 		return ""
+	case lacksPermission(pods):
+		return forbiddenOwner(pods)
 	case pods.Unverified > 0:
 		return "the owner of " + plural(pods.Unverified, "pod") + " could not be read"
 	case pods.NotOwned > 0 && d.Spec.Strategy != hpav2.OwnerReferences:
@@ -237,6 +241,14 @@ func unownedPods(d *decision.Decision) string {
 	default:
 		return ""
 	}
+}
+
+func lacksPermission(pods *decision.Census) bool {
+	return pods != nil && pods.Unverified > 0 && pods.ForbiddenOwner != ""
+}
+
+func forbiddenOwner(pods *decision.Census) string {
+	return fmt.Sprintf("the owner of %s could not be read, because the controller has no permission to list %s", plural(pods.Unverified, "pod"), pods.ForbiddenOwner)
 }
 
 func plural(n int32, noun string) string {

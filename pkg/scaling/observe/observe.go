@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
@@ -33,9 +35,14 @@ type Pods interface {
 
 // Owners finds the objects between pods and targets.
 type Owners interface {
-	// OwnersOf returns the references of an owner, none if it is gone. They are not known if it cannot be read by the deadline.
-	OwnersOf(ctx context.Context, namespace string, owner Ref, deadline time.Time) (refs []Ref, known bool)
+	// OwnersOf returns the references of an owner, none if it is gone. It is an error if that cannot be read by the deadline.
+	OwnersOf(ctx context.Context, namespace string, owner Ref, deadline time.Time) ([]Ref, error)
 }
+
+// ForbiddenError is the error of Owners that have no permission to list a resource. Unlike any other, an HPA shows it.
+type ForbiddenError struct{ Resource schema.GroupResource }
+
+func (e ForbiddenError) Error() string { return "no permission to list " + e.Resource.String() }
 
 // Metrics reads metrics.
 type Metrics interface {
@@ -96,7 +103,9 @@ func (o Observer) observePods(ctx context.Context, claim *Claim, target Target, 
 	if claim.Strategy == hpav2.OwnerReferences {
 		timeout = ownerTimeout
 	}
-	w := Walker{o.Owners, namespace, time.Now().Add(timeout)}
+	w := Walker{Owners: o.Owners, Namespace: namespace, Deadline: time.Now().Add(timeout)}
+	// Pods come in any order, and the message should not change from sync to sync.
+	w.OnForbidden = func(resource schema.GroupResource) { in.ForbiddenOwner = max(in.ForbiddenOwner, resource.String()) }
 
 	matched := o.Pods.Select(namespace, target.Selector)
 	in.Pods = make([]decision.Pod, len(matched))

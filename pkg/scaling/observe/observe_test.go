@@ -16,8 +16,8 @@ import (
 // chains has the references of each owner, by UID.
 type chains map[types.UID][]Ref
 
-func (c chains) OwnersOf(_ context.Context, _ string, owner Ref, _ time.Time) ([]Ref, bool) {
-	return c[owner.UID], true
+func (c chains) OwnersOf(_ context.Context, _ string, owner Ref, _ time.Time) ([]Ref, error) {
+	return c[owner.UID], nil
 }
 
 // controller names every owner "web", so that only UIDs tell them apart.

@@ -2,6 +2,7 @@ package observe
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -39,6 +40,8 @@ type Walker struct {
 	Namespace string
 	// Deadline is when the walker stops waiting for reads. Owners that are not cached are then unknown.
 	Deadline time.Time
+	// OnForbidden, if set, is told of each resource that may not be listed.
+	OnForbidden func(schema.GroupResource)
 }
 
 // Owns says whether the pod that has these references belongs to the target.
@@ -90,5 +93,9 @@ func (w Walker) search(ctx context.Context, target types.UID, level []Ref) decis
 }
 
 func (w Walker) ownersOf(ctx context.Context, ref Ref) (refs []Ref, known bool) {
-	return w.Owners.OwnersOf(ctx, w.Namespace, ref, w.Deadline)
+	refs, err := w.Owners.OwnersOf(ctx, w.Namespace, ref, w.Deadline)
+	if forbidden, ok := errors.AsType[ForbiddenError](err); ok && w.OnForbidden != nil {
+		w.OnForbidden(forbidden.Resource)
+	}
+	return refs, err == nil
 }

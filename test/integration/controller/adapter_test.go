@@ -21,19 +21,18 @@ import (
 )
 
 // handlers holds the http.HandlerFunc that answers for a namespace in place of the adapter.
-var (
-	handlers  sync.Map
-	intercept = sync.OnceFunc(func() {
-		for _, api := range adapter.APIs() {
-			shared.Adapter.Intercept(api, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-				if handler, ok := handlers.Load(r.PathValue("namespace")); ok {
-					next = handler.(http.HandlerFunc)
-				}
-				next.ServeHTTP(w, r)
-			})
-		}
-	})
-)
+var handlers sync.Map
+
+func intercept() {
+	for _, api := range adapter.APIs() {
+		shared.Adapter.Intercept(api, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if handler, ok := handlers.Load(r.PathValue("namespace")); ok {
+				next = handler.(http.HandlerFunc)
+			}
+			next.ServeHTTP(w, r)
+		})
+	}
+}
 
 func (s space) answer(code int, body string) {
 	intercept()
@@ -93,7 +92,7 @@ func TestHugeValuesSaturate(t *testing.T) {
 	s.autoscale(s.deployment("web", 4, nil), fixture.External("queue", fixture.Average("1n")), fixture.External("queue", fixture.Average("9e99")))
 	expect(s, "web", settled, 50)
 	expect(s, "web", proposals, "2147483647 1")
-	if shown := s.kubectl("get", "hpa", "web", "-o=jsonpath={.status.currentMetrics[0].external.current.averageValue}"); shown != "20e27" {
+	if shown := s.kubectl("get", kind.shortName, "web", "-o=jsonpath={.status.currentMetrics[0].external.current.averageValue}"); shown != "20e27" {
 		t.Errorf("1e30 over 50 replicas is shown as %s", shown)
 	}
 }
@@ -104,11 +103,16 @@ func TestAThousandFailingMetrics(t *testing.T) {
 	s.answer(500, failure(strings.Repeat("<\"é", 1000)))
 	var metrics []autoscalingv2.MetricSpec
 	for i := range 1000 {
-		metrics = append(metrics, fixture.External(fmt.Sprint(i, strings.Repeat("&", 300)), fixture.Average("1")))
+		name := fmt.Sprint(i, "&")
+		// JSON has six bytes for each &, and the custom kind is stored as that. The decision shows only these.
+		if i < hpav2.MaxDecisionMetrics {
+			name += strings.Repeat("&", 300)
+		}
+		metrics = append(metrics, fixture.External(name, fixture.Average("1")))
 	}
 	s.autoscale(s.deployment("web", 3, nil), metrics...)
 	d := expect(s, "web", reason, hpav2.ReasonInvalidMetrics)
-	s.kubectl("delete", "hpa", "web")
+	s.kubectl("delete", kind.shortName, "web")
 	if size := len(must(json.Marshal(d))(s)); size >= 32<<10 || len(d.Metrics) != hpav2.MaxDecisionMetrics {
 		t.Errorf("the decision has %d bytes and %d metrics", size, len(d.Metrics))
 	}

@@ -36,14 +36,14 @@ func (s space) expectReplicas(want int) {
 
 func TestAnnotationsWorkOnEitherAPIServer(t *testing.T) {
 	t.Parallel()
-	for _, server := range []localcluster.APIServerOptions{{Build: localcluster.Stock}, {Gates: localcluster.AllGates}} {
+	for _, server := range []localcluster.APIServerOptions{clustertest.StockAPIServer(), {Gates: localcluster.AllGates}} {
 		t.Run(server.Build.String(), func(t *testing.T) {
 			// Within the test only an edit, or a period from an annotation, can cause a sync.
-			s := newSpace(t, clustertest.Start(t, localcluster.Options{APIServer: server, Metrics: localcluster.AdapterMetrics, Manager: &localcluster.ManagerOptions{
-				Gates: localcluster.AllGates, Flags: []string{"--controllers=horizontalpodautoscaling", "--horizontal-pod-autoscaler-sync-period=1000h"},
-			}}))
+			options := kind.cluster([]string{"--horizontal-pod-autoscaler-sync-period=1000h"})
+			options.APIServer = server
+			s := newSpace(t, clustertest.Start(t, options))
 			annotate := func(pairs ...string) {
-				s.kubectl(append([]string{"annotate", "--overwrite", "hpa", "web"}, pairs...)...)
+				s.kubectl(append([]string{"annotate", "--overwrite", kind.shortName, "web"}, pairs...)...)
 			}
 			s.pod("own", "150m", s.replicaSet("web", s.deployment("web", 1, nil)))
 			s.pod("unowned", "", nil, func(pod *corev1.Pod) { pod.Spec.Containers[0].Resources.Requests = nil })
@@ -58,9 +58,9 @@ func TestAnnotationsWorkOnEitherAPIServer(t *testing.T) {
 			s.expectReplicas(5)
 
 			annotate("kube-hpa.io/paused=true")
-			s.expectOutput("ScalingDisabled", "describe", "hpa", "web")
+			s.expectOutput("ScalingDisabled", "describe", kind.shortName, "web")
 			s.Adapter.SetUsage(s.name, "own", "app", cpu("350m"))
-			s.expectOutput("would scale to 7", "describe", "hpa", "web")
+			s.expectOutput("would scale to 7", "describe", kind.shortName, "web")
 			s.expectReplicas(5)
 			annotate("kube-hpa.io/paused-")
 			s.expectReplicas(7)
@@ -70,9 +70,9 @@ func TestAnnotationsWorkOnEitherAPIServer(t *testing.T) {
 			s.expectReplicas(12)
 			s.event("Fallback")
 			s.event("InvalidAnnotation")
-			if server.Build == localcluster.Ours {
+			if server.Build == localcluster.Ours || kind.isCustom() {
 				s.expectOutput("Fallback 7 12,MetricRecommendation 5 7,MetricRecommendation 3 5,MetricRecommendation 1 3,",
-					"get", "hpa", "web", "--output=jsonpath={range .status.recentRescales[*]}{.reason} {.from} {.to},{end}")
+					"get", kind.shortName, "web", "--output=jsonpath={range .status.recentRescales[*]}{.reason} {.from} {.to},{end}")
 			}
 		})
 	}
@@ -80,17 +80,15 @@ func TestAnnotationsWorkOnEitherAPIServer(t *testing.T) {
 
 func TestAFallbackOutlivesTheManagerOnAStockAPIServer(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Start(t, localcluster.Options{
-		APIServer: localcluster.APIServerOptions{Build: localcluster.Stock}, Metrics: localcluster.AdapterMetrics,
-		Manager: &localcluster.ManagerOptions{Flags: managerFlags},
-	})
-	s := newSpace(t, c)
+	options := kind.cluster(quick)
+	options.APIServer, options.Manager.Gates = clustertest.StockAPIServer(), ""
+	s := newSpace(t, clustertest.Start(t, options))
 	s.deployment("web", 2, nil)
 	meta := metav1.ObjectMeta{Name: "web", Annotations: map[string]string{"kube-hpa.io/fallback-replicas": "4", "kube-hpa.io/fallback-after-seconds": "3600"}}
 	spec := fixture.Spec("web", fixture.External("absent", fixture.Average("1")))
 	must(s.hpas.Create(t.Context(), &hpav2.HorizontalPodAutoscaler{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{}))(s)
-	s.expectOutput("FailedGetExternalMetric", "get", "hpa", "web", "--output=jsonpath={.status.conditions}")
-	c.Manager.Kill()
+	s.expectOutput("FailedGetExternalMetric", "get", kind.shortName, "web", "--output=jsonpath={.status.conditions}")
+	s.controller().Kill()
 	s.expectReplicas(2)
 
 	t.Log("The stored failure becomes an hour old.")
@@ -99,7 +97,7 @@ func TestAFallbackOutlivesTheManagerOnAStockAPIServer(t *testing.T) {
 		hpa.Status.Conditions[i].LastTransitionTime = metav1.NewTime(time.Now().Add(-time.Hour))
 	}
 	must(s.hpas.UpdateStatus(t.Context(), hpa, metav1.UpdateOptions{}))(s)
-	clustertest.Must(t, c.Manager.Restart(t.Context()))
+	clustertest.Must(t, s.controller().Restart(t.Context()))
 	s.expectReplicas(4)
 }
 

@@ -20,6 +20,7 @@ import (
 func (s space) install(kind string) fixture.Kind {
 	s.Helper()
 	k := fixture.CustomKind(s.name+".example.com", kind)
+	s.allow(k.Group, "*")
 	clustertest.Must(s.T, k.Install(s.Context(), s.Config))
 	return k
 }
@@ -142,7 +143,7 @@ func TestStrangersHaveNoInfluenceOnAnyMetric(t *testing.T) {
 		fixture.Object("hits", fixture.Value("100")), fixture.External("queue", fixture.Value("100")))
 	// At 10 replicas the direction rule holds the first four there, so the count is brought back to 2.
 	expect(s, "web", settled, 10)
-	s.kubectl("patch", "hpa", "web", "--patch", `{"spec":{"maxReplicas":2}}`)
+	s.patch("web", `{"spec":{"maxReplicas":2}}`)
 	expect(s, "web", proposals, "4 5 6 8 10")
 }
 
@@ -181,6 +182,7 @@ func TestOddReferencesEndAsNotOwned(t *testing.T) {
 	s.pod("cluster-scoped", "50m", s.custom(global, "global", target))
 
 	s.pod("no-such-kind", "50m", owner{{APIVersion: "nowhere.example.com/v1", Kind: "Ghost", Name: "x", UID: "1"}})
+	s.allow("", "bindings")
 	s.pod("cannot-be-listed", "50m", owner{{APIVersion: "v1", Kind: "Binding", Name: "x", UID: "2"}})
 	s.pod("selector-in-name", "50m", owner{{APIVersion: link.GroupVersion().String(), Kind: "Link", Name: "x,metadata.name!=y", UID: top[0].UID}})
 	namesake := notController(s.custom(link, "namesake", target))

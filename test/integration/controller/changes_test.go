@@ -47,7 +47,7 @@ func TestBuiltInOwnershipIsFollowed(t *testing.T) {
 
 	t.Log("The HPA moves to another target, whose kind is typed in lower case.")
 	s.pod("stateful", "150m", s.statefulSet("db", nil))
-	s.kubectl("patch", "hpa", "web", "--patch", `{"spec":{"scaleTargetRef":{"kind":"statefulset","name":"db"}}}`)
+	s.patch("web", `{"spec":{"scaleTargetRef":{"kind":"statefulset","name":"db"}}}`)
 	expect(s, "web", owned, census{Owned: 1, NotOwned: 3})
 	expect(s, "web", settled, 3)
 }
@@ -120,7 +120,7 @@ func TestAmbiguityFollowsOwnership(t *testing.T) {
 	expect(s, "second", settled, 5)
 
 	t.Log("One of them goes back to labels, and so counts the other's pod.")
-	s.kubectl("patch", "hpa", "second", "--patch", `{"spec":{"selectionStrategy":"LabelSelector"}}`)
+	s.patch("second", `{"spec":{"selectionStrategy":"LabelSelector"}}`)
 	expect(s, "first", reason, hpav2.ReasonAmbiguousSelector)
 	expect(s, "second", reason, hpav2.ReasonAmbiguousSelector)
 	if message := s.event("StrategyChanged")[0].Message; !strings.Contains(message, "from OwnerReferences to LabelSelector") {
@@ -128,13 +128,13 @@ func TestAmbiguityFollowsOwnership(t *testing.T) {
 	}
 
 	t.Log("It then counts no pods at all.")
-	s.kubectl("patch", "hpa", "second", "--patch",
+	s.patch("second",
 		`{"spec":{"metrics":[{"type":"External","external":{"metric":{"name":"none"},"target":{"type":"AverageValue","averageValue":"1"}}}]}}`)
 	expect(s, "first", settled, 3)
 	expect(s, "second", reason, hpav2.ReasonInvalidMetrics)
 
 	t.Log("It then has the same target.")
-	s.kubectl("patch", "hpa", "second", "--patch", `{"spec":{"scaleTargetRef":{"name":"first"}}}`)
+	s.patch("second", `{"spec":{"scaleTargetRef":{"name":"first"}}}`)
 	expect(s, "first", reason, hpav2.ReasonAmbiguousSelector)
 	expect(s, "second", reason, hpav2.ReasonAmbiguousSelector)
 }

@@ -42,7 +42,7 @@ func (s space) golden(name string) {
 	s.Helper()
 	path := filepath.Join("testdata", name+".txt")
 	describe := func() string {
-		text := s.kubectl("describe", "hpa", "web", "--show-events=false")
+		text := s.kubectl("describe", kind.shortName, "web", "--show-events=false")
 		for _, c := range changing {
 			text = c.pattern.ReplaceAllString(text, c.with)
 		}
@@ -132,7 +132,7 @@ func TestDescribeNamesTheCause(t *testing.T) {
 			if message := s.event("SuccessfulRescale")[0].Message; !strings.HasPrefix(message, "New size: 8; reason: ") || !strings.HasSuffix(message, want) {
 				s.Errorf("the event says %q", message)
 			}
-			s.kubectl("patch", "hpa", "web", "--patch", `{"spec":{"maxReplicas":40}}`)
+			s.patch("web", `{"spec":{"maxReplicas":40}}`)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -146,24 +146,20 @@ func TestDescribeNamesTheCause(t *testing.T) {
 
 func TestDescribeAfterARestart(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Start(t, localcluster.Options{
-		APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates}, Metrics: localcluster.AdapterMetrics,
-		Manager: &localcluster.ManagerOptions{Gates: localcluster.AllGates, Flags: managerFlags},
-	})
-	s := newSpace(t, c)
+	s := newSpace(t, clustertest.Start(t, kind.cluster(quick)))
 	target := s.web(8, "12m")
 	s.autoscaleWith(target, plain, fixture.CPU(50))
 	expect(s, "web", reason, hpav2.ReasonStabilized)
-	clustertest.Must(t, c.Manager.Restart(t.Context()))
+	clustertest.Must(t, s.controller().Restart(t.Context()))
 	s.golden("restarted")
 
-	c.Manager.Kill()
-	s.kubectl("patch", "hpa", "web", "--patch", `{"spec":{"maxReplicas":40}}`)
+	s.controller().Kill()
+	s.patch("web", `{"spec":{"maxReplicas":40}}`)
 	hpa := must(s.hpas.Get(t.Context(), "web", metav1.GetOptions{}))(s)
 	hpa.Status.LastScaleDecision.Constraints[0].Until = new(metav1.NewTime(time.Now().Add(-time.Hour)))
 	hpa.Status.LastScaleDecision.Message = "red\x1b[31m\nEvents:"
 	must(s.hpas.UpdateStatus(t.Context(), hpa, metav1.UpdateOptions{}))(s)
-	text := s.kubectl("describe", "hpa", "web")
+	text := s.kubectl("describe", kind.shortName, "web")
 	for _, want := range []string{"made for generation 1; the spec is at generation 2", "its hold is long over", "red[31m Events:\n"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the description lacks %q:\n%s", want, text)
@@ -172,10 +168,13 @@ func TestDescribeAfterARestart(t *testing.T) {
 }
 
 func TestOurKubectlPrintsWhatStockDoesAgainstAStockServer(t *testing.T) {
+	if kind.isCustom() {
+		t.Skip("stock's controller does not serve this kind")
+	}
 	t.Parallel()
 	c := clustertest.Start(t, localcluster.Options{
 		APIServer: localcluster.APIServerOptions{Build: localcluster.Stock}, Metrics: localcluster.AdapterMetrics,
-		Manager: &localcluster.ManagerOptions{Build: localcluster.Stock, Flags: managerFlags},
+		Manager: &localcluster.ManagerOptions{Build: localcluster.Stock, Flags: managerFlags(quick)},
 	})
 	s := newSpace(t, c)
 	target := s.web(2, "50m")

@@ -1,11 +1,16 @@
-// Package controller tests our controller manager against a real API server, under stock's RBAC roles.
+// Package controller tests the controller against a real API server, once for each kind of HPA: in our controller manager
+// under stock's RBAC roles, and as kube-hpa-controller under the chart's.
 //
 // The workload controllers and the garbage collector are off, so each test says exactly which pods exist
 // and who owns them. Only rollout_test.go runs them, in a cluster of its own.
 package controller
 
 import (
+	"flag"
 	"fmt"
+	"log"
+	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -17,7 +22,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/api/client/clientset"
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
@@ -25,18 +29,26 @@ import (
 )
 
 var (
+	// kind is the row of kinds that the tests are running for, and shared is its cluster.
+	kind   hpaKind
 	shared *localcluster.Cluster
-	// The short global period lets changes that can wait be written soon.
-	managerFlags = []string{"--controllers=horizontalpodautoscaling", "--horizontal-pod-autoscaler-sync-period=1s", "--kube-api-qps=200", "--kube-api-burst=200"}
-	webLabels    = map[string]string{"app": "web"}
+
+	onlyKind  = flag.String("kind", "", "run the tests only for this kind: native or custom")
+	webLabels = map[string]string{"app": "web"}
 )
 
 func TestMain(m *testing.M) {
-	clustertest.Main(m, localcluster.Options{
-		APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates},
-		Manager:   &localcluster.ManagerOptions{Gates: localcluster.AllGates, Flags: managerFlags},
-		Metrics:   localcluster.AdapterMetrics,
-	}, &shared)
+	flag.Parse()
+	chosen := slices.DeleteFunc(slices.Clone(kinds), func(k hpaKind) bool { return *onlyKind != "" && k.name != *onlyKind })
+	if len(chosen) == 0 {
+		log.Fatalf("there is no kind %q", *onlyKind)
+	}
+	code := 0
+	for _, kind = range chosen {
+		fmt.Printf("Testing the %s kind.\n", kind.name)
+		code = max(code, clustertest.Main(m, kind.cluster(quick), &shared))
+	}
+	os.Exit(code)
 }
 
 // space is a test's namespace.
@@ -49,7 +61,9 @@ type space struct {
 
 func newSpace(t *testing.T, c *localcluster.Cluster) space {
 	name := clustertest.Namespace(t, c)
-	return space{t, c, name, clientset.NewForConfigOrDie(c.Config).AutoscalingV2().HorizontalPodAutoscalers(name)}
+	client, err := kind.client(c.Config)
+	clustertest.Must(t, err)
+	return space{t, c, name, client.HorizontalPodAutoscalers(name)}
 }
 
 // must is called as must(f())(s), and ends the test on an error.
@@ -64,6 +78,12 @@ func must[T any](value T, err error) func(space) T {
 func (s space) kubectl(args ...string) string {
 	s.Helper()
 	return must(s.APIServer.Kubectl(s.Context(), localcluster.Ours, "", append(args, "--namespace="+s.name)...))(s).Stdout
+}
+
+// patch changes an HPA.
+func (s space) patch(hpa, patch string) {
+	s.Helper()
+	s.kubectl("patch", kind.shortName, hpa, "--type=merge", "--patch", patch)
 }
 
 func cpu(amount string) corev1.ResourceList {

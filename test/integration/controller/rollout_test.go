@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/load"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
@@ -13,13 +12,10 @@ import (
 
 func TestWithRealWorkloadControllers(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Start(t, localcluster.Options{
-		APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates}, Node: true, Metrics: localcluster.AdapterMetrics,
-		Manager: &localcluster.ManagerOptions{Gates: localcluster.AllGates, Flags: []string{
-			localcluster.WorkloadControllers + ",resourcequota", "--horizontal-pod-autoscaler-sync-period=1s",
-			"--horizontal-pod-autoscaler-cpu-initialization-period=0s",
-		}},
-	})
+	flags := []string{"--horizontal-pod-autoscaler-sync-period=1s", "--horizontal-pod-autoscaler-cpu-initialization-period=0s"}
+	options := kind.cluster(flags, "deployment", "replicaset", "resourcequota")
+	options.Node = true
+	c := clustertest.Start(t, options)
 
 	t.Run("two Deployments with one selector, one in a rolling update", func(t *testing.T) {
 		s := newSpace(t, c)

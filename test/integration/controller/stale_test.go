@@ -11,8 +11,6 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/kube-hpa/kube-hpa/internal/localcluster"
-	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
 
@@ -32,12 +30,11 @@ func (m muted) Read(p []byte) (int, error) {
 
 func TestReplicaSetNewerThanTheCache(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Start(t, localcluster.Options{APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates}, Metrics: localcluster.AdapterMetrics})
-	s := newSpace(t, c)
+	s := withoutController(t)
 	var silent atomic.Bool
 	var liveReads atomic.Int32
-	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(c.Config.Host))(s))
-	proxy.Transport, proxy.FlushInterval = must(rest.TransportFor(c.Config))(s), -1
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(s.Config.Host))(s))
+	proxy.Transport, proxy.FlushInterval = must(rest.TransportFor(s.Config))(s), -1
 	proxy.ModifyResponse = func(response *http.Response) error {
 		switch address := response.Request.URL; {
 		case !strings.HasSuffix(address.Path, "/replicasets"):
@@ -49,7 +46,7 @@ func TestReplicaSetNewerThanTheCache(t *testing.T) {
 		return nil
 	}
 	target := s.web(2, "50m")
-	clustertest.StartManager(t, c, localcluster.ManagerOptions{Gates: localcluster.AllGates, Flags: managerFlags, Server: must(c.Serve(proxy))(s)})
+	kind.start(s, must(s.Serve(proxy))(s))
 	s.autoscale(target, fixture.CPU(50))
 	expect(s, "web", owned, census{Owned: 2})
 	if liveReads.Load() > 0 {

@@ -11,7 +11,6 @@ import (
 	"k8s.io/component-base/metrics/testutil"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
@@ -78,21 +77,19 @@ func TestCustomTargetIsWatchedAndFollowsItsCRD(t *testing.T) {
 	s.expectWatches(pool, 1)
 
 	t.Log("The watch ends with the kind's last HPA.")
-	s.kubectl("delete", "hpa", "web")
+	s.kubectl("delete", kind.shortName, "web")
 	s.expectWatches(pool, 0)
 }
 
 func TestControllerStartsWithoutKindsThatItCannotList(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Start(t, localcluster.Options{
-		APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates, Flags: []string{"--runtime-config=apps/v1/statefulsets=false"}},
-		Metrics:   localcluster.AdapterMetrics,
+	s := withoutController(t, "--runtime-config=apps/v1/statefulsets=false")
+	roles := s.Client.RbacV1().ClusterRoles()
+	role := must(roles.Get(t.Context(), kind.role, metav1.GetOptions{}))(s)
+	listsWorkloads := slices.IndexFunc(role.Rules, func(r rbacv1.PolicyRule) bool {
+		return slices.Contains(r.Resources, "*") || slices.Contains(r.Resources, "deployments")
 	})
-	s := newSpace(t, c)
-	roles := c.Client.RbacV1().ClusterRoles()
-	role := must(roles.Get(t.Context(), "system:kube-controller-manager", metav1.GetOptions{}))(s)
-	listsAll := slices.IndexFunc(role.Rules, func(r rbacv1.PolicyRule) bool { return slices.Contains(r.Resources, "*") })
-	role.Rules[listsAll].APIGroups = []string{"", "autoscaling"}
+	role.Rules[listsWorkloads].APIGroups = []string{"", "autoscaling"}
 	must(roles.Update(t.Context(), role, metav1.UpdateOptions{}))(s)
 
 	pool := s.custom(s.install("Pool"), "pool", nil)
@@ -100,7 +97,7 @@ func TestControllerStartsWithoutKindsThatItCannotList(t *testing.T) {
 	for _, target := range []owner{s.deployment("web", 2, nil), pool} {
 		s.autoscale(target, fixture.External("queue", fixture.Average("1")))
 	}
-	clustertest.StartManager(t, c, localcluster.ManagerOptions{Gates: localcluster.AllGates, Flags: managerFlags})
+	kind.start(s, "")
 	expect(s, "web", settled, 4)
 	expect(s, "pool", settled, 4)
 }

@@ -139,7 +139,7 @@ func TestWhyUsesTheStoredDecisionWhileItIsCurrent(t *testing.T) {
 	explain := func(args ...string) string {
 		return words(kubectlHPA(t, append([]string{"why", "web", "-n", s.name, "--kubeconfig", server.Kubeconfig}, args...)...))
 	}
-	wantText(t, explain(), "the decision that the manager stored", "Stabilization: 4, for another", "cpu Resource 10% 50% 1 ")
+	wantText(t, explain(), "the decision that the controller stored", "Stabilization: 4, for another", "cpu Resource 10% 50% 1 ")
 	wantText(t, explain("--fresh"), "decided now")
 	must(s.hpas.Patch(t.Context(), "web", types.MergePatchType, []byte(`{"spec":{"maxReplicas":3}}`), metav1.PatchOptions{}))(t)
 	wantText(t, explain(), "decided now", "MaxReplicas, scale down from 4 to 3")

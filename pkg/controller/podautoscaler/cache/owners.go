@@ -52,8 +52,8 @@ type object struct {
 
 // ownerRead is the outcome of one request for an owner.
 type ownerRead struct {
-	refs  []observe.Ref
-	known bool
+	refs []observe.Ref
+	err  error
 }
 
 func newOwners(ctx context.Context, watched func(string, observe.Ref) ([]observe.Ref, bool), mapper Mapper, client dynamic.Interface, pool *throttle.Pool) *Owners {
@@ -61,13 +61,13 @@ func newOwners(ctx context.Context, watched func(string, observe.Ref) ([]observe
 }
 
 // OwnersOf implements observe.Owners.
-func (o *Owners) OwnersOf(ctx context.Context, namespace string, ref observe.Ref, deadline time.Time) (refs []observe.Ref, known bool) {
+func (o *Owners) OwnersOf(ctx context.Context, namespace string, ref observe.Ref, deadline time.Time) ([]observe.Ref, error) {
 	if refs, found := o.watched(namespace, ref); found {
-		return refs, true
+		return refs, nil
 	}
 	ref.Controller = false
 	r := o.lookUp(ctx, object{namespace, ref}, deadline)
-	return r.refs, r.known
+	return r.refs, r.err
 }
 
 // lookUp starts a read if there is no recent one and the deadline has not passed.
@@ -76,7 +76,7 @@ func (o *Owners) lookUp(ctx context.Context, owner object, deadline time.Time) o
 		return cached.(ownerRead)
 	}
 	if !time.Now().Before(deadline) {
-		return ownerRead{}
+		return ownerRead{err: context.DeadlineExceeded}
 	}
 	key := fmt.Sprintf("%q %q %q %q", owner.namespace, owner.Kind(), owner.Name, owner.UID)
 	select {
@@ -85,7 +85,7 @@ func (o *Owners) lookUp(ctx context.Context, owner object, deadline time.Time) o
 	case <-time.After(time.Until(deadline)):
 	case <-ctx.Done():
 	}
-	return ownerRead{}
+	return ownerRead{err: context.DeadlineExceeded}
 }
 
 func (o *Owners) read(owner object) (r ownerRead) {
@@ -95,7 +95,9 @@ func (o *Owners) read(owner object) (r ownerRead) {
 		r.refs, exists, err = o.fetch(ctx, owner)
 		return err
 	})
-	r.known = err == nil || meta.IsNoMatchError(err)
+	if !meta.IsNoMatchError(err) {
+		r.err = err
+	}
 	lifetime := ownerLifetime
 	switch {
 	case err != nil:
@@ -119,6 +121,9 @@ func (o *Owners) fetch(ctx context.Context, owner object) (refs []observe.Ref, e
 	})
 	if apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) {
 		return nil, false, nil
+	}
+	if apierrors.IsForbidden(err) {
+		return nil, false, observe.ForbiddenError{Resource: resource.GroupResource()}
 	}
 	if err != nil {
 		return nil, false, err

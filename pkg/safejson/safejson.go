@@ -1,4 +1,5 @@
-package manifest
+// Package safejson decodes JSON whose quantities nobody has checked. resource.Quantity takes minutes to parse 1e-999999999.
+package safejson
 
 import (
 	"encoding/json"
@@ -12,10 +13,10 @@ import (
 
 var longExponent = regexp.MustCompile(`[0-9.]*[eE][-+]?[0-9]{4,}`)
 
-// refuseCostlyQuantities returns an error if decoding data into a value like scratch could take minutes.
+// RefuseCostlyQuantities returns an error if decoding data into a value like scratch could take minutes.
 // Other text, such as a commit's hash, can look like such a quantity. So it decodes a copy in which those exponents
 // overflow an int64, which only a quantity minds.
-func refuseCostlyQuantities(data []byte, scratch any) error {
+func RefuseCostlyQuantities(data []byte, scratch any) error {
 	found := false
 	marked := longExponent.ReplaceAllStringFunc(string(data), func(number string) string {
 		if !exact.CostlyToParse(number) {
@@ -30,9 +31,9 @@ func refuseCostlyQuantities(data []byte, scratch any) error {
 	return nil
 }
 
-// unmarshal is json.Unmarshal for an object that has quantities.
-func unmarshal[T any](data []byte, object *T) error {
-	if err := refuseCostlyQuantities(data, new(T)); err != nil {
+// Unmarshal is json.Unmarshal for an object that has quantities.
+func Unmarshal[T any](data []byte, object *T) error {
+	if err := RefuseCostlyQuantities(data, new(T)); err != nil {
 		return err
 	}
 	return json.Unmarshal(data, object)

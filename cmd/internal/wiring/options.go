@@ -1,0 +1,70 @@
+// Package wiring is what kube-controller-manager and kube-hpa-controller share: from flags to a running controller.
+package wiring
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/client-go/rest"
+	hpaconfig "k8s.io/kubernetes/pkg/controller/podautoscaler/config"
+
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/schedule"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+)
+
+const metricsQPSFlag = "horizontal-pod-autoscaler-metrics-qps"
+
+// AddedFlags are the controller's flags that Kubernetes' own lacks.
+type AddedFlags struct {
+	metricsQPS float32
+}
+
+// Bind adds the flags to a set.
+func (f *AddedFlags) Bind(flags *pflag.FlagSet) {
+	flags.Float32Var(&f.metricsQPS, metricsQPSFlag, 500,
+		"Queries a second that the horizontal pod autoscaler may send to the resource, custom and external metrics APIs together. "+
+			"Over the limit, the extra syncs of a short period wait longest.")
+}
+
+// Validate checks the flags.
+func (f *AddedFlags) Validate() error {
+	if !(f.metricsQPS > 0) {
+		return fmt.Errorf("--%s must be greater than 0, but is %v", metricsQPSFlag, f.metricsQPS)
+	}
+	return nil
+}
+
+// Options joins the added flags with Kubernetes' own, the rate limit of the kubeconfig and the features.
+func (f *AddedFlags) Options(flags hpaconfig.HPAControllerConfiguration, kubeconfig *rest.Config, features scaling.Features) (podautoscaler.Options, error) {
+	tolerance, err := resource.ParseQuantity(strconv.FormatFloat(flags.HorizontalPodAutoscalerTolerance, 'f', 9, 64))
+	if err != nil {
+		return podautoscaler.Options{}, fmt.Errorf("--horizontal-pod-autoscaler-tolerance must be a number, but is %v", flags.HorizontalPodAutoscalerTolerance)
+	}
+	period := flags.HorizontalPodAutoscalerSyncPeriod.Duration
+	if period <= 0 {
+		return podautoscaler.Options{}, fmt.Errorf("--horizontal-pod-autoscaler-sync-period must be greater than 0, but is %v", period)
+	}
+	return podautoscaler.Options{
+		Config: scaling.Config{
+			Defaults: decision.Defaults{
+				Tolerance:               exact.RatioOf(tolerance),
+				DownscaleWindow:         flags.HorizontalPodAutoscalerDownscaleStabilizationWindow.Duration,
+				CPUInitializationPeriod: flags.HorizontalPodAutoscalerCPUInitializationPeriod.Duration,
+				InitialReadinessDelay:   flags.HorizontalPodAutoscalerInitialReadinessDelay.Duration,
+			},
+			SyncPeriod: period,
+			Features:   features,
+		},
+		Workers:    int(flags.ConcurrentHorizontalPodAutoscalerSyncs),
+		APIQPS:     cmp.Or(kubeconfig.QPS, rest.DefaultQPS),
+		APIBurst:   cmp.Or(kubeconfig.Burst, rest.DefaultBurst),
+		MetricsQPS: f.metricsQPS,
+		Phase:      schedule.Phase,
+	}, nil
+}

@@ -1,0 +1,39 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"k8s.io/apiserver/pkg/server"
+	"k8s.io/apiserver/pkg/server/healthz"
+	"k8s.io/component-base/metrics/prometheus/slis"
+	genericmanager "k8s.io/controller-manager/app"
+	managerhealthz "k8s.io/controller-manager/pkg/healthz"
+)
+
+// serve answers for health, metrics and profiles until ctx ends. With --secure-port=0 it does nothing.
+func (f *flags) serve(ctx context.Context, leading healthz.HealthChecker) error {
+	if err := f.serving.MaybeDefaultWithSelfSignedCerts("localhost", nil, nil); err != nil {
+		return err
+	}
+	var serving *server.SecureServingInfo
+	if err := f.serving.ApplyTo(&serving); err != nil || serving == nil {
+		return err
+	}
+
+	f.authentication.RemoteKubeConfigFile = cmp.Or(f.authentication.RemoteKubeConfigFile, f.kubeconfig)
+	f.authorization.RemoteKubeConfigFile = cmp.Or(f.authorization.RemoteKubeConfigFile, f.kubeconfig)
+	var authentication server.AuthenticationInfo
+	var authorization server.AuthorizationInfo
+	if err := errors.Join(f.authentication.ApplyTo(&authentication, serving, nil), f.authorization.ApplyTo(&authorization)); err != nil {
+		return err
+	}
+
+	mux := genericmanager.NewBaseHandler(&f.debugging, managerhealthz.NewMutableHealthzHandler(leading))
+	healthz.InstallLivezHandler(mux, leading)
+	healthz.InstallReadyzHandler(mux, leading)
+	slis.SLIMetricsWithReset{}.Install(mux)
+	_, _, err := serving.Serve(genericmanager.BuildHandlerChain(mux, &authorization, &authentication), 0, ctx.Done())
+	return err
+}

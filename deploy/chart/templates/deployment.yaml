@@ -1,0 +1,69 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: kube-hpa
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "kube-hpa.labels" . | nindent 4 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector:
+    matchLabels:
+      {{- include "kube-hpa.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "kube-hpa.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: kube-hpa
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+      - name: controller
+        image: {{ printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | replace "+" "_" | quote }}
+        imagePullPolicy: {{ .Values.image.pullPolicy }}
+        args:
+        - --leader-elect-resource-namespace={{ .Release.Namespace }}
+        {{- range .Values.args }}
+        - {{ quote . }}
+        {{- end }}
+        {{- with .Values.env }}
+        env:
+          {{- toYaml . | nindent 8 }}
+        {{- end }}
+        ports:
+        - {name: https, containerPort: 10257, protocol: TCP}
+        readinessProbe:
+          httpGet: {path: /readyz, port: https, scheme: HTTPS}
+          timeoutSeconds: 5
+        livenessProbe:
+          httpGet: {path: /livez, port: https, scheme: HTTPS}
+          timeoutSeconds: 10
+          failureThreshold: 6
+        {{- with .Values.resources }}
+        resources:
+          {{- toYaml . | nindent 10 }}
+        {{- end }}
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+      topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            {{- include "kube-hpa.selector" . | nindent 12 }}
+      {{- range $name, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+      {{- if $value }}
+      {{- dict $name $value | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}

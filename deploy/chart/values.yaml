@@ -1,0 +1,30 @@
+image:
+  repository: kube-hpa.local/kube-hpa-controller
+  # The default is the chart's appVersion, with _ for +.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# One replica leads, and the others stand by.
+replicas: 2
+
+# More flags for kube-hpa-controller, such as --horizontal-pod-autoscaler-sync-period=10s.
+args: []
+env: []
+
+# There is no memory limit, because the need grows with the cluster's pods and HPAs.
+resources:
+  requests:
+    cpu: 100m
+    memory: 300Mi
+
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+
+# Makes the namespace a part of the output, for helm template. With helm install, use --create-namespace.
+createNamespace: false

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/kube-openapi/pkg/common"
+	"k8s.io/kube-openapi/pkg/util"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+	stock "k8s.io/kubernetes/pkg/generated/openapi"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	generated "github.com/kube-hpa/kube-hpa/pkg/generated/openapi"
+)
+
+type schema = apiextensionsv1.JSONSchemaProps
+
+// definitions are the schemas of the Go types, by model name.
+type definitions map[string]common.OpenAPIDefinition
+
+func rootSchema() *schema {
+	all := definitions(stock.GetOpenAPIDefinitions(reference))
+	maps.Copy(all, generated.GetOpenAPIDefinitions(reference))
+	root := all.inline(hpav2.HorizontalPodAutoscaler{}.OpenAPIModelName(), false)
+	// The API server has its own schema for this.
+	root.Properties["metadata"] = schema{Type: "object"}
+	edit(&root, "status", func(status *schema) {
+		status.Properties["columns"] = schema{
+			Description: "columns holds the text that kubectl get prints.", Type: "object", XMapType: new("atomic"),
+			AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{Schema: &schema{Type: "string"}},
+		}
+	})
+	return &root
+}
+
+// reference takes a model name, or the Go path by which generated code refers to a type of another module.
+func reference(name string) spec.Ref {
+	if strings.Contains(name, "/") {
+		name = util.ToRESTFriendlyName(name)
+	}
+	return spec.MustCreateRef(name)
+}
+
+// inline returns the schema of a type without references. The rules are for the spec alone: a status repeats
+// some of its types, and must be writable whatever the spec holds.
+func (all definitions) inline(name string, inSpec bool) schema {
+	if name == (resource.Quantity{}).OpenAPIModelName() {
+		return quantity()
+	}
+	var s schema
+	text, err := json.Marshal(all[name].Schema)
+	utilruntime.Must(err)
+	utilruntime.Must(json.Unmarshal(text, &s))
+	inSpec = inSpec || name == hpav2.HorizontalPodAutoscalerSpec{}.OpenAPIModelName()
+	s = all.resolve(s, inSpec)
+	if addRules := rules[name]; addRules != nil && inSpec {
+		addRules(&s)
+	}
+	return s
+}
+
+// gateNotes matches what a field's comment says of feature gates, of which the custom kind has none.
+var gateNotes = regexp.MustCompile(` This field is alpha and needs the \w+ feature gate\.|the \w+ feature gate is on and `)
+
+func (all definitions) resolve(s schema, inSpec bool) schema {
+	if s.Ref != nil {
+		description := s.Description
+		s = all.inline(*s.Ref, inSpec)
+		s.Description = description
+	} else {
+		// These defaults are only the zero values of Go.
+		s.Default = nil
+		for name, property := range s.Properties {
+			s.Properties[name] = all.resolve(property, inSpec)
+		}
+		if s.Items != nil {
+			s.Items.Schema = new(all.resolve(*s.Items.Schema, inSpec))
+		}
+		if s.AdditionalProperties != nil {
+			s.AdditionalProperties.Schema = new(all.resolve(*s.AdditionalProperties.Schema, inSpec))
+		}
+	}
+	s.Description = gateNotes.ReplaceAllString(s.Description, "")
+	return s
+}
+
+// quantity has no type, because int-or-string would refuse a plain 0.05. The pattern and the length apply only to a string.
+func quantity() schema {
+	return schema{
+		XPreserveUnknownFields: new(true),
+		Pattern:                `^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$`,
+		MaxLength:              new(int64(128)),
+	}
+}
+
+func edit(s *schema, property string, change func(*schema)) {
+	edited, found := s.Properties[property]
+	if !found {
+		panic("there is no property " + property)
+	}
+	change(&edited)
+	s.Properties[property] = edited
+}

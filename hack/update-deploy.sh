@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Gives the chart its version and the CRD, then renders kube-hpa.yaml from it.
+# With an argument, works on a copy of deploy/ in that directory.
+set -euo pipefail
+
+cd "$(dirname "$0")/.."
+deploy=${1:-deploy}
+make --no-print-directory helm
+version=$(make --silent --no-print-directory version)
+
+# Helm ignores what follows a +, and would see no upgrade between two releases on one Kubernetes.
+chart_version=${version/+/-}
+sed -i -e "s/^version: .*/version: ${chart_version#v}/" -e "s/^appVersion: .*/appVersion: $version/" "$deploy/chart/Chart.yaml"
+cp api/crds/*.yaml "$deploy/chart/templates/crd.yaml"
+
+rendered=$(_output/tools/helm template kube-hpa "$deploy/chart" --namespace kube-hpa --set createNamespace=true)
+printf '%s\n' "# Generated from deploy/chart by hack/update-deploy.sh. DO NOT EDIT." "$rendered" >"$deploy/kube-hpa.yaml"

@@ -1,0 +1,105 @@
+package convert
+
+import (
+	"fmt"
+	"maps"
+	"strconv"
+	"time"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling"
+)
+
+// conversion collects what is to be printed.
+type conversion struct {
+	toNative bool
+	objects  []*unstructured.Unstructured
+	warnings []string
+}
+
+func (c *conversion) warn(hpa *hpav2.HorizontalPodAutoscaler, format string, args ...any) {
+	c.warnings = append(c.warnings, hpa.Name+": "+fmt.Sprintf(format, args...))
+}
+
+// addManifest takes an HPA as it is written, and as the API server would store it.
+func (c *conversion) addManifest(written *unstructured.Unstructured, stored *hpav2.HorizontalPodAutoscaler) error {
+	if customkind.Is(stored) != c.toNative {
+		c.objects = append(c.objects, written)
+		return nil
+	}
+	if written.GetAPIVersion() == autoscalingv1.SchemeGroupVersion.String() {
+		spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&stored.Spec)
+		if err != nil {
+			return err
+		}
+		written.Object["spec"] = spec
+	}
+	c.add(written, stored)
+	return nil
+}
+
+// add makes a new object from the spec of the written one, which keeps its omissions and its spelling.
+func (c *conversion) add(written *unstructured.Unstructured, stored *hpav2.HorizontalPodAutoscaler) {
+	converted := &unstructured.Unstructured{Object: map[string]any{"spec": written.Object["spec"]}}
+	converted.SetGroupVersionKind(customkind.GroupVersion.WithKind(customkind.Kind))
+	converted.SetName(written.GetName())
+	converted.SetGenerateName(written.GetGenerateName())
+	converted.SetNamespace(written.GetNamespace())
+	converted.SetLabels(written.GetLabels())
+
+	kept := map[string]string{}
+	maps.Copy(kept, stored.Annotations)
+	delete(kept, corev1.LastAppliedConfigAnnotation)
+	if c.toNative {
+		converted.SetAPIVersion(hpav2.SchemeGroupVersion.String())
+		moveFieldsToAnnotations(converted, &stored.Spec, kept)
+		c.warnOfStock(stored, kept)
+	}
+	if len(kept) > 0 {
+		converted.SetAnnotations(kept)
+	}
+	c.objects = append(c.objects, converted)
+}
+
+// moveFieldsToAnnotations takes out the fields that a stock API server refuses.
+func moveFieldsToAnnotations(object *unstructured.Unstructured, spec *hpav2.HorizontalPodAutoscalerSpec, to map[string]string) {
+	unstructured.RemoveNestedField(object.Object, "spec", "selectionStrategy")
+	unstructured.RemoveNestedField(object.Object, "spec", "behavior", "syncPeriodSeconds")
+	if spec.SelectionStrategy != nil {
+		to[annotations.SelectionStrategy] = string(*spec.SelectionStrategy)
+	}
+	if spec.Behavior == nil || spec.Behavior.SyncPeriodSeconds == nil {
+		return
+	}
+	to[annotations.SyncPeriodSeconds] = strconv.Itoa(int(*spec.Behavior.SyncPeriodSeconds))
+	// An empty behavior would bring policies that the period alone did not.
+	if rest, _, _ := unstructured.NestedMap(object.Object, "spec", "behavior"); len(rest) == 0 {
+		unstructured.RemoveNestedField(object.Object, "spec", "behavior")
+	}
+}
+
+// warnOfStock says what Kubernetes' own controller will do otherwise.
+func (c *conversion) warnOfStock(hpa *hpav2.HorizontalPodAutoscaler, converted map[string]string) {
+	values, _ := annotations.Parse(converted)
+	for _, difference := range []struct {
+		applies bool
+		effect  string
+	}{
+		{values.SelectionStrategy == hpav2.OwnerReferences, "counts every pod that the selector matches, not only the target's own"},
+		{values.SyncPeriodSeconds != 0, "ignores the period"},
+		{values.PausedAt(time.Now()), "ignores the pause, and will scale"},
+		{values.Fallback.Replicas > 0, "ignores the fallback"},
+		{scaling.IncumbentOf(hpa).ScaledToZero, "will not wake the target, which is at zero; scale it to 1"},
+	} {
+		if difference.applies {
+			c.warn(hpa, "Kubernetes' own controller %s", difference.effect)
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package live
+
+import (
+	"maps"
+	"slices"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+)
+
+// Group is the HPAs of one kind in one namespace, of which at least one is chosen. Only those of one kind can stop each other.
+type Group struct {
+	all    []*hpav2.HorizontalPodAutoscaler
+	chosen []int
+	// natives are the namespace's native HPAs, if these are of the custom kind.
+	natives []*hpav2.HorizontalPodAutoscaler
+}
+
+// Open returns a namespace of which nothing has been read yet, and its chosen HPAs.
+func (g Group) Open(c *Cluster) (n *Namespace, chosen []*Autoscaler) {
+	n = c.Namespace(g.all, g.natives, len(g.chosen))
+	for _, i := range g.chosen {
+		chosen = append(chosen, n.Autoscalers[i])
+	}
+	return n, chosen
+}
+
+// Chosen is the result of a Choice.
+type Chosen struct {
+	Groups []Group
+	Count  int
+	// Unread says which HPAs this user could not list.
+	Unread []string
+}
+
+// HPAs returns the chosen HPAs.
+func (c *Chosen) HPAs() (hpas []*hpav2.HorizontalPodAutoscaler) {
+	for _, g := range c.Groups {
+		for _, i := range g.chosen {
+			hpas = append(hpas, g.all[i])
+		}
+	}
+	return hpas
+}
+
+func (c *Chosen) group(hpas []*hpav2.HorizontalPodAutoscaler, choose func(*hpav2.HorizontalPodAutoscaler) bool) {
+	byNamespace := map[string][]*hpav2.HorizontalPodAutoscaler{}
+	for _, hpa := range hpas {
+		byNamespace[hpa.Namespace] = append(byNamespace[hpa.Namespace], hpa)
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
+		var native, custom Group
+		for _, hpa := range byNamespace[namespace] {
+			g := &native
+			if customkind.Is(hpa) {
+				g = &custom
+			}
+			if choose(hpa) {
+				g.chosen = append(g.chosen, len(g.all))
+				c.Count++
+			}
+			g.all = append(g.all, hpa)
+		}
+		custom.natives = native.all
+		for _, g := range []Group{native, custom} {
+			if len(g.chosen) > 0 {
+				c.Groups = append(c.Groups, g)
+			}
+		}
+	}
+}

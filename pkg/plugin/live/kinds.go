@@ -1,0 +1,42 @@
+package live
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+)
+
+// kind reads the HPAs of one kind.
+type kind struct {
+	hpaclient.HorizontalPodAutoscalersGetter
+}
+
+// kinds returns the native kind, and the custom one if the cluster serves it.
+// Only discovery can tell that: a user without the right is refused even a kind that does not exist.
+func (c *Cluster) kinds() []kind {
+	if _, err := c.mapper.KindFor(customkind.GroupVersion.WithResource(customkind.Plural)); err != nil {
+		return []kind{{c.nativeHPAs}}
+	}
+	return []kind{{c.nativeHPAs}, {c.customHPAs}}
+}
+
+// list lists the HPAs of a namespace, or of all if it is empty.
+func (k kind) list(ctx context.Context, namespace string) (hpas []*hpav2.HorizontalPodAutoscaler, err error) {
+	err = each(ctx, k.HorizontalPodAutoscalers(namespace).List, "", func(hpa *hpav2.HorizontalPodAutoscaler) {
+		hpa.ManagedFields = nil
+		hpas = append(hpas, hpa)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot list HPAs: %w", err)
+	}
+	return hpas, nil
+}
+
+func (k kind) get(ctx context.Context, namespace, name string) (*hpav2.HorizontalPodAutoscaler, error) {
+	return k.HorizontalPodAutoscalers(namespace).Get(ctx, name, metav1.GetOptions{})
+}

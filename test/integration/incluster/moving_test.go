@@ -1,0 +1,174 @@
+package incluster
+
+import (
+	"io"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/client-go/rest"
+
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
+)
+
+// incumbent creates a native HPA, which asks for a replica for each unit of the metric old.
+func (s space) incumbent(value string, more ...string) {
+	s.Helper()
+	s.setOld(value)
+	s.apply(manifest(native, "old", append([]string{webTarget, upToFifty, atOnce, perReplica("old", "1")}, more...)...))
+}
+
+func (s space) setOld(value string) { s.Adapter.SetExternal(s.name, "old", resource.MustParse(value)) }
+
+func TestDryRunBesideANativeHPAAndBack(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t, shared)
+	s.web(2, "9")
+	s.incumbent("3")
+	s.apply(onQueue(custom, atOnce, "minReplicas: 5"))
+	s.expect(replicas, "<3>")
+	s.expect(decision, "DryRun 9", "the native HPA old has the same target, and would scale to 5")
+	s.expect(active, "False DryRun")
+	s.setQueue("8")
+	s.expect(decision, "DryRun 8")
+	if rescales := s.kubectl(get("khpa/web", "{.status.recentRescales}{.status.lastScaleTime}")...); rescales != "" {
+		t.Errorf("the dry run has scaled: %s", rescales)
+	}
+
+	s.kubectl("delete", "hpa", "old")
+	s.expect(replicas, "<8>")
+	s.expect(active, "True ValidMetricFound")
+
+	s.incumbent("4")
+	s.expect(replicas, "<4>")
+	s.expect(decision, "DryRun 8")
+	s.wantReplicas(4)
+}
+
+func TestNativeHPAOfAnotherTargetIsNoIncumbent(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t, shared)
+	s.web(1, "3")
+	s.apply(manifest(native, "web", "scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: web}", upToFifty))
+	s.apply(onQueue(custom, atOnce))
+	s.expect(replicas, "<3>")
+}
+
+func TestWindowOfTheDryRunGoesOn(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t, shared)
+	s.web(6, "6")
+	s.incumbent("6")
+	s.apply(onQueue(custom))
+	s.expect(decision, "DryRun 6")
+	s.setQueue("2")
+	s.expect(decision, "DryRun 2", "window holds 6")
+	until := get("khpa/web", "{.status.lastScaleDecision.constraints[0].until}")
+	before := s.kubectl(until...)
+
+	s.kubectl("delete", "hpa", "old")
+	s.expect(decision, "Stabilized 2")
+	if after := s.kubectl(until...); after != before || after == "" {
+		t.Errorf("the hold was to end at %s, and now ends at %s", before, after)
+	}
+	s.wantReplicas(6)
+}
+
+func TestRescalesOfTheNativeHPACountAgainstAPolicy(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t, shared)
+	s.web(10, "2")
+	s.incumbent("10")
+	s.apply(onQueue(custom, "behavior: {scaleDown: {stabilizationWindowSeconds: 0, policies: [{type: Pods, value: 3, periodSeconds: 600}]}}"))
+	s.expect(decision, "DryRun 2", "would scale to 7")
+	s.setOld("8")
+	s.expect(replicas, "<8>")
+	s.kubectl("delete", "hpa", "old")
+	s.expect(get("khpa/web", "{.status.lastScaleDecision['reason', 'currentReplicas', 'desiredReplicas']}"), "PolicyLimited 7 7")
+}
+
+func TestTakingOverAtZero(t *testing.T) {
+	ours := onQueue(custom, atOnce, "minReplicas: 0")
+	for name, move := range map[string]func(space){
+		"after a dry run": func(s space) {
+			s.apply(ours)
+			s.expect(decision, "DryRun 0")
+			s.kubectl("delete", "hpa", "old")
+		},
+		"when the native HPA goes first": func(s space) {
+			s.kubectl("delete", "hpa", "old")
+			s.apply(ours)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSpace(t, shared)
+			s.web(2, "0")
+			s.incumbent("0", "minReplicas: 0")
+			s.expect(get("hpa/old", `{.status.conditions[?(@.type=="ScaledToZero")].status}`), "True")
+			move(s)
+			s.expect(active, "True ValidMetricFound")
+			s.wantReplicas(0)
+			s.setQueue("3")
+			s.expect(replicas, "<3>")
+
+			t.Log("A later zero is someone else's.")
+			s.expect(get("khpa/web", "<{.status.currentReplicas}>"), "<3>")
+			s.kubectl("scale", "deployment", "web", "--replicas=0")
+			s.expect(decision, "ScalingDisabled")
+		})
+	}
+}
+
+func TestTargetThatWasStoppedByHandStaysAtZero(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t, shared)
+	s.web(0, "3")
+	s.incumbent("3", "minReplicas: 0")
+	s.expect(get("hpa/old", "{.status.conditions[*].reason}"), "ScalingDisabled")
+	s.apply(onQueue(custom, atOnce, "minReplicas: 0"))
+	s.expect(decision, "DryRun")
+	s.kubectl("delete", "hpa", "old")
+	s.expect(decision, "ScalingDisabled")
+	s.wantReplicas(0)
+}
+
+// withoutNews is the body of a watch that never tells of the native HPA old.
+type withoutNews struct{ io.ReadCloser }
+
+func (w withoutNews) Read(p []byte) (int, error) {
+	n, err := w.ReadCloser.Read(p)
+	if strings.Contains(string(p[:n]), "Deployment") {
+		_, err = io.Copy(io.Discard, w.ReadCloser)
+		return 0, err
+	}
+	return n, err
+}
+
+func TestNoCountIsWrittenWhileTheWatchOfNativeHPAsIsBehind(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Start(t, controlPlane())
+	clustertest.Must(t, c.InstallChart(t.Context()))
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(c.Config.Host))(t))
+	proxy.Transport, proxy.FlushInterval = must(rest.TransportFor(rest.AnonymousClientConfig(c.Config)))(t), -1
+	proxy.ModifyResponse = func(response *http.Response) error {
+		if address := response.Request.URL; strings.HasPrefix(address.Path, "/apis/"+native) && address.Query().Has("watch") {
+			response.Body = withoutNews{response.Body}
+		}
+		return nil
+	}
+	clustertest.StartController(t, c, localcluster.ControllerOptions{Server: must(c.Serve(proxy))(t), Flags: []string{quickPeriod}})
+	s := newSpace(t, c)
+	s.web(1, "2")
+	s.apply(onQueue(custom, atOnce))
+	s.expect(replicas, "<2>")
+
+	s.incumbent("2")
+	s.setQueue("5")
+	s.expect(decision, "UpdateFailed 5", "the native HPA old has it too")
+	s.wantReplicas(2)
+}
