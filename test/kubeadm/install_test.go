@@ -1,11 +1,10 @@
 //go:build kubeadm
 
-// Package kubeadm follows docs/install.md on a kubeadm node in Docker. Run it with make test-kubeadm.
+// Package kubeadm follows the installation pages on a kubeadm node in Docker. Run it with make test-kubeadm.
 package kubeadm
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,40 +30,30 @@ type installation struct {
 }
 
 func TestInstallAndRollBack(t *testing.T) {
-	if os.Getenv("NODE") == "" {
-		t.Fatal("NODE names no container: run make test-kubeadm")
-	}
-	i := &installation{page: readPage(t), images: map[string]string{}}
+	i := &installation{page: readPage(t, "install-control-plane.md"), images: map[string]string{}}
 	i.version = strings.TrimSpace(onHost(t, "make --silent --no-print-directory version"))
 	i.stockVersion, _, _ = strings.Cut(i.version, "+")
 
-	for _, step := range []struct {
-		name string
-		run  func(*testing.T)
-	}{
+	runSteps(t, []step{
 		{"the images run in Docker", i.runInDocker},
 		{"kubeadm starts a stock cluster", startCluster},
 		{"stock cannot scale the example", stockFails},
 		{"the manager is replaced", i.installManager},
+		{"an upgrade without the patches brings stock's back", i.upgradeWithoutPatches},
 		{"it scales with annotations", i.useAnnotations},
 		{"the API server is replaced", i.installAPIServer},
 		{"it scales with fields", i.useFields},
 		{"both are rolled back", i.rollBack},
 		{"stock scales the same HPA", stockScales},
-	} {
-		if !t.Run(step.name, step.run) {
-			logNode(t)
-			return
-		}
-	}
-	// The Makefile has built the release, and the page calls kind untested.
-	if diff := cmp.Diff([]string{"Build a release", "kind"}, slices.Sorted(slices.Values(i.page.unused()))); diff != "" {
+	})
+	// The page calls kind untested.
+	if diff := cmp.Diff([]string{"kind"}, slices.Sorted(slices.Values(i.page.unused()))); diff != "" {
 		t.Errorf("the sections with commands that did not run (-want +got):\n%s", diff)
 	}
 }
 
 func (i *installation) runInDocker(t *testing.T) {
-	loaded := onHost(t, i.page.script(t, "Load the images into Docker", 0))
+	loaded := onHost(t, readPage(t, "install.md").script(t, "Push the images", 0))
 	for _, match := range regexp.MustCompile(`Loaded image: (\S+/(\S+):\S+)`).FindAllStringSubmatch(loaded, -1) {
 		i.images[match[2]] = match[1]
 		t.Cleanup(func() { onHost(t, "docker rmi "+match[1]) })
@@ -79,13 +68,8 @@ func (i *installation) runInDocker(t *testing.T) {
 	}
 }
 
-func startCluster(t *testing.T) {
-	onNode(t, "/node/init.sh")
-	awaitOutput(t, "kubectl top node", "node")
-}
-
 func stockFails(t *testing.T) {
-	onNode(t, "mkdir /load; touch /load/on; kubectl kustomize --load-restrictor LoadRestrictionsNone /node/example | kubectl apply -f -")
+	applyExample(t)
 	awaitOutput(t, "kubectl top pods", "workload-", "other-")
 	awaitStuck(t, 1)
 	awaitOutput(t, "kubectl hpa check || echo exit code $?", "workload: MissingRequest", "workload: UnownedPods", "exit code 1")
@@ -107,8 +91,17 @@ func (i *installation) change(t *testing.T, component, script, image string) {
 	before := readSurvivors(t)
 	onNode(t, forComponent(t, component, script))
 	onNode(t, i.page.script(t, "Apply the patches", 0))
-	awaitOutput(t, i.page.script(t, "Check a step", 0), component+"-node "+image+" true")
+	i.awaitImage(t, component, image)
 	before.check(t)
+}
+
+func (i *installation) awaitImage(t *testing.T, component, image string) {
+	t.Helper()
+	awaitOutput(t, i.page.script(t, "Check a step", 0), component+"-node "+image+" true")
+}
+
+func (i *installation) stockImage(component string) string {
+	return "stock.kube-hpa.test/" + component + ":" + i.stockVersion
 }
 
 func (i *installation) install(t *testing.T, component string) {
@@ -119,6 +112,14 @@ func (i *installation) install(t *testing.T, component string) {
 
 func (i *installation) installManager(t *testing.T) {
 	i.install(t, manager)
+}
+
+func (i *installation) upgradeWithoutPatches(t *testing.T) {
+	apply := i.page.script(t, "Apply the patches", 0)
+	onNode(t, strings.Replace(apply, "--patches /etc/kubernetes/patches", "", 1))
+	i.awaitImage(t, manager, i.stockImage(manager))
+	onNode(t, apply)
+	i.awaitImage(t, manager, i.images[manager])
 }
 
 func (i *installation) useAnnotations(t *testing.T) {
@@ -164,7 +165,7 @@ func (i *installation) checkUsers(t *testing.T, want string) {
 func (i *installation) rollBack(t *testing.T) {
 	i.checkUsers(t, "default workload\n")
 	for _, component := range []string{manager, apiServer} {
-		i.change(t, component, i.page.script(t, "Rolling back", 1), "stock.kube-hpa.test/"+component+":"+i.stockVersion)
+		i.change(t, component, i.page.script(t, "Rolling back", 1), i.stockImage(component))
 	}
 	awaitStuck(t, 4)
 }

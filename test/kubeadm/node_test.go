@@ -14,6 +14,29 @@ import (
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
+type step struct {
+	name string
+	run  func(*testing.T)
+}
+
+// runSteps ends the test at the first step that fails. Each test needs a new node.
+func runSteps(t *testing.T, steps []step) {
+	if os.Getenv("NODE") == "" {
+		t.Fatal("NODE names no container: run make test-kubeadm")
+	}
+	for _, s := range steps {
+		if !t.Run(s.name, s.run) {
+			logNode(t)
+			t.FailNow()
+		}
+	}
+}
+
+func startCluster(t *testing.T) {
+	onNode(t, "/node/init.sh")
+	awaitOutput(t, "kubectl top node", "node")
+}
+
 // output returns a command's standard output. An error holds all that it printed.
 func output(cmd *exec.Cmd) (string, error) {
 	var stderr strings.Builder
@@ -91,8 +114,8 @@ func awaitOutput(t *testing.T, script string, texts ...string) {
 
 func logNode(t *testing.T) {
 	state, _ := tryOnNode(`exec 2>&1; set +e
-		kubectl get pods -A; kubectl describe hpa; kubectl top pods
-		tail -n 20 /var/log/{containerd,kubelet}.log /var/log/pods/kube-system_*/*/*.log`)
+		kubectl get pods -A; kubectl describe hpa; kubectl describe khpa; kubectl top pods
+		tail -n 20 /var/log/{containerd,kubelet}.log /var/log/pods/kube-*/*/*.log`)
 	boot, _ := exec.Command("docker", "logs", os.Getenv("NODE")).CombinedOutput()
 	t.Logf("The node:\n%s%s", boot, state)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
-// page holds the sh blocks of docs/install.md, under their headings.
+// page holds the sh blocks of a page under docs/, under their headings.
 type page map[string][]*block
 
 type block struct {
@@ -22,8 +22,8 @@ type block struct {
 // headingOrBlock captures a heading's text, or a block's indentation and lines.
 var headingOrBlock = regexp.MustCompile("(?m)^#+ (.+)$|^( *)```sh\n((?s:.*?))^ *```$")
 
-func readPage(t *testing.T) page {
-	text, err := os.ReadFile("../../docs/install.md")
+func readPage(t *testing.T, name string) page {
+	text, err := os.ReadFile("../../docs/" + name)
 	clustertest.Must(t, err)
 	p, heading := page{}, ""
 	for _, match := range headingOrBlock.FindAllStringSubmatch(string(text), -1) {

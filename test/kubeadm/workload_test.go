@@ -15,6 +15,12 @@ import (
 
 const getHPA = "kubectl get hpa workload -o json"
 
+// applyExample starts the shared selector example under load.
+func applyExample(t *testing.T) {
+	t.Helper()
+	onNode(t, "mkdir /load; touch /load/on; kubectl kustomize --load-restrictor LoadRestrictionsNone /node/example | kubectl apply -f -")
+}
+
 // scaleUp makes each pod burn 20m, which is 200% of its request, so the HPA goes to its maximum.
 func scaleUp(t *testing.T) {
 	t.Helper()

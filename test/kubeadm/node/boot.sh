@@ -5,6 +5,8 @@ set -euo pipefail
 # No route and no name server lead out of the node.
 ip route flush exact 0.0.0.0/0
 : >/etc/resolv.conf
+# No kube-proxy serves the API server's cluster IP, so the node has that address itself, and the API server has port 443.
+ip address add 10.96.0.1/32 dev lo
 
 # Docker mounts the kernel's settings read-only. These belong to the node's own network and cgroup namespaces.
 mount --bind /proc/sys/net /proc/sys/net
@@ -28,7 +30,7 @@ if [[ -f /sys/fs/cgroup/cgroup.controllers ]]; then
   sed -E 's/\w+/+&/g' /sys/fs/cgroup/cgroup.controllers >/sys/fs/cgroup/cgroup.subtree_control
 fi
 
-ln -s /output/node/bin/{kubeadm,kubelet} /output/stock/kubectl /output/bin/kubectl-hpa /usr/local/bin
+ln -s /output/node/bin/{kubeadm,kubelet} /output/stock/kubectl /output/bin/kubectl-hpa /output/tools/helm /usr/local/bin
 containerd --config /node/containerd.toml &>/var/log/containerd.log &
 
 until [[ -f /var/lib/kubelet/config.yaml ]]; do sleep 1; done

@@ -1,7 +1,7 @@
 # init.sh fills in ADDRESS and VERSION.
 apiVersion: kubeadm.k8s.io/v1beta4
 kind: InitConfiguration
-localAPIEndpoint: {advertiseAddress: ADDRESS}
+localAPIEndpoint: {advertiseAddress: ADDRESS, bindPort: 443}
 nodeRegistration:
   taints: []
 ---

@@ -23,10 +23,6 @@ spec:
       - name: metrics-server
         image: stock.kube-hpa.test/metrics-server:test
         args: [--cert-dir=/tmp, --kubelet-insecure-tls, --kubelet-preferred-address-types=InternalIP, --metric-resolution=10s, --kubelet-request-timeout=9s]
-        # No kube-proxy serves the API server's cluster IP.
-        env:
-        - {name: KUBERNETES_SERVICE_HOST, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}
-        - {name: KUBERNETES_SERVICE_PORT, value: "6443"}
         resources:
           requests: {cpu: 100m}
 ---
