@@ -2,6 +2,7 @@ package cache
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -28,6 +29,8 @@ const (
 	// deletedLifetime is for a deleted ReplicaSet, whose pods can linger and whose UID does not come back.
 	deletedLifetime = time.Hour
 	maxCachedOwners = 8192
+	// maxQueueTime drops the reads that pile up while a watch is down, which nobody needs once it is back.
+	maxQueueTime = 15 * time.Second
 )
 
 // Owners knows the references of the objects between pods and targets.
@@ -90,7 +93,7 @@ func (o *Owners) lookUp(ctx context.Context, owner object, deadline time.Time) o
 
 func (o *Owners) read(owner object) (r ownerRead) {
 	var exists bool
-	request := throttle.Request{Namespace: owner.namespace, Priority: throttle.Regular.Since(time.Now())}
+	request := throttle.Request{Namespace: owner.namespace, Priority: throttle.Regular.Since(time.Now()), Expires: time.Now().Add(maxQueueTime)}
 	err := o.pool.Do(o.ctx, request, func(ctx context.Context) (err error) {
 		r.refs, exists, err = o.fetch(ctx, owner)
 		return err
@@ -100,6 +103,8 @@ func (o *Owners) read(owner object) (r ownerRead) {
 	}
 	lifetime := ownerLifetime
 	switch {
+	case errors.Is(err, throttle.ErrNotSent):
+		return r
 	case err != nil:
 		klog.FromContext(o.ctx).V(2).Info("Could not read an owner", "kind", owner.Kind().String(), "owner", klog.KRef(owner.namespace, owner.Name), "err", plaintext.Error(err))
 		lifetime = failureLifetime

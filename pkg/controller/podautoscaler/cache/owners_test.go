@@ -125,6 +125,19 @@ func TestSlowReadIsUnknownNowAndKnownLater(t *testing.T) {
 	})
 }
 
+func TestReadsThatPiledUpDoNotDelayALaterOneForLong(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		o := ownersOn(t, &server{delay: 500 * time.Millisecond})
+		for i := range 1000 {
+			go owns(o, observe.ThroughReplicaSet, reference("ReplicaSet", fmt.Sprint(i)))
+		}
+		time.Sleep(maxQueueTime + time.Second)
+		if got := owns(o, observe.AnyChain, reference("PodSet", "set")); got != decision.Owned {
+			t.Errorf("got %d", got)
+		}
+	})
+}
+
 func TestReferencesCannotGrowTheCacheWithoutBound(t *testing.T) {
 	s := &server{}
 	o := ownersOn(t, s)
