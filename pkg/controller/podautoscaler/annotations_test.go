@@ -37,7 +37,7 @@ func noBehavior(spec *hpav2.HorizontalPodAutoscalerSpec) { spec.Behavior = nil }
 
 func down(context.Context, string) (int64, error) { return 0, errors.New("down") }
 
-func TestPeriodAnnotationBringsTheDefaultPolicies(t *testing.T) {
+func TestShortPeriodDoesNotMakeTheCountGrowFaster(t *testing.T) {
 	inBubble(t, func(h *harness) {
 		h.add(shop, "web", noBehavior)
 		h.start()

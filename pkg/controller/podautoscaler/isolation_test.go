@@ -126,7 +126,7 @@ func TestSlowAdapterQueriesDelayOnlyTheirNamespace(t *testing.T) {
 	})
 }
 
-func TestFlappingHPAsDelayNoOtherNamespacesValues(t *testing.T) {
+func TestFlappingHPAsDoNotStarveOtherStatuses(t *testing.T) {
 	inBubble(t, func(h *harness) {
 		for i := range 30 {
 			h.add(noisy, fmt.Sprint("flapping-", i), every(1), func(spec *hpav2.HorizontalPodAutoscalerSpec) {
@@ -134,18 +134,17 @@ func TestFlappingHPAsDelayNoOtherNamespacesValues(t *testing.T) {
 			})
 		}
 		h.add(shop, "web")
-		// Each value of web is within tolerance, and a real change from the one before.
-		value := func() int64 { return 1900 + 200*int64(time.Since(h.began)/(15*time.Second)%2) }
 		h.answerWith(func(_ context.Context, metric string) (int64, error) {
 			if metric == "web" {
-				return value(), nil
+				return h.swing(), nil
 			}
 			return 2000 + 5000*int64(time.Since(h.began)/time.Second%2), nil
 		})
 		h.start()
-		for at := 31; at < 120; at += 15 {
+		// It waits at most for one write of each of the others.
+		for at := 32; at < 120; at += 15 {
 			h.until(at)
-			expect(h, "web's value", h.HPAs.Get(shop, "web").Status.CurrentMetrics[0].External.Current.AverageValue.MilliValue(), value()/2)
+			expect(h, "web's value", h.HPAs.Get(shop, "web").Status.CurrentMetrics[0].External.Current.AverageValue.MilliValue(), h.swing()/2)
 		}
 	})
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fetch"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/rescale"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/schedule"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 )
 
 // requestTimeout ends a read or write that hangs, as one does behind a dead webhook. Metric queries have their own.
@@ -20,7 +20,7 @@ const requestTimeout = 35 * time.Second
 // services are what all HPAs share. They know nothing of autoscalers or syncs.
 type services struct {
 	options  Options
-	grid     schedule.Grid
+	grid     scaling.Grid
 	cache    *cache.Cache
 	fetcher  *fetch.Fetcher
 	rescaler *rescale.Writer
@@ -50,7 +50,7 @@ func startServices(ctx context.Context, running *sync.WaitGroup, clients Clients
 
 	s := &services{
 		options:  options,
-		grid:     schedule.Grid{Epoch: time.Now(), Global: options.SyncPeriod},
+		grid:     scaling.Grid{Epoch: time.Now(), Global: options.SyncPeriod},
 		cache:    cache.Start(ctx, running, clients.Sources, start(limits(nil)), start(limits(nil)), options.Features.PodLevelResources),
 		rescaler: &rescale.Writer{Scales: clients.Scales, Up: start(limits(telemetry.ScaleBacklog)), Down: start(limits(telemetry.ScaleBacklog))},
 		statuses: report.NewWriter(clients.Status, start(limits(telemetry.StatusBacklog)), start(smallChanges), options.SyncPeriod),

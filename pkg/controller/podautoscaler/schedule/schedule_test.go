@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/test/seeded"
 )
 
@@ -26,7 +27,7 @@ func at(seconds float64) time.Time {
 
 func TestGridIsNeverLateAndThenExact(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		grid, phase := Grid{Epoch: at(0), Global: global}, Phase(rapid.String().Draw(t, "group"))
+		grid, phase := scaling.Grid{Epoch: at(0), Global: global}, Phase(rapid.String().Draw(t, "group"))
 		period := time.Duration(rapid.IntRange(1, 3600).Draw(t, "period")) * time.Second
 		start := at(rapid.Float64Range(0, 1e6).Draw(t, "start"))
 		first := grid.Next(start, period, phase)

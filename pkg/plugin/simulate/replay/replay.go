@@ -9,7 +9,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/schedule"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
@@ -82,7 +81,7 @@ func (s *Scenario) Run(ctx context.Context) (*Run, error) {
 	w := newWorkload(s)
 	observer := observe.Observer{Targets: w, Pods: w, Metrics: w}
 	settings, features := s.Settings, s.Config.Features
-	grid := schedule.Grid{Epoch: s.Load.Start, Global: s.Config.SyncPeriod}
+	grid := scaling.Grid{Epoch: s.Load.Start, Global: s.Config.SyncPeriod}
 	end := s.Load.Start.Add(s.Load.Length())
 	history := decision.NewHistory(decision.FromCreation)
 	// An HPA that may scale to zero is taken to have put its target there.

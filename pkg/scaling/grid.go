@@ -1,10 +1,6 @@
-// Package schedule says when each HPA is due.
-package schedule
+package scaling
 
-import (
-	"hash/fnv"
-	"time"
-)
+import "time"
 
 // Grid places due times so that the members of a group fall due together, and groups are spread over the global period.
 type Grid struct {
@@ -12,13 +8,6 @@ type Grid struct {
 	Epoch time.Time
 	// Global is the period of an HPA that has none of its own.
 	Global time.Duration
-}
-
-// Phase returns a group's offset, which Next reduces to the period.
-func Phase(group string) time.Duration {
-	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(group))
-	return time.Duration(hash.Sum64() >> 1)
 }
 
 // Next returns the last point of the phase that is at most one period after start.
