@@ -78,12 +78,17 @@ func worseOf(a, b timeline) timeline {
 	return worse
 }
 
-// withNeededReplicas returns the bar with as many of the candidate's replicas as the load asks for.
-// Those are no waste, though stock may rest below them, within its tolerance.
-func withNeededReplicas(bar, candidate timeline) timeline {
+// withNeededReplicas returns the bar with as many of the candidate's replicas as the load has asked for within the HPA's scale-down window.
+// Those are no waste, though stock may rest below them within its tolerance, or may never have reached them.
+func withNeededReplicas(bar, candidate timeline, window time.Duration) timeline {
 	bar = slices.Clone(bar)
 	for i, m := range candidate {
-		bar[i].replicas = max(bar[i].replicas, min(m.replicas, m.needed))
+		if m.replicas <= bar[i].replicas {
+			continue
+		}
+		for _, recent := range candidate[max(0, i-int(window/tick)) : i+1] {
+			bar[i].replicas = max(bar[i].replicas, min(m.replicas, recent.needed))
+		}
 	}
 	return bar
 }

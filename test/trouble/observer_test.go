@@ -7,6 +7,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
 
 const (
@@ -86,7 +87,7 @@ func (o *observer) observe(w *workload, now time.Duration) {
 	if len(o.recent) > int((valueLifetime+w.slowestAnswer())/tick) {
 		o.recent = o.recent[1:]
 	}
-	if exists {
+	if exists && w.statusCanBeWritten(now) {
 		m.untruth = o.check(status, replicas, len(w.metrics))
 	}
 	o.timeline = append(o.timeline, m)
@@ -105,8 +106,16 @@ func (w *workload) slowestAnswer() (delay time.Duration) {
 	return delay
 }
 
+// statusCanBeWritten is false while every write of the status fails. Whether it stays true is then luck.
+func (w *workload) statusCanBeWritten(now time.Duration) bool {
+	return !slices.ContainsFunc([]troubleKind{writesRefused, writesHang}, func(kind troubleKind) bool {
+		t := w.troubleAt(now, kind, string(virtual.WriteStatus))
+		return t != nil && t.level == 1
+	})
+}
+
 func (w *workload) metricsInTrouble(now time.Duration) bool {
-	return slices.ContainsFunc(w.troubles, func(t *trouble) bool {
+	return w.world.serverIsAway() || slices.ContainsFunc(w.troubles, func(t *trouble) bool {
 		return t.activeAt(now) && slices.Contains([]troubleKind{metricsFail, metricsHang, metricsMissing, metricsNaN}, t.kind)
 	})
 }

@@ -30,7 +30,8 @@ func ours(w *world) (stop func()) {
 	utilruntime.Must(err)
 	w.Metrics = metrics
 	options := virtual.Options()
-	options.Phase = schedule.Phase
+	// Each round gets the phases that other names would.
+	options.Phase = func(group string) time.Duration { return schedule.Phase(fmt.Sprint(w.round, group)) }
 	return w.Start(options)
 }
 

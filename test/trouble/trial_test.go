@@ -179,7 +179,7 @@ func (tr *trial) stands(l *loss, except exception) bool {
 
 func (tr *trial) compare(g *group, candidate, stock, bar timeline) comparison {
 	ends := tr.scenario.troubleEnds()
-	bar = withNeededReplicas(bar, candidate)
+	bar = withNeededReplicas(bar, candidate, g.downWindow())
 	return comparison{
 		candidate: scoreOf(candidate, ends), stock: scoreOf(stock, ends), bar: scoreOf(bar, ends),
 		margin: marginOf(bar, max(defaultPeriod, g.period)),
