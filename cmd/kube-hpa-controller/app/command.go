@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -78,10 +79,14 @@ func (f *flags) connect() (*rest.Config, error) {
 		&clientcmd.ClientConfigLoadingRules{ExplicitPath: f.kubeconfig}, &clientcmd.ConfigOverrides{}).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("this is not a pod with a service account, so it needs --kubeconfig")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	config.QPS, config.Burst = f.apiQPS, f.apiBurst
+	// As in the manager. The clients of custom kinds and of metrics choose JSON themselves.
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	// Compression costs the API server more than it saves within a cluster.
 	config.DisableCompression = true
 	return config, nil
