@@ -74,6 +74,25 @@ func TestSlowAPIMakesHPAsLateAndNoneFail(t *testing.T) {
 	}
 }
 
+func TestLateListsCauseNoFloodOfOwnQueries(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		h.options.Phase = func(namespace string) time.Duration { return schedule.Phase(namespace) % time.Second }
+		for i := range 64 * 5 {
+			namespace, name := fmt.Sprint("team-", i/5), fmt.Sprint("app-", i)
+			h.addPods(namespace, name, 2)
+			h.add(namespace, name, onMemory)
+		}
+		h.start()
+		h.until(14)
+		h.listWith(func(ctx context.Context, pods []*corev1.Pod) ([]podMetrics, error) {
+			return using("50Mi", pods), wait(ctx, 3*time.Second)
+		})
+		// Sixteen slots take four rounds for the 64 lists.
+		expect(h, "lists", h.listsBetween(14, 25), 64)
+		expect(h, "shared lists", h.usageQueries()[""], 3*64)
+	})
+}
+
 func TestQueryThatFailsUnsentIsSentInTheEnd(t *testing.T) {
 	inBubble(t, func(h *harness) {
 		h.addTenants(60)

@@ -100,7 +100,7 @@ func (s *Sync) Read(ctx context.Context, q *observe.Query) []decision.Reading {
 }
 
 func (s *Sync) readResources(ctx context.Context, q *observe.Query, indexes []int, results []result) {
-	request := s.askForUsage(q, s.memory.sharing.limit(time.Now()))
+	request := s.askForUsage(q, s.memory.sharing.limit(time.Now()), s.priority)
 	s.End()
 	answer := s.awaitUsage(ctx, q, request)
 	for _, i := range indexes {

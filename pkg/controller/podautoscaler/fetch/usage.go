@@ -70,9 +70,9 @@ func failedUsage(err error, r *usageRequest) usageAnswer {
 }
 
 // askForUsage never blocks. The request must be withdrawn in the end.
-func (s *Sync) askForUsage(q *observe.Query, limit int) *usageRequest {
+func (s *Sync) askForUsage(q *observe.Query, limit int, priority throttle.Priority) *usageRequest {
 	r := &usageRequest{
-		selector: q.Selector, pods: len(q.Pods), limit: limit, priority: s.priority, asked: time.Now(), answered: make(chan usageAnswer, 1),
+		selector: q.Selector, pods: len(q.Pods), limit: limit, priority: priority, asked: time.Now(), answered: make(chan usageAnswer, 1),
 	}
 	s.fetcher.changeBatch(s.namespace, func(b *batch) {
 		i := len(b.waiting)
@@ -93,7 +93,8 @@ func (s *Sync) awaitUsage(ctx context.Context, q *observe.Query, first *usageReq
 	var ownAnswered <-chan usageAnswer
 	askAlone := func() {
 		if own == nil {
-			own = s.askForUsage(q, 0)
+			// When lists are only late, own queries ahead of other namespaces' lists would make them later still.
+			own = s.askForUsage(q, 0, s.priority.NoOlderThan(time.Now()))
 			ownAnswered = own.answered
 		}
 	}

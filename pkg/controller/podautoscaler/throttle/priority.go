@@ -34,3 +34,11 @@ func (p Priority) Compare(q Priority) int {
 
 // With returns a priority of the same age with that urgency.
 func (p Priority) With(u Urgency) Priority { return u.Since(p.since) }
+
+// NoOlderThan returns the priority of a job of the same urgency that joins the queue at that time.
+func (p Priority) NoOlderThan(t time.Time) Priority {
+	if t.After(p.since) {
+		p.since = t
+	}
+	return p
+}
