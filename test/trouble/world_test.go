@@ -185,7 +185,8 @@ func (w *world) intercept(ctx context.Context, verb virtual.Verb, name string) e
 	}
 	load := w.workloadOf(name)
 	if t := load.struckBy(w.now(), writesHang, string(verb)); t != nil {
-		if err := sleep(ctx, t.delay); err != nil {
+		// Like a query, a write hangs no longer than the trouble lasts.
+		if err := sleep(ctx, min(t.delay, t.until-w.now())); err != nil {
 			return err
 		}
 		return apierrors.NewInternalError(errors.New("a webhook did not answer"))
