@@ -21,7 +21,8 @@ import (
 // gives the lease up, so that a standby need not wait for it to expire. Losing the lease is an error.
 func (f *flags) runWhenElected(ctx context.Context, controller wiring.Controller, health *leaderelection.HealthzAdaptor) error {
 	config := rest.CopyConfig(controller.Writer)
-	events, err := wiring.StartEvents(ctx, config, program)
+	// The election records its last event after ctx has ended.
+	events, err := wiring.StartEvents(context.WithoutCancel(ctx), config, program)
 	if err != nil {
 		return err
 	}

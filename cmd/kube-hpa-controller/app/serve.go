@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"k8s.io/apiserver/pkg/server"
 	"k8s.io/apiserver/pkg/server/healthz"
@@ -11,6 +12,8 @@ import (
 	genericmanager "k8s.io/controller-manager/app"
 	managerhealthz "k8s.io/controller-manager/pkg/healthz"
 )
+
+const shutdownTimeout = 5 * time.Second
 
 // serve answers for health, metrics and profiles until ctx ends. With --secure-port=0 it does nothing.
 func (f *flags) serve(ctx context.Context, leading healthz.HealthChecker) error {
@@ -34,6 +37,6 @@ func (f *flags) serve(ctx context.Context, leading healthz.HealthChecker) error 
 	healthz.InstallLivezHandler(mux, leading)
 	healthz.InstallReadyzHandler(mux, leading)
 	slis.SLIMetricsWithReset{}.Install(mux)
-	_, _, err := serving.Serve(genericmanager.BuildHandlerChain(mux, &authorization, &authentication), 0, ctx.Done())
+	_, _, err := serving.Serve(genericmanager.BuildHandlerChain(mux, &authorization, &authentication), shutdownTimeout, ctx.Done())
 	return err
 }
