@@ -29,6 +29,8 @@ var changing = []struct {
 	with    string
 }{
 	{regexp.MustCompile(`(?m)^(Namespace|CreationTimestamp):.*\n`), ""},
+	// Older API servers name the subresource.
+	{regexp.MustCompile(`deployments/scale\.apps`), "deployments.apps"},
 	{regexp.MustCompile(`\(\w+ ago\)`), "(AGE ago)"},
 	{regexp.MustCompile(`another \w+ \(until [^)]*\)`), "another TIME (until CLOCK)"},
 	{regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d [+-]\d{4}`), "YYYY-MM-DD hh:mm:ss +ZONE"},
@@ -110,8 +112,9 @@ func TestDescribeNamesTheCause(t *testing.T) {
 			s.autoscaleWith(target, plain, fixture.CPU(50))
 		},
 		"stranger-without-request": func(s space) {
-			target := s.web(2, "80m")
+			// The stranger comes first, so that no cache has the target's pods without it.
 			s.pod("debug", "10m", nil, func(pod *corev1.Pod) { pod.Spec.Containers[0].Resources.Requests = nil })
+			target := s.web(2, "80m")
 			s.autoscaleWith(target, plain, fixture.CPU(50))
 		},
 		"target-deleted": func(s space) {
