@@ -201,6 +201,32 @@ func TestEndlessRescalesLeaveRoomForOtherStatuses(t *testing.T) {
 	}
 }
 
+func TestStatusesThatHangDoNotHideANeighborsRescale(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		h.addNumbered(10)
+		h.add(shop, "web")
+		h.start()
+		h.on(func(ctx context.Context, verb virtual.Verb, name string) error {
+			if verb == virtual.WriteStatus && name != "web" {
+				return wait(ctx, 30*time.Second)
+			}
+			return nil
+		})
+		h.answerWith(func(ctx context.Context, metric string) (int64, error) {
+			if metric == "web" {
+				return 5000, wait(ctx, time.Second)
+			}
+			return 5000, nil
+		})
+		h.until(21)
+		expect(h, "web's status", h.HPAs.Get(shop, "web").Status.DesiredReplicas, 5)
+		h.until(90)
+		for i := range 10 {
+			expect(h, "a slow status", h.HPAs.Get(shop, fmt.Sprint("app-", i)).Status.DesiredReplicas, 5)
+		}
+	})
+}
+
 func TestExtraSyncsGetWhatRegularOnesLeave(t *testing.T) {
 	inBubble(t, func(h *harness) {
 		h.options.Phase = schedule.Phase

@@ -41,19 +41,22 @@ func startServices(ctx context.Context, running *sync.WaitGroup, clients Clients
 	limits := func(waiting throttle.Gauge) throttle.Limits {
 		return throttle.Limits{Rate: throttle.NewRate(options.APIQPS, options.APIBurst), Slots: 2*options.Workers + 2, Timeout: requestTimeout, Waiting: waiting}
 	}
-	smallChanges := limits(nil)
+	changes, smallChanges := limits(telemetry.StatusBacklog), limits(nil)
 	smallChanges.Rate = throttle.NewRate(report.SmallChangeQPS, report.SmallChangeBurst)
 	smallChanges.Rest = report.SmallChangeRest
 	// One slot keeps events in order. Recording one never blocks.
 	events := limits(nil)
 	events.Slots = 1
 
+	// Changes and their retries share one rate.
+	statuses := report.Pools{Changes: start(changes), Retries: start(changes), SmallChanges: start(smallChanges)}
+
 	s := &services{
 		options:  options,
 		grid:     scaling.Grid{Epoch: time.Now(), Global: options.SyncPeriod},
 		cache:    cache.Start(ctx, running, clients.Sources, start(limits(nil)), start(limits(nil)), options.Features.PodLevelResources),
 		rescaler: &rescale.Writer{Scales: clients.Scales, Up: start(limits(telemetry.ScaleBacklog)), Down: start(limits(telemetry.ScaleBacklog))},
-		statuses: report.NewWriter(clients.Status, start(limits(telemetry.StatusBacklog)), start(smallChanges), options.SyncPeriod),
+		statuses: report.NewWriter(clients.Status, statuses, options.SyncPeriod),
 		events:   &report.EventSink{Recorder: clients.Events, Pool: start(events)},
 	}
 	s.incumbents = clients.Incumbents

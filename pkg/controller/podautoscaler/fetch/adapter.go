@@ -11,8 +11,6 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
-var errTooSlow = errors.New("the query was canceled, because it was slow and others were waiting")
-
 // adapterQuery is one sync's query for one custom or external metric.
 type adapterQuery struct {
 	api      metricsapi.API
@@ -30,7 +28,7 @@ type adapterLanes [hung + 1]*lane
 // read sends the query in the lane of its speed. One that is canceled in the quick lane is sent again in the hung one.
 func (a adapterQuery) read(ctx context.Context) result {
 	r := a.send(ctx)
-	if errors.Is(r.err, errTooSlow) {
+	if errors.Is(r.err, throttle.ErrTooSlow) {
 		waited := r.waited
 		r = a.send(ctx)
 		r.waited += waited
@@ -42,18 +40,16 @@ func (a adapterQuery) send(ctx context.Context) (r result) {
 	lane, asked := a.lanes[*a.speed], time.Now()
 	cancelable := *a.speed == quick
 	var sent time.Time
-	ask := func(ctx context.Context) (err error) {
-		sent = time.Now()
-		ctx, cancel := context.WithCancelCause(ctx)
-		defer cancel(nil)
-		if cancelable {
-			cancelWhenSlow(ctx, lane, cancel, slowAfter)
-		}
+	query := func(ctx context.Context) (err error) {
 		r.reading, err = metricsapi.ReadAdapter(ctx, a.api, a.query, a.metric)
-		if err != nil && ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
 		return err
+	}
+	ask := func(ctx context.Context) error {
+		sent = time.Now()
+		if cancelable {
+			return lane.SendUnlessSlow(ctx, slowAfter, query)
+		}
+		return query(ctx)
 	}
 	for sent.IsZero() {
 		request := throttle.Request{Namespace: a.query.Namespace, Priority: a.priority, Expires: time.Now().Add(silenceLimit)}
@@ -71,17 +67,4 @@ func (a adapterQuery) send(ctx context.Context) (r result) {
 	*a.speed = speedOf(time.Since(sent), r.err)
 	lane.note(*a.speed)
 	return r
-}
-
-// cancelWhenSlow cancels a query that is past its deadline, but only once another waits for a slot of the lane.
-// An adapter such as KEDA counts a canceled query as a failure.
-func cancelWhenSlow(ctx context.Context, lane *lane, cancel context.CancelCauseFunc, deadline time.Duration) {
-	timer := time.AfterFunc(deadline, func() {
-		if lane.Waiting() > 0 {
-			cancel(errTooSlow)
-		} else if ctx.Err() == nil {
-			cancelWhenSlow(ctx, lane, cancel, slowAfter/8)
-		}
-	})
-	context.AfterFunc(ctx, func() { timer.Stop() })
 }

@@ -85,27 +85,36 @@ func (s *Status) queue(c change) {
 	}
 	s.unwritten = max(s.unwritten, c)
 
-	pool, urgency := s.writer.changes, throttle.Routine
+	pool, urgency := s.writer.pools.Changes, throttle.Routine
 	switch {
+	case s.writer.retries.NumRequeues(s) > 0:
+		pool = s.writer.pools.Retries
 	case s.unwritten == smallChange:
-		pool = s.writer.smallChanges
-	case s.unwritten == rescaleChange && s.writer.urgent.Allow():
+		pool = s.writer.pools.SmallChanges
+	}
+	if s.unwritten == rescaleChange && s.writer.urgent.Allow() {
 		urgency = throttle.Regular
 	}
 	if s.job == nil {
-		s.job = pool.Submit(s.outbox.hpa.Namespace, urgency.Since(time.Now()), s.writeQueued)
+		s.job = pool.Submit(s.outbox.hpa.Namespace, urgency.Since(time.Now()), func(ctx context.Context) { s.writeQueued(ctx, pool) })
 	} else {
 		s.job.Raise(urgency.Since(time.Now()))
 	}
 }
 
-func (s *Status) writeQueued(ctx context.Context) {
+func (s *Status) writeQueued(ctx context.Context, pool *throttle.Pool) {
 	s.mu.Lock()
 	c := s.unwritten
 	s.unwritten = noChange
 	s.mu.Unlock()
 
-	err := telemetry.Contain(ctx, func() error { return s.writer.write(ctx, &s.versions, nil) })
+	write := func(ctx context.Context) error { return s.writer.write(ctx, &s.versions, nil) }
+	err := telemetry.Contain(ctx, func() error {
+		if pool == s.writer.pools.Changes {
+			return pool.SendUnlessSlow(ctx, slowAfter, write)
+		}
+		return write(ctx)
+	})
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -136,7 +145,7 @@ func (s *Status) queueUnwritten() {
 }
 
 func (s *Status) warn(ctx context.Context, err error) {
-	if time.Since(s.lastWarning) < reminderInterval {
+	if errors.Is(err, throttle.ErrTooSlow) || time.Since(s.lastWarning) < reminderInterval {
 		return
 	}
 	s.lastWarning = time.Now()
@@ -148,7 +157,7 @@ func (s *Status) warn(ctx context.Context, err error) {
 // After an error the caller must submit the status that is to replace next.
 func (s *Status) WriteNow(ctx context.Context, request throttle.Request, next *explain.Status, generation int64) error {
 	request.Priority = request.Priority.With(throttle.Critical)
-	return s.writer.changes.Do(ctx, request, func(ctx context.Context) error {
+	return s.writer.pools.Changes.Do(ctx, request, func(ctx context.Context) error {
 		s.versions.propose(next)
 		return s.writer.write(ctx, &s.versions, &generation)
 	})

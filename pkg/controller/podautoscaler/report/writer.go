@@ -26,8 +26,10 @@ const (
 const (
 	conflictAttempts = 3
 	firstRetryDelay  = 250 * time.Millisecond
+	// slowAfter is when a write gives up its slot in Changes.
+	slowAfter = 4 * time.Second
 	// The statuses of rescales go first, but in the long run only for urgentShare of the writes. Otherwise HPAs that
-	// never stop scaling, or whose statuses are refused, could keep all others from being written.
+	// never stop scaling could keep all others from being written.
 	urgentShare = 0.75
 	urgentBurst = time.Minute
 )
@@ -35,11 +37,17 @@ const (
 // ErrOutdated means that the HPA was edited or deleted after the sync read it.
 var ErrOutdated = errors.New("the HPA was edited or deleted during the sync")
 
+// Pools are where statuses wait.
+type Pools struct {
+	// Retries has the HPAs whose last write failed or was too slow, so that those which hang hold up no others.
+	// SmallChanges has those of the rest, and Changes all others.
+	Changes, SmallChanges, Retries *throttle.Pool
+}
+
 // Writer is what the statuses of all HPAs share.
 type Writer struct {
 	client hpaclient.HorizontalPodAutoscalersGetter
-	// smallChanges is the pool for those, and changes that for the rest.
-	changes, smallChanges *throttle.Pool
+	pools  Pools
 	// interval is the least time between two writes that only change values, and the longest before a retry.
 	interval time.Duration
 	retries  workqueue.TypedRateLimitingInterface[*Status]
@@ -48,10 +56,10 @@ type Writer struct {
 }
 
 // NewWriter returns a writer, which must be run.
-func NewWriter(client hpaclient.HorizontalPodAutoscalersGetter, changes, smallChanges *throttle.Pool, interval time.Duration) *Writer {
+func NewWriter(client hpaclient.HorizontalPodAutoscalersGetter, pools Pools, interval time.Duration) *Writer {
 	return &Writer{
-		client: client, changes: changes, smallChanges: smallChanges, interval: interval,
-		urgent:  changes.Share(urgentShare, urgentBurst),
+		client: client, pools: pools, interval: interval,
+		urgent:  pools.Changes.Share(urgentShare, urgentBurst),
 		retries: workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[*Status](firstRetryDelay, interval)),
 	}
 }
@@ -87,7 +95,7 @@ func (w *Writer) write(ctx context.Context, v *versions, generation *int64) erro
 			return nil
 		}
 		if apierrors.IsConflict(err) && attempt < conflictAttempts {
-			w.changes.Charge()
+			w.pools.Changes.Charge()
 			result, err = client.Get(ctx, hpa.Name, metav1.GetOptions{})
 		}
 		switch {
