@@ -24,6 +24,7 @@ const (
 	arithmetic      rule = "Arithmetic"
 	requestsInForce rule = "Requests"
 	stabilization   rule = "Stabilization"
+	upWindow        rule = "Scale-up window"
 	outage          rule = "Outage"
 	policies        rule = "Policies"
 	restart         rule = "Manager restart"
@@ -139,7 +140,8 @@ func (h *session) checkAfterConflict(s *syncPair) error {
 		return h.checkCount(s)
 	}
 	first, second := *s, *s
-	first.stock, first.ours = outcome{}, outcome{replicas: s.current, recommended: s.probe(newOurs(), s.world).recommended}
+	first.stock, first.ours = outcome{}, s.probe(newOurs(), s.world)
+	first.ours.replicas = s.current
 	second.current = *s.world.fault.rescaled
 	if s.ours.status.CurrentReplicas == s.current && s.ours.replicas == second.current {
 		// The other writer chose our count, which is then taken as written.

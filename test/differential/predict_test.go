@@ -7,6 +7,9 @@ import (
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 )
@@ -57,6 +60,8 @@ type remembered struct {
 	at          time.Time
 	count       int32
 	afterOutage bool
+	// carried is set if the count is that of an earlier sync, because this one was damped above target.
+	carried bool
 }
 
 // windowOf returns the counts in the window that applies to s, its own recommendation included.
@@ -65,18 +70,23 @@ func (h *session) windowOf(s *syncPair) []remembered {
 	last := syncs[0].current
 	all := []remembered{{at: syncs[0].at, count: last}}
 	var failingSince time.Time
+	var asked int32
 	for _, old := range syncs {
 		if old != s && old.failed() {
 			failingSince = cmp.Or(failingSince, old.at)
 			continue
 		}
 		if !failingSince.IsZero() && 2*old.at.Sub(failingSince) > old.window(-1) && s.resisted() < 0 {
-			all = append(all, remembered{old.at, min(old.current, last), true})
+			all = append(all, remembered{at: old.at, count: min(old.current, last), afterOutage: true})
 		}
 		failingSince = time.Time{}
 		if old.ours.recommended != nil && old != s {
 			last = *old.ours.recommended
-			all = append(all, remembered{at: old.at, count: last})
+			carried := s.resisted() > 0 && asked > last && old.dampedAboveTarget()
+			if !carried {
+				asked = last
+			}
+			all = append(all, remembered{at: old.at, count: asked, carried: carried})
 		}
 	}
 	all = slices.DeleteFunc(all, func(r remembered) bool { return s.at.Sub(r.at) >= s.window(s.resisted()) })
@@ -94,8 +104,8 @@ func (h *session) stabilized(s *syncPair) (count int32, capped bool) {
 	}
 	ceiling := s.current
 	if s.world.spec.Behavior == nil {
-		ceiling = h.highestCount(s)
-		if s.aboveTarget() {
+		ceiling = max(h.highestCount(s), h.highestUnrefuted(s))
+		if s.mayBeOverloaded() {
 			ceiling = math.MaxInt32
 		}
 	}
@@ -113,6 +123,49 @@ func (h *session) highestCount(s *syncPair) int32 {
 	return highest
 }
 
+// highestUnrefuted returns the highest count that could not be written, or after which a sync did not rule out overload.
+func (h *session) highestUnrefuted(s *syncPair) (highest int32) {
+	syncs := h.sinceFirstRead(s)
+	last := syncs[0].current
+	for _, old := range syncs[:len(syncs)-1] {
+		inWindow := s.at.Sub(old.at) < s.window(-1)
+		if inWindow && (old.failed() || old.mayBeOverloaded()) {
+			highest = max(highest, last)
+		}
+		if inWindow && old.stock.events.Has("FailedRescale") {
+			highest = max(highest, old.ours.status.DesiredReplicas)
+		}
+		last = ptr.Deref(old.ours.recommended, last)
+	}
+	return highest
+}
+
+// mayBeOverloaded reports whether a metric is above target, is invalid, lacks a series, or measures pods of which none serves.
+func (s *syncPair) mayBeOverloaded() bool {
+	for i, traced := range s.ours.status.LastScaleDecision.Metrics {
+		m := s.world.spec.Metrics[i]
+		lacksSeries := !perPod(m) && s.world.hasSeriesWithoutNumber(m)
+		noPodServes := needsPods(m) && !slices.ContainsFunc(s.world.pods, serves)
+		if traced.ProposedReplicas == nil || lacksSeries || noPodServes {
+			return true
+		}
+	}
+	return s.aboveTarget()
+}
+
+func serves(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil && podutil.IsPodReady(pod)
+}
+
+func (s *syncPair) dampedAboveTarget() bool {
+	for i, traced := range s.ours.status.LastScaleDecision.Metrics {
+		if traced.Reason == hpav2.MetricDamped && shownOf(s.ours.status.CurrentMetrics[i]).amount() > targetAmount(s.world.spec.Metrics[i]) {
+			return true
+		}
+	}
+	return false
+}
+
 // aboveTarget reports whether a metric is above its target beyond tolerance, on average or in a revision.
 func (s *syncPair) aboveTarget() bool {
 	for i, traced := range s.ours.status.LastScaleDecision.Metrics {
@@ -120,17 +173,13 @@ func (s *syncPair) aboveTarget() bool {
 		switch traced.Reason {
 		case hpav2.MetricAboveTarget:
 			return true
-		case hpav2.MetricDamped:
-			if shownOf(s.ours.status.CurrentMetrics[i]).amount() > targetAmount(m) {
-				return true
-			}
 		case hpav2.MetricBelowTarget:
 			if perPod(m) && s.inRollout(&s.world) && *traced.ProposedReplicas > s.current {
 				return true
 			}
 		}
 	}
-	return false
+	return s.dampedAboveTarget()
 }
 
 // longestStep returns how far the policies let the count move in a direction.

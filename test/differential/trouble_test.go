@@ -80,6 +80,75 @@ func TestAnEarlierRecommendationUnderLoad(t *testing.T) {
 	})
 }
 
+// One sync asks for 20 of 2 replicas. The last three have samples that are too low.
+func TestARecommendationThatWasNotRefuted(t *testing.T) {
+	plain := world{spec: fixture.Spec("web")}
+	busy, low := asking(plain, "20"), asking(plain, "1")
+	refused, partial := busy, low
+	refused.fault.refused = true
+	partial.values = nil
+	partial.set("queue", "1", adapterNaN)
+	for name, c := range map[string]struct {
+		first, second world
+		stock, ours   []int32
+	}{
+		"the next sync agrees":      {busy, busy, []int32{16, 20, 20}, []int32{16, 20, 20}},
+		"the next sync fails":       {busy, failing(busy), []int32{8, 16, 20}, []int32{8, 16, 20}},
+		"the next sync has a NaN":   {busy, partial, []int32{16, 20, 20}, []int32{16, 20, 20}},
+		"its own write was refused": {refused, low, []int32{8, 16, 20}, []int32{4, 4, 4}},
+	} {
+		onBoth(t, stabilization, name, c.stock, c.ours, func(s *side) []int32 {
+			s.begin(c.first, 2)
+			s.after(syncPeriod, c.second)
+			return []int32{s.after(syncPeriod, low), s.after(syncPeriod, low), s.after(syncPeriod, low)}
+		})
+	}
+	onBoth(t, stabilization, "every pod restarts", 8, 8, func(s *side) int32 {
+		saturated := world{spec: fixture.Spec("web", fixture.CPU(50)), statusReplicas: 2}
+		restarted := saturated
+		saturated.addPods(2, "200m")
+		s.begin(saturated, 2)
+		restarted.addPods(2, "10m", startedAt("app", time.Now()), unreadySince(0))
+		return s.after(syncPeriod, restarted)
+	})
+}
+
+// Someone scales from 4 to 40. The metric is above target, then within tolerance, and then the new pods are ready.
+func TestReplicasInDoubtAreGivenUp(t *testing.T) {
+	onBoth(t, direction, "within tolerance", []int32{5, 5, 5}, []int32{40, 5, 5}, func(s *side) []int32 {
+		latency := func(value string, ready, starting int) world {
+			w := world{spec: fixture.Spec("web", queue(fixture.Value("100")))}
+			w.addPods(ready, "")
+			w.addPods(starting, "", unreadySince(0))
+			w.set("queue", value)
+			return w
+		}
+		s.begin(latency("100", 4, 0), 4)
+		s.show(latency("120", 4, 36), 40)
+		return []int32{
+			s.after(syncPeriod, latency("120", 4, 36)),
+			s.after(syncPeriod, latency("105", 4, int(s.replicas())-4)),
+			s.after(syncPeriod, latency("10", int(s.replicas()), 0)),
+		}
+	})
+}
+
+// With a scale-up window of 60 s, every sync asks for 8 of 4 replicas, but for one that unready pods damp.
+func TestDampingDoesNotRestartTheScaleUpWindow(t *testing.T) {
+	onBoth(t, upWindow, "above target", []int32{4, 8}, []int32{8, 8}, func(s *side) []int32 {
+		busy := withWindows(60, 300)
+		busy.spec.Metrics, busy.statusReplicas = []autoscalingv2.MetricSpec{fixture.CPU(50)}, 4
+		damped := busy
+		busy.addPods(4, "100m")
+		damped.addPods(2, "100m")
+		damped.addPods(2, "", phase("Pending"))
+		s.begin(busy, 4)
+		s.after(2*syncPeriod, busy)
+		s.after(syncPeriod, damped)
+		return []int32{s.after(syncPeriod, busy), s.after(3*syncPeriod, busy)}
+	})
+}
+
 // After ten minutes at 10 replicas the load falls to 2. A minute later, one sync is in doubt.
 func TestDoubtDoesNotRestartTheWindow(t *testing.T) {
 	for name, c := range map[string]struct {

@@ -3,6 +3,8 @@ package decision
 import (
 	"slices"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 )
 
@@ -33,14 +35,14 @@ func Decide(in *Input, history *History) *Decision {
 	case in.selectorUnusable():
 		d.Obstacle, d.Detail = hpav2.ReasonInvalidSelector, in.SelectorError
 	default:
-		d.recommend(in)
+		draft.recommend(in)
 	}
 	draft.constrain()
 	return d
 }
 
 // recommend takes the highest proposal. It is an obstacle if there is none, or if it would scale down while a metric is invalid.
-func (d *Decision) recommend(in *Input) {
+func (d *draft) recommend(in *Input) {
 	if in.Spec.CountsPods() {
 		d.Pods = takeCensus(in.Pods, in.Spec.Strategy)
 		d.Pods.ForbiddenOwner = in.ForbiddenOwner
@@ -50,6 +52,7 @@ func (d *Decision) recommend(in *Input) {
 		p := &d.Proposals[i]
 		*p = propose(in, d.Pods, &in.Spec.Metrics[i], &in.Readings[i])
 		p.Index = i
+		d.endDoubt(p)
 		if p.Valid() && (d.Selected == nil || p.Replicas > d.Selected.Replicas) {
 			d.Selected, d.Desired = p, p.Replicas
 		}
@@ -57,5 +60,18 @@ func (d *Decision) recommend(in *Input) {
 	someInvalid := slices.ContainsFunc(d.Proposals, func(p Proposal) bool { return !p.Valid() })
 	if d.Selected == nil || someInvalid && d.Desired < d.Current {
 		d.Obstacle = hpav2.ReasonInvalidMetrics
+	}
+}
+
+// endDoubt gives up the unready replicas that the last sync kept in doubt, once a Value is within tolerance without them.
+// Keeping the count would turn them into a recommendation, which holds for a whole window. What the window holds already stays.
+func (d *draft) endDoubt(p *Proposal) {
+	isValue := d.Spec.Metrics[p.Index].TargetType == autoscalingv2.ValueMetricType
+	if !d.past.doubted || !isValue || p.Reason != hpav2.MetricWithinTolerance || p.incomplete || d.Pods.Ready == 0 {
+		return
+	}
+	needed := max(d.Pods.Ready+d.Pods.Unverified, d.past.lastRecommended)
+	if needed < p.Replicas {
+		p.Replicas = d.past.downWindow(d.Spec).hold(needed, p.Replicas, d.now.Sub(d.past.start)).Replicas
 	}
 }

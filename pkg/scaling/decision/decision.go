@@ -61,6 +61,8 @@ type Proposal struct {
 	ByRevision bool
 	// Partial is set if the count stays because some series have no number.
 	Partial bool
+	// incomplete is set if some series have no number, whatever the count.
+	incomplete bool
 	// Unready and Missing count the pods that were not measured.
 	Unready, Missing int32
 	// Restarted is the number of pods for whose restarted containers a scale-down waits.
@@ -95,7 +97,7 @@ func (d *Decision) Reason() hpav2.DecisionReason {
 		return constraintReasons[d.Constraints[len(d.Constraints)-1].Type]
 	case d.Obstacle != "":
 		return d.Obstacle
-	case d.Selected.Reason == hpav2.MetricWithinTolerance:
+	case d.Selected.Reason == hpav2.MetricWithinTolerance && d.Desired == d.Current:
 		return hpav2.ReasonWithinTolerance
 	default:
 		return hpav2.ReasonMetricRecommendation

@@ -34,11 +34,17 @@ type History struct {
 	// They reach back as far as any window can, so that one which is lengthened sees all of it.
 	highest, counts sliding.Max
 	lowest          sliding.Min
+	// unrefuted is of the recommendations after which overload was not ruled out, and the counts that could not be written.
+	unrefuted sliding.Max
 	// first is the count at the start. The scale-down window also starts again after an outage or a pause.
 	first           freshStart
 	downStarts      []freshStart
 	lastRecommended int32
-	outage          outage
+	// doubted is set if lastRecommended leaves out replicas that were kept in doubt.
+	doubted bool
+	// lastLowest is the latest value that was added to lowest.
+	lastLowest int32
+	outage     outage
 
 	failures []failure
 	// storedFailure is nil once a sync has checked the metrics.
@@ -76,6 +82,9 @@ func (h *History) Advance(in *Input, r Result) {
 		return
 	}
 	h.record(in, r.Decision)
+	if r.Error != "" {
+		h.unrefuted.Add(in.Now.Sub(h.start), r.Desired, in.Spec.memory())
+	}
 	switch r.Write {
 	case Applied:
 		c := h.changeOf(r.Decision, r.At)
@@ -147,42 +156,4 @@ func (h History) startedFrom(in *Input) History {
 func (h *History) restartDownWindow(s freshStart, spec *Spec) {
 	superseded := func(old freshStart) bool { return old.replicas <= s.replicas || old.at <= s.at-spec.memory() }
 	h.downStarts = append(slices.DeleteFunc(slices.Clone(h.downStarts), superseded), s)
-}
-
-func (h *History) record(in *Input, d *Decision) {
-	now, keep := in.Now.Sub(h.start), d.Spec.memory()
-	if d.checkedMetrics() {
-		h.failures = h.failuresAfter(d, in.Now)
-		h.storedFailure = nil
-	}
-	if d.FallsBack {
-		// The window holds a fallback as it does a recommendation, or a metric that comes and goes would take the count with it.
-		h.highest.Add(now, d.Spec.Fallback.Replicas, keep)
-	}
-	if d.CannotRecommend() {
-		if !h.outage.ongoing {
-			h.outage = outage{ongoing: true, since: in.Began.Sub(h.start)}
-		}
-		return
-	}
-	if hold, found := h.holdAfterOutage(d, now); found {
-		h.restartDownWindow(hold, d.Spec)
-	}
-	h.outage = outage{}
-	if !d.FromMetrics() {
-		return
-	}
-	h.lastRecommended = d.beyondDoubt()
-	h.highest.Add(now, h.lastRecommended, keep)
-	if h.lastRecommended == d.Selected.Replicas {
-		h.lowest.Add(now, h.lastRecommended, keep)
-	}
-}
-
-// beyondDoubt returns the recommendation without the replicas that are only kept in doubt.
-func (d *Decision) beyondDoubt() (replicas int32) {
-	for _, p := range d.Proposals {
-		replicas = max(replicas, p.Replicas-p.inDoubt)
-	}
-	return replicas
 }

@@ -34,6 +34,7 @@ func proposeForTotal(in *Input, census *Census, m *Metric, reading *Reading) Pro
 	} else {
 		p = proposeForAverage(in, m, reading.Value)
 	}
+	p.incomplete = reading.Partial
 	if reading.Partial && p.Valid() && p.Replicas < in.Replicas {
 		p = p.keepInDoubt(in)
 		p.Partial = true

@@ -38,7 +38,7 @@ func (d *draft) stabilize() Constraint {
 	h := &d.past
 	now := d.now.Sub(h.start)
 	up := window{&h.lowest, []freshStart{h.first}, d.Spec.Up.Window, h.start}
-	down := window{&h.highest, h.downStarts, d.Spec.Down.Window, h.start}
+	down := h.downWindow(d.Spec)
 	if hold, found := h.holdAfterOutage(d.Decision, now); found {
 		down.starts = append(slices.Clip(down.starts), hold)
 	}
@@ -52,13 +52,18 @@ func (d *draft) stabilize() Constraint {
 	}
 }
 
+func (h *History) downWindow(spec *Spec) window {
+	return window{&h.highest, h.downStarts, spec.Down.Window, h.start}
+}
+
 // holdWithoutBehavior may also raise the count, as stock's window does. That restores one which someone else has lowered.
-// It goes beyond what the target has had only while a metric is above target, so that one bad sample does not keep doubling it.
+// So that one bad sample does not keep doubling it, it leaves out a recommendation after which the metrics ruled out overload.
 func (d *draft) holdWithoutBehavior(down window, now time.Duration) Constraint {
 	had, _ := d.past.counts.After(now - down.length)
 	had = max(had, d.Current)
-	ceiling := max(had, d.Desired)
-	if slices.ContainsFunc(d.Proposals, showsOverload) {
+	unrefuted, _ := d.past.unrefuted.After(now - down.length)
+	ceiling := max(had, unrefuted, d.Desired)
+	if d.mayBeOverloaded() {
 		ceiling = math.MaxInt32
 	}
 	c := down.hold(d.Desired, ceiling, now)
@@ -66,8 +71,15 @@ func (d *draft) holdWithoutBehavior(down window, now time.Duration) Constraint {
 	return c
 }
 
-func showsOverload(p Proposal) bool {
-	return p.ByRevision || p.Above && p.Reason != hpav2.MetricWithinTolerance
+// mayBeOverloaded reports whether the sync shows overload, or could not have seen it.
+func (d *Decision) mayBeOverloaded() bool {
+	noPodServes := d.Pods != nil && d.Pods.Ready == 0
+	return d.CannotRecommend() || noPodServes || slices.ContainsFunc(d.Proposals, allowsOverload)
+}
+
+func allowsOverload(p Proposal) bool {
+	aboveTarget := p.ByRevision || p.Above && p.Reason != hpav2.MetricWithinTolerance
+	return aboveTarget || p.incomplete || !p.Valid()
 }
 
 // window is one direction's stabilization window.

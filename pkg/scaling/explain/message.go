@@ -74,6 +74,8 @@ func Recommendation(d *decision.Decision) string {
 	m, p := &d.Spec.Metrics[d.Selected.Index], d.Selected
 	name := MetricName(m)
 	switch {
+	case p.Reason == hpav2.MetricWithinTolerance && p.Replicas < d.Current:
+		return name + " is within tolerance of its target without the unready pods, and asks for " + plural(p.Replicas, "replica")
 	case p.Reason == hpav2.MetricWithinTolerance:
 		return name + " is within tolerance of its target"
 	case p.ByRevision && p.Above:
