@@ -31,7 +31,8 @@ func (s score) plus(other score) score {
 	return s
 }
 
-// scoreOf counts a recovery from the end of the trouble until the workload is first neither overloaded nor oversized.
+// scoreOf counts a recovery from the end of the trouble until the workload is first neither overloaded nor oversized
+// for a whole period. One that only passes through that state has not recovered.
 func scoreOf(moments timeline, troubleEnds time.Duration) (s score) {
 	recovered := false
 	for i, m := range moments {
@@ -45,7 +46,8 @@ func scoreOf(moments timeline, troubleEnds time.Duration) (s score) {
 		if time.Duration(i)*tick < troubleEnds {
 			continue
 		}
-		recovered = recovered || !m.overloaded && !m.oversized
+		period := moments[i:min(len(moments), i+int(defaultPeriod/tick))]
+		recovered = recovered || !slices.ContainsFunc(period, func(m moment) bool { return m.overloaded || m.oversized })
 		if !recovered {
 			s[recovery] += tick
 		}
