@@ -99,13 +99,15 @@ func TestTwoHPAs(t *testing.T) {
 		live, old := besideAParkedTarget()
 		old.spec.MinReplicas = new(int32(0))
 		old.spec.Metrics = append(old.spec.Metrics, queue(fixture.Average("1")))
+		// Stock learns a selector at its HPA's first sync, so the live one starts first.
+		live.set("queue", "0")
+		s.begin(live, 2)
 		s.showTarget(&old, 0)
 		s.addRival(old.spec)
+		synctest.Wait()
 		rival := s.HPAs.Get(namespace, rivalName)
 		rival.Status.Conditions = []autoscalingv2.HorizontalPodAutoscalerCondition{{Type: autoscalingv2.ScaledToZero, Status: "True"}}
 		s.HPAs.Put(rival)
-		live.set("queue", "0")
-		s.begin(live, 2)
 		s.after(period, live)
 		live.set("queue", "3")
 		s.after(2*period, live)
