@@ -1907,6 +1907,9 @@ spec:
         imagePullPolicy: IfNotPresent
         args:
         - --leader-elect-resource-namespace=kube-hpa
+        env:
+        - name: GOGC
+          value: "50"
         ports:
         - {name: https, containerPort: 10257, protocol: TCP}
         readinessProbe:

@@ -10,7 +10,9 @@ replicas: 2
 
 # More flags for kube-hpa-controller, such as --horizontal-pod-autoscaler-sync-period=10s.
 args: []
-env: []
+# This GOGC takes a quarter off the memory, for a little more CPU.
+env:
+- {name: GOGC, value: "50"}
 
 # There is no memory limit, because the need grows with the cluster's pods and HPAs.
 resources:

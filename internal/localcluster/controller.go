@@ -62,7 +62,7 @@ func splitChart() (others string, deployment *appsv1.Deployment, err error) {
 	return strings.Join(slices.Delete(documents, i, i+1), separator), deployment, err
 }
 
-// StartController adds a kube-hpa-controller, with the flags and the service account that the chart gives it, and waits
+// StartController adds a kube-hpa-controller, with the flags, variables and service account that the chart gives it, and waits
 // until it is healthy, which a standby is too. It needs InstallChart.
 func (c *Cluster) StartController(ctx context.Context, options ControllerOptions) (*Manager, error) {
 	const binary = "kube-hpa-controller"
@@ -91,6 +91,9 @@ func (c *Cluster) StartController(ctx context.Context, options ControllerOptions
 		Name:  name,
 		args:  slices.Concat(container.Args, c.servingFlags(port), []string{"--kubeconfig=" + kubeconfig}, options.Flags),
 		ready: own.probe(container.ReadinessProbe.HTTPGet.Path),
+	}
+	for _, variable := range container.Env {
+		process.env = append(process.env, variable.Name+"="+variable.Value)
 	}
 	if err := c.startProcess(ctx, process, Ours.dir(), binary); err != nil {
 		return nil, err

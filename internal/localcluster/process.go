@@ -27,6 +27,7 @@ type Process struct {
 
 	binary   string
 	args     []string
+	env      []string
 	ready    func(context.Context) error
 	failures chan<- error
 	current  atomic.Pointer[run]
@@ -79,6 +80,7 @@ func (p *Process) spawn() (*run, error) {
 	defer func() { _ = log.Close() }()
 	r := &run{cmd: exec.Command(p.binary, p.args...), done: make(chan struct{})}
 	r.cmd.Stdout, r.cmd.Stderr, r.cmd.SysProcAttr = log, log, childAttributes()
+	r.cmd.Env = append(r.cmd.Environ(), p.env...)
 	started := make(chan error)
 	go func() {
 		// The parent-death signal follows the thread that forked, so it must outlive the child.

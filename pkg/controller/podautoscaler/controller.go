@@ -4,6 +4,8 @@ package podautoscaler
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,8 +20,13 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
 )
 
-// podsPollInterval is how often an HPA that counts pods looks whether they have been listed yet.
-const podsPollInterval = time.Second
+const (
+	// podsPollInterval is how often an HPA that counts pods looks whether they have been listed yet.
+	podsPollInterval = time.Second
+	// Of the syncs that fall due together, waveSize start at a time. The next wave waits for them, at most for waveTimeout.
+	waveSize    = 1000
+	waveTimeout = 250 * time.Millisecond
+)
 
 // controller keeps an autoscaler for each HPA, and starts their syncs.
 type controller struct {
@@ -43,7 +50,13 @@ func Run(ctx context.Context, clients Clients, options Options) {
 	source := c.services.cache.Relister.Source(clients.HPAs)
 	hpas := cache.StartInformer(ctx, &c.running, source, &hpav2.HorizontalPodAutoscaler{}, report.Encode, c.hpaChanged)
 	if toolscache.WaitFor(ctx, "", hpas.Synced()) {
-		c.due.Run(ctx, func(due []schedule.Due[*autoscaler]) { c.startSyncs(ctx, due) })
+		c.due.Run(ctx, func(due []schedule.Due[*autoscaler]) {
+			if len(due) <= waveSize {
+				c.startSyncs(ctx, due)
+			} else {
+				c.running.Go(func() { c.startInWaves(ctx, due) })
+			}
+		})
 	}
 
 	c.running.Wait()
@@ -68,8 +81,24 @@ func (c *controller) hpaChanged(before, after *report.Stored) {
 	}
 }
 
-// startSyncs begins all the syncs of one moment before any of them runs, so that they can share their queries.
-func (c *controller) startSyncs(ctx context.Context, due []schedule.Due[*autoscaler]) {
+// startInWaves keeps a new leader, for which every HPA is due, from holding the memory of all their syncs at once.
+func (c *controller) startInWaves(ctx context.Context, due []schedule.Due[*autoscaler]) {
+	slices.SortStableFunc(due, func(a, b schedule.Due[*autoscaler]) int {
+		return strings.Compare(a.Item.hpa.Namespace, b.Item.hpa.Namespace)
+	})
+	for wave := range slices.Chunk(due, waveSize) {
+		select {
+		case <-c.startSyncs(ctx, wave):
+		case <-time.After(waveTimeout):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// startSyncs begins all the syncs before any of them runs, so that they can share their queries.
+// The channel is closed when they have ended.
+func (c *controller) startSyncs(ctx context.Context, due []schedule.Due[*autoscaler]) <-chan struct{} {
 	podsListed, nextPoll := c.services.cache.Pods.Listed(), time.Now().Add(podsPollInterval)
 	syncs := make([]*syncer, len(due))
 	for i, d := range due {
@@ -78,10 +107,17 @@ func (c *controller) startSyncs(ctx context.Context, due []schedule.Due[*autosca
 		}
 		syncs[i] = d.Item.begin(ctx, d.At)
 	}
+	var started sync.WaitGroup
 	for i, s := range syncs {
 		if s != nil {
 			a := due[i].Item
-			c.running.Go(func() { a.end(s, s.run(ctx)) })
+			started.Go(func() { a.end(s, s.run(ctx)) })
 		}
 	}
+	ended := make(chan struct{})
+	c.running.Go(func() {
+		started.Wait()
+		close(ended)
+	})
+	return ended
 }

@@ -74,6 +74,24 @@ func TestSlowAPIMakesHPAsLateAndNoneFail(t *testing.T) {
 	}
 }
 
+func TestSyncsThatHangDelayTheNextWaveOnlyBriefly(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		for i := range 1000 {
+			h.add(noisy, fmt.Sprint("hung-", i))
+		}
+		h.add(shop, "web")
+		h.answerWith(func(ctx context.Context, metric string) (int64, error) {
+			if metric == "web" {
+				return 5000, nil
+			}
+			return 0, wait(ctx, time.Hour)
+		})
+		h.start()
+		h.until(1)
+		expect(h, "queries", h.times("web"), []time.Duration{250 * time.Millisecond})
+	})
+}
+
 func TestLateListsCauseNoFloodOfOwnQueries(t *testing.T) {
 	inBubble(t, func(h *harness) {
 		h.options.Phase = func(namespace string) time.Duration { return schedule.Phase(namespace) % time.Second }
