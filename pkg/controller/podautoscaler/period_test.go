@@ -43,6 +43,21 @@ func TestPeriodsAreKeptExactly(t *testing.T) {
 	}
 }
 
+func TestShortPeriodDoesNotTakeOneSampleForSeveral(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		h.add(shop, "web", func(spec *hpav2.HorizontalPodAutoscalerSpec) {
+			spec.Behavior = &hpav2.HorizontalPodAutoscalerBehavior{SyncPeriodSeconds: new(int32(1))}
+		})
+		h.start()
+		h.until(20)
+		h.ask(20)
+		h.until(34)
+		h.ask(1)
+		h.until(100)
+		expect(h, "replicas", h.replicas("web"), 4)
+	})
+}
+
 func TestEditedPeriodAppliesAtOnce(t *testing.T) {
 	inBubble(t, func(h *harness) {
 		h.add(shop, "web", every(3600))

@@ -36,6 +36,8 @@ type History struct {
 	lowest          sliding.Min
 	// unrefuted is of the recommendations after which overload was not ruled out, and the counts that could not be written.
 	unrefuted sliding.Max
+	// toRefute is the recommendation that may join those next.
+	toRefute freshStart
 	// first is the count at the start. The scale-down window also starts again after an outage or a pause.
 	first           freshStart
 	downStarts      []freshStart
@@ -139,6 +141,7 @@ func (h History) startedFrom(in *Input) History {
 	h.first = freshStart{replicas: in.Replicas, origin: h.origin}
 	h.downStarts = []freshStart{h.first}
 	h.lastRecommended = in.Replicas
+	h.toRefute = h.first
 	if h.inherited.Sub(in.Began) >= time.Second {
 		// The earlier controller's clock was wrong, so its time tells nothing.
 		h.inherited = time.Time{}

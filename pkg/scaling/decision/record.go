@@ -18,9 +18,19 @@ func (h *History) record(in *Input, d *Decision) {
 		// The window holds a fallback as it does a recommendation, or a metric that comes and goes would take the count with it.
 		h.highest.Add(now, d.Spec.Fallback.Replicas, keep)
 	}
-	if d.mayBeOverloaded() && d.Spec.Pause == nil {
-		h.unrefuted.Add(now, h.lastRecommended, keep)
+	h.recordRecommendation(in, d)
+	// Under a short period the next sync sees the same sample, so it can refute nothing. A later one takes its place.
+	if now-h.toRefute.at < d.Spec.DoublingPeriod {
+		return
 	}
+	if d.mayBeOverloaded() && d.Spec.Pause == nil {
+		h.unrefuted.Add(now, h.toRefute.replicas, keep)
+	}
+	h.toRefute = freshStart{at: now, replicas: h.lastRecommended}
+}
+
+func (h *History) recordRecommendation(in *Input, d *Decision) {
+	now, keep := in.Now.Sub(h.start), d.Spec.memory()
 	if d.CannotRecommend() {
 		if !h.outage.ongoing {
 			h.outage = outage{ongoing: true, since: in.Began.Sub(h.start)}
