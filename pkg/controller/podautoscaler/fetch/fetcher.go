@@ -34,6 +34,6 @@ func New(api metricsapi.API, countPods func(string) int, qps float32, workers in
 	}
 	return &Fetcher{
 		api: api, countPods: countPods, resource: newLane("resource", 16),
-		adapters: adapterLanes{quick: newLane("quick", 24), slow: newLane("slow", 16), hung: newLane("hung", 12)},
+		adapters: adapterLanes{quick: newLane("quick", 32), slow: newLane("slow", 16), hung: newLane("hung", 12)},
 	}
 }
