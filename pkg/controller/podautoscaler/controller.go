@@ -23,9 +23,11 @@ import (
 const (
 	// podsPollInterval is how often an HPA that counts pods looks whether they have been listed yet.
 	podsPollInterval = time.Second
-	// Of the syncs that fall due together, waveSize start at a time. The next wave waits for them, at most for waveTimeout.
-	waveSize    = 1000
-	waveTimeout = 250 * time.Millisecond
+	// Of the syncs that fall due together, waveSize start at a time. The next wave waits for them, at most for waveTimeout,
+	// and less where the waves would together take longer than allWavesTimeout.
+	waveSize        = 1000
+	waveTimeout     = 250 * time.Millisecond
+	allWavesTimeout = 2500 * time.Millisecond
 )
 
 // controller keeps an autoscaler for each HPA, and starts their syncs.
@@ -86,10 +88,11 @@ func (c *controller) startInWaves(ctx context.Context, due []schedule.Due[*autos
 	slices.SortStableFunc(due, func(a, b schedule.Due[*autoscaler]) int {
 		return strings.Compare(a.Item.hpa.Namespace, b.Item.hpa.Namespace)
 	})
+	timeout := min(waveTimeout, allWavesTimeout*waveSize/time.Duration(len(due)))
 	for wave := range slices.Chunk(due, waveSize) {
 		select {
 		case <-c.startSyncs(ctx, wave):
-		case <-time.After(waveTimeout):
+		case <-time.After(timeout):
 		case <-ctx.Done():
 			return
 		}
