@@ -28,7 +28,7 @@ func (c *Cluster) kinds() []kind {
 // list lists the HPAs of a namespace, or of all if it is empty.
 func (k kind) list(ctx context.Context, namespace string) (hpas []*hpav2.HorizontalPodAutoscaler, err error) {
 	err = each(ctx, k.HorizontalPodAutoscalers(namespace).List, "", func(hpa *hpav2.HorizontalPodAutoscaler) {
-		hpa.ManagedFields = nil
+		trimManagedFields(hpa)
 		hpas = append(hpas, hpa)
 	})
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 )
 
 // The budget of small changes keeps 150 HPAs at the default period as fresh as Kubernetes' own controller does.
@@ -89,7 +90,7 @@ func (w *Writer) write(ctx context.Context, v *versions, generation *int64) erro
 			return ErrOutdated
 		}
 		client := w.client.HorizontalPodAutoscalers(hpa.Namespace)
-		result, err := client.UpdateStatus(ctx, hpa, metav1.UpdateOptions{})
+		result, err := client.UpdateStatus(ctx, hpa, metav1.UpdateOptions{FieldManager: scaling.FieldManager})
 		if err == nil {
 			v.wrote(base, status, result)
 			return nil
