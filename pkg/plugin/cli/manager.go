@@ -57,6 +57,14 @@ func (m *Manager) gateNames() string {
 	return strings.Join(slices.Sorted(maps.Keys(m.features())), ", ")
 }
 
+// Gate returns what --feature-gates says of a gate, or else the given default.
+func (m *Manager) Gate(name string, byDefault bool) bool {
+	if on, given := m.gates[name]; given {
+		return on
+	}
+	return byDefault
+}
+
 // Complete checks the flags, and puts them into Config.
 func (m *Manager) Complete() error {
 	tolerance, err := resource.ParseQuantity(strconv.FormatFloat(m.ToleranceFlag, 'f', 9, 64))
