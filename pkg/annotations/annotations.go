@@ -8,6 +8,7 @@ import (
 	"time"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/calendar"
 )
 
 // Prefix starts every key.
@@ -24,6 +25,14 @@ const (
 	FallbackReplicas = Prefix + "fallback-replicas"
 	// FallbackAfterSeconds is how long a metric must be invalid before the fallback applies.
 	FallbackAfterSeconds = Prefix + "fallback-after-seconds"
+	// Schedules is a YAML or JSON list of times at which the HPA has other bounds.
+	Schedules = Prefix + "schedules"
+	// TimeZone is the IANA name of the zone in which Schedules and LookAheadSeconds read the clock.
+	TimeZone = Prefix + "time-zone"
+	// WarmUpSeconds is how long after the start of a container its samples say nothing about the load.
+	WarmUpSeconds = Prefix + "warm-up-seconds"
+	// LookAheadSeconds is how far ahead of the load's usual rise the count is raised.
+	LookAheadSeconds = Prefix + "look-ahead-seconds"
 )
 
 // The default and the upper bound of FallbackAfterSeconds.
@@ -32,9 +41,18 @@ const (
 	MaxFallbackAfterSeconds     = 3600
 )
 
+// The upper bounds of WarmUpSeconds and LookAheadSeconds.
+const (
+	MaxWarmUpSeconds    = 3600
+	MaxLookAheadSeconds = 3600
+)
+
 // Keys returns the known keys.
 func Keys() []string {
-	return []string{SelectionStrategy, SyncPeriodSeconds, Paused, FallbackReplicas, FallbackAfterSeconds}
+	return []string{
+		SelectionStrategy, SyncPeriodSeconds, Paused, FallbackReplicas, FallbackAfterSeconds,
+		Schedules, TimeZone, WarmUpSeconds, LookAheadSeconds,
+	}
 }
 
 // UnknownKeys returns, in order, the keys that have the prefix but no meaning.
@@ -49,12 +67,16 @@ func UnknownKeys(annotations map[string]string) []string {
 	return unknown
 }
 
-// Values are the annotations of one HPA. Each is zero when unset, and two Values can be compared with ==.
+// Values are the annotations of one HPA. Each is zero when unset.
 type Values struct {
 	SelectionStrategy hpav2.SelectionStrategy
 	SyncPeriodSeconds int32
 	Pause             Pause
 	Fallback          Fallback
+	// Calendar is nil unless there is an entry, and both the schedules and their zone can be read.
+	Calendar          *calendar.Calendar
+	TimeZone          *time.Location
+	WarmUp, LookAhead time.Duration
 }
 
 // Pause is a request to write no count.

@@ -13,11 +13,15 @@ import (
 
 // The keys are spelled out, so that a change to the constants fails the tests.
 const (
-	strategy = "kube-hpa.io/selection-strategy"
-	period   = "kube-hpa.io/sync-period-seconds"
-	paused   = "kube-hpa.io/paused"
-	replicas = "kube-hpa.io/fallback-replicas"
-	after    = "kube-hpa.io/fallback-after-seconds"
+	strategy  = "kube-hpa.io/selection-strategy"
+	period    = "kube-hpa.io/sync-period-seconds"
+	paused    = "kube-hpa.io/paused"
+	replicas  = "kube-hpa.io/fallback-replicas"
+	after     = "kube-hpa.io/fallback-after-seconds"
+	schedules = "kube-hpa.io/schedules"
+	zone      = "kube-hpa.io/time-zone"
+	warmUp    = "kube-hpa.io/warm-up-seconds"
+	ahead     = "kube-hpa.io/look-ahead-seconds"
 )
 
 type (
@@ -67,6 +71,12 @@ func TestParse(t *testing.T) {
 		{given: given{replicas: "6", after: "3601"}, want: fallback(6, 3*time.Minute), bad: []string{after}},
 		{given: given{after: "60"}},
 		{given: given{replicas: "0", after: "-1"}, bad: []string{replicas, after}},
+		{given: given{warmUp: "180", ahead: "3600"}, want: values{WarmUp: 3 * time.Minute, LookAhead: time.Hour}},
+		{given: given{warmUp: "0", ahead: "0"}, bad: []string{ahead}},
+		{given: given{warmUp: "3m", ahead: "3601"}, bad: []string{warmUp, ahead}},
+		{given: given{schedules: "[]", zone: " utc "}, want: values{TimeZone: time.UTC}},
+		{given: given{schedules: "office", zone: "Berlin"}, bad: []string{schedules, zone}},
+		{given: given{schedules: "[{name: a, cron: '@daily', for: 1h, minReplicas: 2}]", zone: "Local"}, bad: []string{zone}},
 	} {
 		got, problems := annotations.Parse(tc.given)
 		if got != tc.want {

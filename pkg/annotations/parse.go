@@ -1,14 +1,17 @@
 package annotations
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/calendar"
 )
 
 // shownLength is the length at which a value is cut in a message.
@@ -36,18 +39,23 @@ func (p Problem) Effect() string {
 		return "it cannot be read, so the HPA is paused"
 	case FallbackAfterSeconds:
 		return fmt.Sprintf("it cannot be read, so the default of %d applies", DefaultFallbackAfterSeconds)
+	case Schedules, TimeZone:
+		return "it cannot be read, so only the schedules that the running controller has read before apply"
 	default:
 		return "it cannot be read, so it is ignored"
 	}
 }
+
+// SpoilsCalendar reports whether the problem leaves the HPA without a Calendar.
+func (p Problem) SpoilsCalendar() bool { return p.Key == Schedules || p.Key == TimeZone }
 
 // String names the annotation, its value and what is allowed. It is safe to print.
 func (p Problem) String() string {
 	return fmt.Sprintf(`annotation %s must be %s, not "%s"`, p.Key, p.Allowed, p.ShownValue())
 }
 
-// Parse reads the known keys, and returns their problems in the order of Keys. It ignores surrounding spaces and
-// the case of letters. A value with a problem counts as unset, except that an unreadable Paused is a pause without an end.
+// Parse reads the known keys, and returns their problems in the order of Keys. It ignores surrounding spaces and,
+// except in names, the case of letters. A value with a problem counts as unset, except that an unreadable Paused is a pause without an end.
 func Parse(annotations map[string]string) (Values, []Problem) {
 	p := parser{annotations: annotations}
 	values := Values{
@@ -56,6 +64,9 @@ func Parse(annotations map[string]string) (Values, []Problem) {
 		Pause:             p.pause(),
 		Fallback:          p.fallback(),
 	}
+	values.Calendar, values.TimeZone = p.calendar()
+	values.WarmUp = p.seconds(WarmUpSeconds, 0, MaxWarmUpSeconds, 0)
+	values.LookAhead = p.seconds(LookAheadSeconds, 1, MaxLookAheadSeconds, 0)
 	return values, p.problems
 }
 
@@ -99,6 +110,10 @@ func (p *parser) number(key string, lowest, highest, unset int32) int32 {
 	return unset
 }
 
+func (p *parser) seconds(key string, lowest, highest, unset int32) time.Duration {
+	return time.Duration(p.number(key, lowest, highest, unset)) * time.Second
+}
+
 func (p *parser) pause() Pause {
 	text, found := p.text(Paused)
 	text = strings.ToUpper(text)
@@ -108,21 +123,54 @@ func (p *parser) pause() Pause {
 	case text == "TRUE":
 		return Pause{Requested: true}
 	}
-	// RFC 3339 allows a space in place of the T, and date --rfc-3339 prints one.
-	until, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1))
+	until, err := calendar.ParseTime(text)
 	if err != nil {
 		p.reject(Paused, "true, false, or an RFC 3339 time with a zone, such as 2030-01-31T18:00:00Z")
 		return Pause{Requested: true}
 	}
 	// The zero time is long past, and must not read as a pause without an end.
-	return Pause{Requested: !until.IsZero(), Until: until.UTC()}
+	return Pause{Requested: !until.IsZero(), Until: until}
 }
 
 func (p *parser) fallback() Fallback {
 	replicas := p.number(FallbackReplicas, 1, math.MaxInt32, 0)
-	after := p.number(FallbackAfterSeconds, 0, MaxFallbackAfterSeconds, DefaultFallbackAfterSeconds)
+	after := p.seconds(FallbackAfterSeconds, 0, MaxFallbackAfterSeconds, DefaultFallbackAfterSeconds)
 	if replicas == 0 {
 		return Fallback{}
 	}
-	return Fallback{Replicas: replicas, After: time.Duration(after) * time.Second}
+	return Fallback{Replicas: replicas, After: after}
+}
+
+// calendar returns none under a zone that is unknown. UTC in its place would apply the bounds at the wrong hours.
+func (p *parser) calendar() (*calendar.Calendar, *time.Location) {
+	entries, zone := p.entries(), p.zone()
+	if len(entries) == 0 || slices.ContainsFunc(p.problems, Problem.SpoilsCalendar) {
+		return nil, zone
+	}
+	return &calendar.Calendar{Entries: entries, Zone: cmp.Or(zone, time.UTC)}, zone
+}
+
+func (p *parser) entries() []calendar.Entry {
+	// The spaces before the first line are its indentation.
+	text, found := p.annotations[Schedules]
+	if !found {
+		return nil
+	}
+	entries, err := calendar.Parse(text)
+	if err != nil {
+		p.reject(Schedules, fmt.Sprintf("a YAML or JSON list of schedules (%s)", plaintext.Error(err)))
+	}
+	return entries
+}
+
+func (p *parser) zone() *time.Location {
+	name, found := p.text(TimeZone)
+	if !found {
+		return nil
+	}
+	zone, found := calendar.Zone(name)
+	if !found {
+		p.reject(TimeZone, "the IANA name of a time zone with its capitals, such as Europe/Berlin or UTC")
+	}
+	return zone
 }

@@ -38,6 +38,9 @@ func (f Features) readAnnotations(hpa *hpav2.HorizontalPodAutoscaler) (values an
 	case behavior != nil && behavior.SyncPeriodSeconds != nil && *behavior.SyncPeriodSeconds != values.SyncPeriodSeconds:
 		ignore(annotations.SyncPeriodSeconds, "spec.behavior.syncPeriodSeconds is set")
 	}
+	if entry := values.Calendar.Unreachable(f.baseOf(&hpa.Spec)); entry != "" {
+		problems = append(problems, fmt.Sprintf("annotation %s: %s", annotations.Schedules, entry))
+	}
 	unknown := annotations.UnknownKeys(WithoutInvalidMark(hpa.Annotations))
 	for _, key := range unknown[:min(len(unknown), maxUnknownKeys)] {
 		ignore(plaintext.Clean(key, plaintext.ForeignLimit), "there is no such setting")

@@ -59,6 +59,8 @@ type Settings struct {
 	Period     time.Duration
 
 	annotations map[string]string
+	// schedules is nil for an HPA that has none.
+	schedules *schedules
 }
 
 // Settings returns what is in force for an HPA at the given time.
@@ -79,6 +81,8 @@ func (c *Config) Settings(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) *Se
 	s.Spec = decision.NewSpec(&spec, strategy, &c.Defaults)
 	s.Spec.DoublingPeriod = c.doublingPeriod(s.Period)
 	s.Spec.Fallback = decision.Fallback(values.Fallback)
+	s.Spec.WarmUp, s.Spec.LookAhead = values.WarmUp, values.LookAhead
+	s.Spec.TimeZone = values.TimeZone
 	s.Spec.Problems = problems
 	s.Spec.Invalid = InvalidCause(hpa)
 	if values.PausedAt(now) {
@@ -90,6 +94,9 @@ func (c *Config) Settings(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) *Se
 	s.Claim = observe.Claim{
 		HPA: hpa.Name, Ref: &s.HPASpec.ScaleTargetRef, Target: observe.KeyOf(hpa.Namespace, hpa.Spec.ScaleTargetRef),
 		Strategy: strategy, CountsPods: s.Spec.CountsPods(), Paused: !s.Spec.WritesCounts(),
+	}
+	if values.Calendar != nil {
+		return s.withCalendar(values.Calendar, c.Features.baseOf(&hpa.Spec), now)
 	}
 	return s
 }
@@ -107,10 +114,12 @@ func (s *Settings) PauseEnds() time.Time {
 	return s.Spec.Pause.Until
 }
 
-// NoLaterThanPauseEnds brings the next sync forward to the end of the pause. It keeps the monotonic clock of now.
+// NoLaterThanPauseEnds brings the next sync forward to the end of the pause, or to the edge of a schedule. It keeps the monotonic clock of now.
 func (s *Settings) NoLaterThanPauseEnds(now, next time.Time) time.Time {
-	if end := s.PauseEnds(); !end.IsZero() && end.Before(next) {
-		return now.Add(end.Sub(now))
+	for _, change := range [...]time.Time{s.PauseEnds(), s.NextEdge()} {
+		if !change.IsZero() && change.Before(next) {
+			next = now.Add(change.Sub(now))
+		}
 	}
 	return next
 }
@@ -123,8 +132,9 @@ func (c *Config) PeriodAfter(s *Settings, r *decision.Result) time.Duration {
 	return s.Period
 }
 
-// At returns the settings at a later time: s, unless its pause has ended by then.
+// At returns the settings at a later time: s, unless its pause has ended or a schedule has had an edge by then.
 func (s *Settings) At(now time.Time) *Settings {
+	s = s.WithBoundsAt(now)
 	if end := s.PauseEnds(); end.IsZero() || now.Before(end) {
 		return s
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/calendar"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
@@ -38,6 +39,12 @@ type Spec struct {
 	// The rest comes from annotations. Pause is nil unless one is in force.
 	Pause    *Pause
 	Fallback Fallback
+	// Scheduled is nil unless a schedule is active. Min and Max are then its bounds.
+	Scheduled *calendar.Bounds
+	// WarmUp and LookAhead are zero unless they are asked for.
+	WarmUp, LookAhead time.Duration
+	// TimeZone is nil for UTC.
+	TimeZone *time.Location
 	// Problems say which annotations are not applied as they are written, and why.
 	Problems []string
 
