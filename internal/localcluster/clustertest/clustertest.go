@@ -81,6 +81,16 @@ func StartController(t testing.TB, c *localcluster.Cluster, options localcluster
 	return controller
 }
 
+// StartPrometheus runs a Prometheus server until the test ends.
+func StartPrometheus(t testing.TB, options localcluster.PrometheusOptions) *localcluster.Prometheus {
+	t.Helper()
+	prometheus, err := localcluster.StartPrometheus(t.Context(), options)
+	Must(t, err)
+	t.Cleanup(func() { Must(t, prometheus.Close()) })
+	endWithTest(t, prometheus.Process)
+	return prometheus
+}
+
 func endWithTest(t testing.TB, p *localcluster.Process) {
 	t.Cleanup(func() {
 		p.Kill()
