@@ -31,8 +31,12 @@ type Decision struct {
 	RedundantHold *Constraint
 	// Pods is nil if no pod was looked at.
 	Pods *Census
+	// Missing is nil unless pods that were asked for do not come.
+	Missing *MissingPods
 	// FallsBack is set if the count heads for the fallback, or stays at it.
 	FallsBack bool
+	// FallbackCause then points at the one of Proposals that has been invalid for longest.
+	FallbackCause *Proposal
 	// NoHistory is set if the decision was made without one, so that nothing earlier could hold the count.
 	NoHistory bool
 	// Unrecorded is a rescale that the status may lack. Later decisions repeat it until the next rescale.

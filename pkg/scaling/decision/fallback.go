@@ -18,7 +18,9 @@ type Fallback struct {
 // failure is a run of syncs in which one metric was invalid. It outlasts an edit that moves the metric in the list.
 type failure struct {
 	metric metricID
-	since  time.Time
+	// index is the metric's place in the spec at the last of them.
+	index int
+	since time.Time
 }
 
 type metricID struct {
@@ -51,7 +53,7 @@ func (h *History) failuresAfter(d *Decision, now time.Time) []failure {
 		if d.idleAtZero(m) {
 			continue
 		}
-		f := failure{m.id(), h.storedFailure.began(p.Index, d.Spec.Fallback, now)}
+		f := failure{m.id(), p.Index, h.storedFailure.began(p.Index, d.Spec.Fallback, now)}
 		if i := slices.IndexFunc(h.failures, func(old failure) bool { return old.metric == f.metric }); i >= 0 {
 			f.since = h.failures[i].since
 		}
@@ -66,10 +68,14 @@ func (d *draft) fallBack() Constraint {
 	if fallback.Replicas == 0 || fallback.Replicas < max(d.Desired, d.Current) {
 		return d.unchanged()
 	}
-	overdue := func(f failure) bool { return d.now.Sub(f.since) >= fallback.After }
-	d.FallsBack = slices.ContainsFunc(d.past.failuresAfter(d.Decision, d.now), overdue)
-	if !d.FallsBack {
+	failures := d.past.failuresAfter(d.Decision, d.now)
+	if len(failures) == 0 {
 		return d.unchanged()
 	}
+	longest := slices.MinFunc(failures, func(a, b failure) int { return a.since.Compare(b.since) })
+	if d.now.Sub(longest.since) < fallback.After {
+		return d.unchanged()
+	}
+	d.FallsBack, d.FallbackCause = true, &d.Proposals[longest.index]
 	return Constraint{Replicas: fallback.Replicas}
 }

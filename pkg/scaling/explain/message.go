@@ -185,7 +185,8 @@ func pause(r decision.Result) string {
 }
 
 func fallback(d *decision.Decision) string {
-	return fmt.Sprintf("a metric has been invalid for %s or more, so the fallback asks for %d", d.Spec.Fallback.After, d.Spec.Fallback.Replicas)
+	metric := MetricName(&d.Spec.Metrics[d.FallbackCause.Index])
+	return fmt.Sprintf("%s has been invalid for %s or more, so the fallback asks for %d", metric, d.Spec.Fallback.After, d.Spec.Fallback.Replicas)
 }
 
 // atFallback tells of a fallback that is no constraint, because the count has reached it.
@@ -220,14 +221,6 @@ func invalidMetrics(d *decision.Decision) string {
 		text += ", so the count cannot fall"
 	}
 	return text
-}
-
-// shortage reports pods that were asked for and never came, as when a quota is used up.
-func shortage(d *decision.Decision) string {
-	if len(d.Proposals) == 0 || d.StatusReplicas >= d.Current || d.Pods != nil && d.Pods.Matched-d.Pods.NotOwned >= d.Current {
-		return ""
-	}
-	return fmt.Sprintf("the target has only %d of the %s that it was asked for", d.StatusReplicas, plural(d.Current, "pod"))
 }
 
 func unownedPods(d *decision.Decision) string {

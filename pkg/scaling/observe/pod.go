@@ -21,6 +21,8 @@ type Pod struct {
 	Namespace string
 	Labels    Labels
 	Owners    []Ref
+	// Obstacle is nil unless the pod is pending and cannot start.
+	Obstacle *Obstacle
 }
 
 // GetObjectMeta lets an informer key the pod.
@@ -36,6 +38,7 @@ func TrimPod(pod *corev1.Pod, podLevelResources bool) *Pod {
 	if p.Finished {
 		return p
 	}
+	p.Obstacle = startObstacle(&pod.Status)
 	if pod.Status.StartTime != nil {
 		p.Started = pod.Status.StartTime.Time
 	}

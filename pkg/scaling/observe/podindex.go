@@ -11,7 +11,11 @@ type PodIndex struct {
 	byName map[string]*Pod
 	// Most labels have a few pods, for which a set takes six times the memory of a slice. A removal scans the slice, in microseconds.
 	byLabel map[Label][]*Pod
+	stuck   int
 }
+
+// AnyStuck reports whether any pod has an Obstacle.
+func (x PodIndex) AnyStuck() bool { return x.stuck > 0 }
 
 // Len returns the number of pods.
 func (x PodIndex) Len() int { return len(x.byName) }
@@ -30,6 +34,9 @@ func (x *PodIndex) Put(pod *Pod) {
 		pod.ShareWith(sibling)
 	}
 	x.byName[pod.Name] = pod
+	if isStuck(pod) {
+		x.stuck++
+	}
 	for _, label := range pod.Labels {
 		x.byLabel[label] = append(x.byLabel[label], pod)
 	}
@@ -57,6 +64,9 @@ func (x *PodIndex) Remove(name string) {
 		return
 	}
 	delete(x.byName, name)
+	if isStuck(pod) {
+		x.stuck--
+	}
 	for _, label := range pod.Labels {
 		unfile(x.byLabel, label, pod)
 	}

@@ -64,6 +64,8 @@ type Scale struct {
 	Selector                 string
 	// Owners is known only for a scale that was made from the whole workload.
 	Owners []Ref
+	// Creation is nil unless the workload is known to report the pods that it cannot create.
+	Creation *Obstacle
 }
 
 // NewScale returns the scale of a workload of any kind.
@@ -86,6 +88,14 @@ func ReadScale(ctx context.Context, scales scale.ScaleInterface, kind *Kind, nam
 
 // FromWorkload returns the scale of a workload of a built-in kind, or nil for any other object.
 func FromWorkload(workload runtime.Object) *Scale {
+	s := scaleOf(workload)
+	if s != nil {
+		s.Creation = creationObstacle(workload)
+	}
+	return s
+}
+
+func scaleOf(workload runtime.Object) *Scale {
 	switch w := workload.(type) {
 	case *appsv1.Deployment:
 		return NewScale(Deployment, w, ptr.Deref(w.Spec.Replicas, 1), w.Status.Replicas, selectorText(w.Spec.Selector))
