@@ -176,7 +176,6 @@ func TestRefusals(t *testing.T) {
 		`no HPA has a metric "usage"`:            {web, step, "--column=usage=cpu"},
 		"limit of 1,000,000 syncs":               {web, "time,cpu\n0,1\n52w,1\n", ""},
 		"limit of 10,000 pods":                   {web, "time,cpu\n0,1M\n1h,1\n", ""},
-		"limit of 1,240 pods":                    {web, "time,cpu\n0,1\n10w,1\n", "--replicas=2000"},
 		"must end in .png or .svg":               {web, step, "--plot=web.gif"},
 		"only one file can be standard input":    {web, step, "--load=-"},
 	} {

@@ -17,6 +17,10 @@ func (t tally) plus(u tally) tally {
 	return tally{t.pods + u.pods, t.usage.Add(u.usage), t.requests.Add(u.requests)}
 }
 
+func (t tally) times(n int32) tally {
+	return tally{t.pods * n, t.usage.Mul(exact.Of(n)), t.requests.Mul(exact.Of(n))}
+}
+
 func (t tally) idle() tally { return tally{pods: t.pods, requests: t.requests} }
 
 func (t tally) hasRatio(m *Metric) bool {
@@ -62,12 +66,18 @@ type groups struct {
 	// unready is the number of pods that are pending or warming up.
 	// starting has the requests of those, and of the missing pods that are not ready.
 	unready  int32
-	starting []exact.Int
+	starting []podRequests
 	// unverifiedWithoutRequest is the number of pods with an unknown owner and no request.
 	unverifiedWithoutRequest int32
 	// withoutRequest is the first counted pod by name that has no request, and requestProblem says which is missing.
 	withoutRequest Pod
 	requestProblem string
+}
+
+// podRequests is some pods that each have the same request.
+type podRequests struct {
+	pods int32
+	each exact.Int
 }
 
 // fill sorts the input's pods into the empty groups.
@@ -88,41 +98,42 @@ func (g *groups) add(in *Input, m *Metric, pod Pod, samples map[string]Sample) {
 	if m.TargetType == autoscalingv2.UtilizationMetricType {
 		request, problem = pod.Request(m)
 	}
+	pods := pod.count()
 	ownerUnknown := pod.ownerUnknown(in.Spec.Strategy)
 	sample, sampled := samples[pod.Name]
 	if sample.Partial && !g.countDoubtful {
-		g.partial++
+		g.partial += pods
 		sampled = false
 	}
 	sampledCPU := sampled && m.isCPU()
 
 	switch {
 	case ownerUnknown && problem != "":
-		g.unverifiedWithoutRequest++
+		g.unverifiedWithoutRequest += pods
 	case problem != "":
 		if g.requestProblem == "" || pod.Name < g.withoutRequest.Name {
 			g.withoutRequest, g.requestProblem = pod, problem
 		}
 	case ownerUnknown:
-		g.addMayServe(busy(m, request))
+		g.addMayServe(busy(m, request).times(pods))
 	case pod.Phase == corev1.PodPending, sampledCPU && pod.warmingUp(sample, in.Now, in.Spec.Defaults):
-		g.addUnready(request)
+		g.addUnready(pods, request)
 	case sampledCPU && !g.countDoubtful && pod.restarting(m, sample, in.Now, in.Spec.Defaults):
-		g.restarted++
-		g.addUnready(request)
+		g.restarted += pods
+		g.addUnready(pods, request)
 	case !sampled && pod.Ready == corev1.ConditionFalse:
-		g.missing = g.missing.plus(busy(m, request))
-		g.starting = append(g.starting, request)
+		g.missing = g.missing.plus(busy(m, request).times(pods))
+		g.starting = append(g.starting, podRequests{pods, request})
 	case !sampled:
-		g.addMayServe(busy(m, request))
+		g.addMayServe(busy(m, request).times(pods))
 	default:
-		g.addMeasured(pod, tally{1, sample.Value, request})
+		g.addMeasured(pod, tally{pods, sample.Value, request.Mul(exact.Of(pods))})
 	}
 }
 
-func (g *groups) addUnready(request exact.Int) {
-	g.unready++
-	g.starting = append(g.starting, request)
+func (g *groups) addUnready(pods int32, request exact.Int) {
+	g.unready += pods
+	g.starting = append(g.starting, podRequests{pods, request})
 }
 
 func (g *groups) addMayServe(t tally) {

@@ -25,6 +25,8 @@ const (
 type Pod struct {
 	*PodState
 	Ownership Ownership
+	// Twins is the number of further pods that are just like this one. Its sample is then the sum of them all.
+	Twins int32
 	// Controller is the UID of the pod's controller, or empty. The pods of one controller are one revision.
 	Controller types.UID
 }
@@ -74,6 +76,8 @@ func (r Requests) of(resource string) (exact.Int, bool) {
 	}
 	return exact.Int{}, false
 }
+
+func (p Pod) count() int32 { return 1 + p.Twins }
 
 // Counts reports whether the pod's samples, requests and readiness count under the strategy.
 func (p Pod) Counts(strategy hpav2.SelectionStrategy) bool {
@@ -188,22 +192,22 @@ func takeCensus(pods []Pod, strategy hpav2.SelectionStrategy) *Census {
 		if pod.Finished {
 			continue
 		}
-		c.Matched++
+		c.Matched += pod.count()
 		switch pod.Ownership {
 		case NotOwned:
-			c.NotOwned++
+			c.NotOwned += pod.count()
 		case Unknown:
-			c.UnknownOwner++
+			c.UnknownOwner += pod.count()
 		}
 		if pod.ownerUnknown(strategy) {
-			c.Unverified++
+			c.Unverified += pod.count()
 		}
 		if !pod.Counts(strategy) {
 			continue
 		}
-		c.Counted++
+		c.Counted += pod.count()
 		if pod.serving() {
-			c.Ready++
+			c.Ready += pod.count()
 		}
 		if pod.Ownership == NotOwned && pod.Phase == corev1.PodRunning && (c.UnownedPod == "" || pod.Name < c.UnownedPod) {
 			c.UnownedPod = pod.Name

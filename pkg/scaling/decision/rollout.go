@@ -56,12 +56,21 @@ func sharedWith(ratio exact.Ratio, serving, awaited int32) exact.Ratio {
 
 // awaited returns the starting pods that will add capacity. The largest requests are the ones that count, since they damp most.
 func (g *groups) awaited() (t tally) {
-	slices.SortFunc(g.starting, func(a, b exact.Int) int { return b.Cmp(a) })
-	count := g.size.awaited(g.measured.pods, int32(len(g.starting)))
-	for _, request := range g.starting[:count] {
-		t = t.plus(tally{pods: 1, requests: request})
+	slices.SortFunc(g.starting, func(a, b podRequests) int { return b.each.Cmp(a.each) })
+	count := g.awaitedCount()
+	for _, starting := range g.starting {
+		pods := min(starting.pods, count-t.pods)
+		t = t.plus(tally{pods: 1, requests: starting.each}.times(pods))
 	}
 	return t
+}
+
+func (g *groups) awaitedCount() int32 {
+	var pods int32
+	for _, starting := range g.starting {
+		pods += starting.pods
+	}
+	return g.size.awaited(g.measured.pods, pods)
 }
 
 // revisions sums the measured pods of each controller.
@@ -77,8 +86,7 @@ func (g *groups) revisionsNeed(spec *Spec, m *Metric) int32 {
 		}
 		ratio := revision.ratio(m)
 		if ratio.CmpOne() > 0 && !spec.tolerates(ratio) {
-			awaited := g.size.awaited(g.measured.pods, int32(len(g.starting)))
-			busiest = max(busiest, sharedWith(ratio, g.measured.pods, awaited).Times(g.size.spec))
+			busiest = max(busiest, sharedWith(ratio, g.measured.pods, g.awaitedCount()).Times(g.size.spec))
 		}
 	}
 	return min(busiest, g.measured.ratio(m).Times(g.measured.pods))

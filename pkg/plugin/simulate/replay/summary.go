@@ -2,7 +2,7 @@ package replay
 
 import (
 	"iter"
-	"slices"
+	"sort"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -20,17 +20,19 @@ type Span struct {
 }
 
 // Spans returns the whole run, in order.
-func (r *Run) Spans() iter.Seq[Span] {
+func (r *Run) Spans() iter.Seq[Span] { return spans(r.Load, r.steps, 0, r.Load.Length()) }
+
+func spans(l *load.Load, steps []step, from, to time.Duration) iter.Seq[Span] {
 	return func(yield func(Span) bool) {
-		offsets, steps := r.Load.Offsets, r.steps
-		for from, row := time.Duration(0), 0; row+1 < len(offsets); {
-			span := Span{from, offsets[row+1], row, steps[0].replicas, steps[0].ready}
+		row, steps := rowAt(l, from), stepsFrom(steps, from)
+		for at := from; at < to; {
+			span := Span{at, min(to, l.Offsets[row+1]), row, steps[0].replicas, steps[0].ready}
 			if len(steps) > 1 && steps[1].at <= span.To {
 				steps = steps[1:]
 				span.To = steps[0].at
 			}
-			from = span.To
-			if from == offsets[row+1] {
+			at = span.To
+			if at == l.Offsets[row+1] {
 				row++
 			}
 			if !yield(span) {
@@ -38,6 +40,16 @@ func (r *Run) Spans() iter.Seq[Span] {
 			}
 		}
 	}
+}
+
+// rowAt returns the row that holds at a time.
+func rowAt(l *load.Load, at time.Duration) int {
+	return sort.Search(len(l.Offsets), func(i int) bool { return l.Offsets[i] > at }) - 1
+}
+
+// stepsFrom returns the step that holds at a time, and the later ones.
+func stepsFrom(steps []step, at time.Duration) []step {
+	return steps[sort.Search(len(steps), func(i int) bool { return steps[i].at > at })-1:]
 }
 
 // AtTarget returns the demand at which that many ready pods are on target, in thousandths. That of a Value target is the target.
@@ -106,14 +118,22 @@ type Capacity struct {
 	PerPod exact.Int
 }
 
+// PodsNeeded returns, for each row of a load, the fewest ready pods that can serve all the demands.
+func PodsNeeded(l *load.Load, capacities []Capacity) []int32 {
+	needed := make([]int32, len(l.Offsets))
+	for _, c := range capacities {
+		for row, demand := range c.Demand {
+			needed[row] = max(needed[row], exact.Of(demand.Milli).DivUp(c.PerPod).Int32())
+		}
+	}
+	return needed
+}
+
 // Overloaded returns the time in which any of the demands was more than the ready pods could serve. No target has a part in it.
 func (r *Run) Overloaded(capacities []Capacity) (total time.Duration) {
+	needed := PodsNeeded(r.Load, capacities)
 	for span := range r.Spans() {
-		exceeded := func(c Capacity) bool {
-			served := c.PerPod.Mul(exact.Of(span.Ready))
-			return exact.Of(c.Demand[span.Row].Milli).Cmp(served) > 0
-		}
-		if slices.ContainsFunc(capacities, exceeded) {
+		if span.Ready < needed[span.Row] {
 			total += span.To - span.From
 		}
 	}

@@ -1,10 +1,8 @@
 package replay
 
 import (
-	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,60 +10,78 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
+
+// longAgo is how long before the load the first pods were made, which is past any start-up or warm-up.
+const longAgo = 365 * 24 * time.Hour
 
 var errNoValue = errors.New("the load has no value")
 
-// workload is the simulated target, with its pods and their metrics. It implements the sources of an observe.Observer.
+// workload is the simulated target, with its pods and their metrics. Its times count from the load's start.
+//
+// A pod is pending, then ready, and at last settled: so old that no rule asks about its age. The pods of one stage
+// are alike, so a decision sees three pods with their twins, whatever the count.
 type workload struct {
 	scenario *Scenario
-	target   observe.Target
-	template decision.PodState
+	// settling is the age at which a pod is settled.
+	settling time.Duration
 
-	now time.Time
 	// row is the row of the load that holds now.
 	row int
-	// pods has the oldest first, so the ready ones come before those that are still pending.
-	pods  []*observe.Pod
-	ready int
-	steps []step
-	// samples has a map for each metric, which every sync uses again.
-	samples []map[string]decision.Sample
+	// ready includes the settled pods.
+	replicas, ready, settled int32
+	// young has the pods that are not settled, the oldest first. The first readyBatches of them are ready.
+	young        []batch
+	readyBatches int
+	steps        []step
+	// changed is set if the pods or the demand differ from what observe last saw.
+	changed bool
+
+	// Every sync uses these again.
+	settledPod, readyPod, pendingPod decision.PodState
+	samples                          []map[string]decision.Sample
 }
 
-// step is a workload's pods from some time after the load's start.
+// batch is the pods of one scale-up.
+type batch struct {
+	made time.Duration
+	pods int32
+}
+
+// step is a workload's pods from some time on.
 type step struct {
 	at              time.Duration
 	replicas, ready int32
 }
 
 func newWorkload(s *Scenario) *workload {
-	w := &workload{scenario: s, target: observe.NewTarget(&observe.Scale{Kind: observe.Deployment, Selector: "simulated"})}
+	w := &workload{scenario: s, replicas: s.Replicas, ready: s.Replicas, settled: s.Replicas}
+	w.settling = max(s.Startup, s.Settings.Spec.WarmUp)
+	w.record(0)
+	pod := decision.PodState{Phase: corev1.PodRunning, Ready: corev1.ConditionTrue}
+	pod.Started = s.Load.Start.Add(-longAgo)
+	pod.ReadyChanged = pod.Started
 	for _, m := range s.Metrics {
 		w.samples = append(w.samples, map[string]decision.Sample{})
 		if m.Request.Sign() > 0 {
-			w.addRequest(m.Container, decision.Request{Resource: m.Name, Amount: m.Request})
+			addRequest(&pod, m.Container, decision.Request{Resource: m.Name, Amount: m.Request})
 		}
 	}
-	// The first pods are past any warm-up.
-	w.now = s.Load.Start.Add(-s.Startup - s.Config.CPUInitializationPeriod)
-	w.resize(s.Replicas)
-	w.advance(s.Load.Start)
-	w.steps = []step{{0, s.Replicas, s.Replicas}}
+	w.settledPod, w.readyPod, w.pendingPod = pod, pod, pod
+	w.settledPod.Name, w.readyPod.Name, w.pendingPod.Name = "settled", "ready", "pending"
+	w.pendingPod.Phase, w.pendingPod.Ready = corev1.PodPending, corev1.ConditionFalse
 	return w
 }
 
-func (w *workload) addRequest(container string, request decision.Request) {
-	t := &w.template
-	requests := &t.PodRequests
+func addRequest(pod *decision.PodState, container string, request decision.Request) {
+	requests := &pod.PodRequests
 	if container != "" {
-		i := slices.IndexFunc(t.Containers, func(c decision.Container) bool { return c.Name == container })
+		i := slices.IndexFunc(pod.Containers, func(c decision.Container) bool { return c.Name == container })
 		if i < 0 {
-			i = len(t.Containers)
-			t.Containers = append(t.Containers, decision.Container{Name: container})
+			i = len(pod.Containers)
+			pod.Containers = append(pod.Containers, decision.Container{Name: container})
 		}
-		requests = &t.Containers[i].Requests
+		requests = &pod.Containers[i].Requests
 	}
 	if !slices.Contains(*requests, request) {
 		*requests = append(*requests, request)
@@ -73,85 +89,102 @@ func (w *workload) addRequest(container string, request decision.Request) {
 }
 
 // resize adds pending pods, or removes the newest.
-func (w *workload) resize(replicas int32) {
-	for len(w.pods) < int(replicas) {
-		pod := &observe.Pod{PodState: w.template}
-		pod.Name = strconv.Itoa(len(w.pods))
-		pod.Phase, pod.Ready = corev1.PodPending, corev1.ConditionFalse
-		pod.Started = w.now
-		w.pods = append(w.pods, pod)
+func (w *workload) resize(now time.Duration, replicas int32) {
+	if replicas > w.replicas {
+		w.young = append(w.young, batch{now, replicas - w.replicas})
 	}
-	w.pods = w.pods[:replicas]
-	w.ready = min(w.ready, int(replicas))
-	w.record(w.now)
+	for surplus := w.replicas - replicas; surplus > 0 && len(w.young) > 0; {
+		newest := &w.young[len(w.young)-1]
+		removed := min(surplus, newest.pods)
+		surplus -= removed
+		newest.pods -= removed
+		if newest.pods == 0 {
+			w.young = w.young[:len(w.young)-1]
+		}
+	}
+	w.replicas = replicas
+	w.ready, w.settled = min(w.ready, replicas), min(w.settled, replicas)
+	w.readyBatches = min(w.readyBatches, len(w.young))
+	w.record(now)
 }
 
-func (w *workload) advance(now time.Time) {
-	w.now = now
-	for w.ready < len(w.pods) {
-		pod := w.pods[w.ready]
-		readyAt := pod.Started.Add(w.scenario.Startup)
-		if readyAt.After(now) {
+// advance ages the pods, and moves on in the load.
+func (w *workload) advance(now time.Duration) {
+	for _, b := range w.young[w.readyBatches:] {
+		readyAt := b.made + w.scenario.Startup
+		if readyAt > now {
 			break
 		}
-		pod.Phase, pod.Ready = corev1.PodRunning, corev1.ConditionTrue
-		pod.ReadyChanged = readyAt
-		w.ready++
+		w.ready += b.pods
+		w.readyBatches++
 		w.record(readyAt)
 	}
-	l := w.scenario.Load
-	for w.row+1 < len(l.Offsets) && l.Offsets[w.row+1] <= now.Sub(l.Start) {
+	for w.readyBatches > 0 && w.young[0].made+w.settling <= now {
+		w.settled += w.young[0].pods
+		w.young = w.young[1:]
+		w.readyBatches--
+		w.changed = true
+	}
+	offsets, before := w.scenario.Load.Offsets, w.row
+	for w.row+1 < len(offsets) && offsets[w.row+1] <= now {
 		w.row++
 	}
+	for _, m := range w.scenario.Metrics {
+		w.changed = w.changed || m.Demand[w.row] != m.Demand[before]
+	}
 }
 
-func (w *workload) record(at time.Time) {
-	s := step{at.Sub(w.scenario.Load.Start), int32(len(w.pods)), int32(w.ready)}
-	if last := len(w.steps) - 1; last >= 0 && w.steps[last].at == s.at {
+func (w *workload) record(at time.Duration) {
+	if last := len(w.steps) - 1; last >= 0 && w.steps[last].at == at {
 		w.steps = w.steps[:last]
 	}
-	w.steps = append(w.steps, s)
+	w.steps = append(w.steps, step{at, w.replicas, w.ready})
+	w.changed = true
 }
 
-func (w *workload) Target(context.Context, *observe.Claim) (observe.Target, error) {
-	scale := *w.target.Scale
-	scale.Replicas = int32(len(w.pods))
-	scale.StatusReplicas = scale.Replicas
-	target := w.target
-	target.Scale = &scale
-	return target, nil
-}
+// observe completes an input that has its time. It uses the input's slices again.
+func (w *workload) observe(in *decision.Input) {
+	w.changed = false
+	in.Replicas, in.StatusReplicas = w.replicas, w.replicas
+	in.Pods = in.Pods[:0]
+	start := w.scenario.Load.Start
+	if w.settled > 0 {
+		in.Pods = append(in.Pods, decision.Pod{PodState: &w.settledPod, Twins: w.settled - 1})
+	}
+	if w.ready > w.settled {
+		w.readyPod.Started = start.Add(w.young[0].made)
+		w.readyPod.ReadyChanged = w.readyPod.Started.Add(w.scenario.Startup)
+		in.Pods = append(in.Pods, decision.Pod{PodState: &w.readyPod, Twins: w.ready - w.settled - 1})
+	}
+	if w.replicas > w.ready {
+		w.pendingPod.Started = start.Add(w.young[w.readyBatches].made)
+		in.Pods = append(in.Pods, decision.Pod{PodState: &w.pendingPod, Twins: w.replicas - w.ready - 1})
+	}
 
-func (*workload) Rivals(context.Context, *observe.Claim, []*observe.Pod) []observe.Rival { return nil }
-
-func (w *workload) Select(string, *observe.Selector) []*observe.Pod { return slices.Clone(w.pods) }
-
-func (w *workload) Read(_ context.Context, q *observe.Query) []decision.Reading {
-	readings := make([]decision.Reading, len(w.scenario.Metrics))
+	in.Readings = in.Readings[:0]
 	for i, m := range w.scenario.Metrics {
-		demand := m.Demand[w.row]
-		switch {
-		case !q.Wants(m.Metric):
+		var reading decision.Reading
+		switch demand := m.Demand[w.row]; {
 		case demand.Failed:
-			readings[i] = metricsapi.Failed(m.Metric, errNoValue)
+			reading = metricsapi.Failed(m.Metric, errNoValue)
 		case m.PerPod():
-			readings[i].Samples = w.share(demand.Milli, w.samples[i])
+			reading.Samples = w.samples[i]
+			w.share(demand.Milli, in.Now, reading.Samples)
 		default:
-			readings[i].Value = exact.Of(demand.Milli)
+			reading.Value = exact.Of(demand.Milli)
 		}
+		in.Readings = append(in.Readings, reading)
 	}
-	return readings
 }
 
-// share gives each ready pod its part of the total, and the first ones a thousandth more, so that the parts add up.
-func (w *workload) share(total int64, samples map[string]decision.Sample) map[string]decision.Sample {
-	if len(samples) > w.ready {
-		clear(samples)
+// share gives each ready pod its part of the total, and the oldest ones a thousandth more, so that the parts add up.
+// A sample that is left from an earlier sync belongs to no pod.
+func (w *workload) share(total int64, now time.Time, samples map[string]decision.Sample) {
+	ofSettled := total
+	if w.ready > w.settled {
+		ready, settled := int64(w.ready), int64(w.settled)
+		ofSettled = total/ready*settled + min(total%ready, settled)
+		samples[w.readyPod.Name] = decision.Sample{Value: exact.Of(total - ofSettled), Since: now}
 	}
-	for i, pod := range w.pods[:w.ready] {
-		later := w.ready - 1 - i
-		part := (total + int64(later)) / int64(w.ready)
-		samples[pod.Name] = decision.Sample{Value: exact.Of(part), Since: w.now}
-	}
-	return samples
+	samples[w.settledPod.Name] = decision.Sample{Value: exact.Of(ofSettled), Since: now}
 }

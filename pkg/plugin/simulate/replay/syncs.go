@@ -1,0 +1,92 @@
+package replay
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/kube-hpa/kube-hpa/pkg/scaling"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
+)
+
+// Replay is a run that is under way. Its times count from the load's start.
+type Replay struct {
+	scenario *Scenario
+	workload *workload
+	settings *scaling.Settings
+	history  *decision.History
+	// next is when the next sync is due.
+	next time.Time
+	// onRescale may be nil.
+	onRescale func(explain.Report)
+
+	// in and result are of the last sync that decided, at decidedAt. period is the one that follows it.
+	in        decision.Input
+	result    decision.Result
+	decidedAt time.Duration
+	period    time.Duration
+	// standsFor is how long that decision stands if nothing changes.
+	standsFor time.Duration
+	// repeatedAt is the latest sync that has been left out since then, or zero.
+	repeatedAt time.Time
+}
+
+// Start returns a replay before its first sync. Check must have passed.
+func (s *Scenario) Start() *Replay {
+	r := &Replay{scenario: s, workload: newWorkload(s), settings: s.Settings, history: decision.NewHistory(decision.FromCreation), next: s.Load.Start}
+	// An HPA that may scale to zero is taken to have put its target there.
+	r.in.ScaledToZero = s.Config.Features.ScaleToZero && s.Replicas == 0 && s.Settings.Spec.Min == 0
+	return r
+}
+
+// Until goes on to a time, and makes the sync that is due then.
+func (r *Replay) Until(ctx context.Context, end time.Duration) error {
+	s := r.scenario
+	grid := scaling.Grid{Epoch: s.Load.Start, Global: s.Config.SyncPeriod}
+	for at := r.next.Sub(s.Load.Start); at <= end; at = r.next.Sub(s.Load.Start) {
+		now := r.next
+		r.workload.advance(at)
+		settings := r.settings.At(now)
+		if settings == r.settings && !r.workload.changed && at-r.decidedAt < r.standsFor {
+			r.repeatedAt = now
+		} else {
+			r.settings = settings
+			if err := r.sync(ctx, now, at); err != nil {
+				return err
+			}
+		}
+		r.next = settings.NoLaterThanPauseEnds(now, grid.Next(now, r.period, 0))
+	}
+	r.workload.advance(end)
+	return nil
+}
+
+// Spans returns a part of what has been replayed, in order.
+func (r *Replay) Spans(from, to time.Duration) iter.Seq[Span] {
+	return spans(r.scenario.Load, r.workload.steps, from, to)
+}
+
+func (r *Replay) sync(ctx context.Context, now time.Time, at time.Duration) error {
+	in, config := &r.in, r.scenario.Config
+	if !r.repeatedAt.IsZero() {
+		in.Began, in.Now = r.repeatedAt, r.repeatedAt
+		r.history.Advance(in, r.result)
+		r.repeatedAt = time.Time{}
+	}
+	in.Spec, in.Began, in.Now = r.settings.Spec, now, now
+	r.workload.observe(in)
+	r.result = decision.Assume(decision.Decide(in, r.history), now)
+	r.history.Advance(in, r.result)
+	r.decidedAt, r.standsFor = at, r.result.StandsFor(now)
+	r.period = config.PeriodAfter(r.settings, &r.result)
+	if !r.result.Rescaled() {
+		return ctx.Err()
+	}
+	in.ScaledToZero = config.Features.ScaleToZero && r.result.ScaledToZero(in.ScaledToZero)
+	r.workload.resize(at, r.result.Desired)
+	if r.onRescale != nil {
+		r.onRescale(explain.Report{Result: r.result, HPASpec: &r.settings.HPASpec, Time: now})
+	}
+	return checkCount(r.result.Desired)
+}
