@@ -9,6 +9,7 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/calendar"
 )
 
 // dateAndTime has a fixed width.
@@ -29,8 +30,9 @@ func settings(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) [][]string {
 		rows = append(rows, row("Paused:", pause(values, now)))
 	}
 	if f := values.Fallback; f.Replicas > 0 {
-		rows = append(rows, row("Fallback:", fmt.Sprintf("at least %d, once a metric has been invalid for %.0fs", min(f.Replicas, hpa.Spec.MaxReplicas), f.After.Seconds())))
+		rows = append(rows, row("Fallback:", fmt.Sprintf("at least %d, once a metric has been invalid for %.0fs", min(f.Replicas, values.Calendar.HighestMax(hpa.Spec.MaxReplicas)), f.After.Seconds())))
 	}
+	rows = append(rows, aheadRows(values, calendar.BaseOf(&hpa.Spec), now)...)
 	for _, p := range problems {
 		rows = append(rows, row("Bad annotation:", fmt.Sprintf("%s; %s", strings.TrimPrefix(p.String(), "annotation "), p.Effect())))
 	}

@@ -60,7 +60,7 @@ func (c *conversion) add(written *unstructured.Unstructured, stored *hpav2.Horiz
 	if c.toNative {
 		converted.SetAPIVersion(hpav2.SchemeGroupVersion.String())
 		moveFieldsToAnnotations(converted, &stored.Spec, kept)
-		c.warnOfStock(stored, kept)
+		c.warnOfStock(stored)
 	}
 	if len(kept) > 0 {
 		converted.SetAnnotations(kept)
@@ -86,20 +86,11 @@ func moveFieldsToAnnotations(object *unstructured.Unstructured, spec *hpav2.Hori
 }
 
 // warnOfStock says what Kubernetes' own controller will do otherwise.
-func (c *conversion) warnOfStock(hpa *hpav2.HorizontalPodAutoscaler, converted map[string]string) {
-	values, _ := annotations.Parse(converted)
-	for _, difference := range []struct {
-		applies bool
-		effect  string
-	}{
-		{values.SelectionStrategy == hpav2.OwnerReferences, "counts every pod that the selector matches, not only the target's own"},
-		{values.SyncPeriodSeconds != 0, "ignores the period"},
-		{values.PausedAt(time.Now()), "ignores the pause, and will scale"},
-		{values.Fallback.Replicas > 0, "ignores the fallback"},
-		{scaling.IncumbentOf(hpa).ScaledToZero, "will not wake the target, which is at zero; scale it to 1"},
-	} {
-		if difference.applies {
-			c.warn(hpa, "Kubernetes' own controller %s", difference.effect)
-		}
+func (c *conversion) warnOfStock(hpa *hpav2.HorizontalPodAutoscaler) {
+	for _, ignored := range annotations.IgnoredByStock(hpa, time.Now()) {
+		c.warn(hpa, "Kubernetes' own controller %s", ignored.Effect)
+	}
+	if scaling.IncumbentOf(hpa).ScaledToZero {
+		c.warn(hpa, "Kubernetes' own controller will not wake the target, which is at zero; scale it to 1")
 	}
 }

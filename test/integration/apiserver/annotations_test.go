@@ -30,6 +30,7 @@ func TestBadSettingIsRefusedByName(t *testing.T) {
 	for key, value := range map[string]string{
 		annotations.SelectionStrategy: "Owner", annotations.SyncPeriodSeconds: "30s", annotations.Paused: "yes",
 		annotations.FallbackReplicas: "0", annotations.FallbackAfterSeconds: "3601",
+		annotations.Schedules: "office", annotations.TimeZone: "Berlin", annotations.WarmUpSeconds: "3m", annotations.LookAheadSeconds: "0",
 	} {
 		t.Run(key, func(t *testing.T) {
 			c := newClient(t)

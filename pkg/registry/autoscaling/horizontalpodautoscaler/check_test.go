@@ -32,6 +32,10 @@ func objectMetric(described, target string) string {
 	return fmt.Sprintf("metrics: [{type: Object, object: {metric: {name: rps}, describedObject: {name: web, %s}, target: {%s}}}]", described, target)
 }
 
+func schedule(fields string) string {
+	return fmt.Sprintf(`kube-hpa.io/schedules: "[{name: a, for: 1h, %s}]"`, fields)
+}
+
 func TestCheck(t *testing.T) {
 	const service = "apiVersion: v1, kind: Service"
 	for name, tc := range map[string]struct {
@@ -90,11 +94,21 @@ func TestCheck(t *testing.T) {
 			},
 			[]string{"OwnerReferences is ignored, because spec.selectionStrategy is LabelSelector", "1 is ignored, because spec.behavior.syncPeriodSeconds is 30"},
 		},
-		"a short period":       {manifest{annotations: `kube-hpa.io/sync-period-seconds: "1"`}, []string{"[kube-hpa.io/sync-period-seconds]: 1s gains little"}},
-		"a long period":        {manifest{annotations: `kube-hpa.io/sync-period-seconds: "301"`}, []string{"scaleDown stabilization window of 300s"}},
-		"a delay alone":        {manifest{annotations: `kube-hpa.io/fallback-after-seconds: "0"`}, []string{"no effect without kube-hpa.io/fallback-replicas"}},
-		"a fallback above max": {manifest{annotations: `kube-hpa.io/fallback-replicas: "11"`}, []string{"a fallback stops at 10"}},
-		"a pause that is over": {manifest{annotations: `kube-hpa.io/paused: "2001-01-01T00:00:00Z"`}, []string{"is in the past"}},
+		"a short period":            {manifest{annotations: `kube-hpa.io/sync-period-seconds: "1"`}, []string{"[kube-hpa.io/sync-period-seconds]: 1s gains little"}},
+		"a long period":             {manifest{annotations: `kube-hpa.io/sync-period-seconds: "301"`}, []string{"scaleDown stabilization window of 300s"}},
+		"a delay alone":             {manifest{annotations: `kube-hpa.io/fallback-after-seconds: "0"`}, []string{"no effect without kube-hpa.io/fallback-replicas"}},
+		"a fallback above max":      {manifest{annotations: `kube-hpa.io/fallback-replicas: "11"`}, []string{"a fallback stops at 10"}},
+		"a pause that is over":      {manifest{annotations: `kube-hpa.io/paused: "2001-01-01T00:00:00Z"`}, []string{"is in the past"}},
+		"a good schedule":           {manifest: manifest{annotations: schedule("cron: '@daily', minReplicas: 20, maxReplicas: 30") + `, kube-hpa.io/fallback-replicas: "30"`}},
+		"a bad schedule":            {manifest{annotations: schedule("cron: '0 0 30 2 *', minReplicas: 2")}, []string{`entry 1: cron "0 0 30 2 *" never starts`}},
+		"a schedule above max":      {manifest{annotations: schedule("cron: '@daily', minReplicas: 11")}, []string{"stops at the maximum of 10"}},
+		"a schedule to zero on CPU": {manifest{annotations: schedule("cron: '@daily', minReplicas: 0")}, []string{"counts as 1"}},
+		"an event that is over":     {manifest{annotations: schedule("from: 2001-01-01T00:00:00Z, minReplicas: 2")}, []string{`entry "a" is in the past`}},
+		"a zone alone":              {manifest{annotations: "kube-hpa.io/time-zone: Asia/Tokyo"}, []string{"no effect without kube-hpa.io/schedules"}},
+		"a warm-up on CPU":          {manifest: manifest{annotations: `kube-hpa.io/warm-up-seconds: "60"`}},
+		"a warm-up without pods": {
+			manifest{annotations: `kube-hpa.io/warm-up-seconds: "60"`, spec: objectMetric(service, "type: Value, value: 1")}, []string{"no effect without a Resource"},
+		},
 		"v1 annotations in v1": {manifest: manifest{version: "v1", annotations: `autoscaling.alpha.kubernetes.io/sync-period-seconds: "30"`}},
 		"v1 annotations in v2": {
 			manifest{annotations: `autoscaling.alpha.kubernetes.io/sync-period-seconds: "30", autoscaling.alpha.kubernetes.io/behavior: "{}"`},

@@ -44,7 +44,7 @@ func annotationWarnings(ctx context.Context, hpa *autoscaling.HorizontalPodAutos
 	if _, isSet := hpa.Annotations[annotations.FallbackAfterSeconds]; isSet && values.Fallback.Replicas == 0 {
 		warn(annotations.FallbackAfterSeconds, "has no effect without %s", annotations.FallbackReplicas)
 	}
-	if values.Fallback.Replicas > hpa.Spec.MaxReplicas {
+	if values.Fallback.Replicas > values.Calendar.HighestMax(hpa.Spec.MaxReplicas) {
 		warn(annotations.FallbackReplicas, "%d is above spec.maxReplicas, so a fallback stops at %d", values.Fallback.Replicas, hpa.Spec.MaxReplicas)
 	}
 	return found

@@ -15,6 +15,7 @@ func warnings(ctx context.Context, hpa *autoscaling.HorizontalPodAutoscaler, sto
 		metricTargetWarnings(hpa.Spec.Metrics),
 		annotationWarnings(ctx, hpa),
 		endedPauseWarning(hpa.Annotations, storedAnnotations, time.Now()),
+		aheadWarnings(hpa, storedAnnotations, time.Now()),
 		periodWarnings(ctx, hpa),
 	)
 }
