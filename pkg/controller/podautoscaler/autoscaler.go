@@ -48,11 +48,14 @@ func newAutoscaler(services *services, due *schedule.Queue[*autoscaler], stored 
 	return a
 }
 
-// settings returns the latest settings, or nil if the HPA is gone.
+// settings returns the latest settings with the bounds of now, or nil if the HPA is gone.
 func (a *autoscaler) settings() *scaling.Settings {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.latest
+	if a.latest == nil {
+		return nil
+	}
+	return a.latest.WithBoundsAt(time.Now())
 }
 
 // reschedule needs the lock. A sync that is running does it when it ends.
@@ -72,7 +75,7 @@ func (a *autoscaler) update(before, after *report.Stored) {
 		return
 	}
 	old := a.latest.Claim
-	a.replace(a.withIncumbent(a.options.Settings(hpa, now)))
+	a.replace(a.withIncumbent(a.options.Edited(a.latest, hpa, now)))
 	a.timing.Edited(now)
 	// Another target, a pause or its end always cancels the sync.
 	decisive := *old.Ref != *a.latest.Claim.Ref || old.Paused != a.latest.Claim.Paused
@@ -148,7 +151,8 @@ func (a *autoscaler) begin(ctx context.Context, due time.Time) *syncer {
 	if current := a.withIncumbent(a.latest.At(now)); current != a.latest {
 		a.replace(current)
 	}
-	ctx, a.cancel = context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(ctx)
+	a.cancel = cancelAtEdge(a.latest, a.memory.replicas, cancel)
 	s := &syncer{
 		services: a.services, subject: &a.subject, settings: a.latest, latest: a.settings,
 		observing: ctx, due: due, began: now, onlyCheck: a.timing.Begin(now),

@@ -59,12 +59,13 @@ type Sample struct {
 	Partial bool
 }
 
-func (s *Spec) excludes(replicas int32) bool {
+// Excludes reports whether a count is outside the bounds. Zero has rules of its own.
+func (s *Spec) Excludes(replicas int32) bool {
 	return replicas > s.Max || replicas != 0 && replicas < s.Min
 }
 
 // boundsDecide is false for a paused HPA or a dry run, which stays out of range and should still show what its metrics ask for.
-func (in *Input) boundsDecide() bool { return in.Spec.excludes(in.Replicas) && in.Spec.WritesCounts() }
+func (in *Input) boundsDecide() bool { return in.Spec.Excludes(in.Replicas) && in.Spec.WritesCounts() }
 
 func (in *Input) selectorUnusable() bool {
 	return in.SelectorError != "" && !in.Spec.worksWithoutPods()

@@ -14,7 +14,7 @@ func (d *draft) limitStep() Constraint {
 	h, now := &d.past, d.now
 	allowed := d.Desired
 	switch {
-	case d.Spec.excludes(d.Current):
+	case d.Spec.Excludes(d.Current):
 		// No policy delays the way back into range.
 	case d.Desired > d.Current && !d.Spec.HasBehavior:
 		// A count that minReplicas has just raised from zero stands.
