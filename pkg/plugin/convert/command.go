@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -86,7 +87,7 @@ func (o *options) run(cmd *cobra.Command, args []string) error {
 
 func (c *conversion) addFiles(cmd *cobra.Command, paths []string) error {
 	var problems []error
-	set, err := manifest.Visit(paths, cmd.InOrStdin(), func(object *unstructured.Unstructured, h *manifest.HPA) {
+	set, err := manifest.Visit(paths, metav1.NamespaceDefault, cmd.InOrStdin(), func(object *unstructured.Unstructured, h *manifest.HPA) {
 		switch {
 		case h == nil:
 			c.objects = append(c.objects, object)

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured/unstructuredscheme"
 	"k8s.io/cli-runtime/pkg/resource"
@@ -33,8 +32,8 @@ func Read(paths []string, namespace string, stdin io.Reader) (*Set, error) {
 }
 
 // Visit is Read that also shows each object as it is written, with its HPA if it is one.
-func Visit(paths []string, stdin io.Reader, visit func(*unstructured.Unstructured, *HPA)) (*Set, error) {
-	return read(&Set{namespace: metav1.NamespaceDefault, visit: visit}, paths, stdin)
+func Visit(paths []string, namespace string, stdin io.Reader, visit func(*unstructured.Unstructured, *HPA)) (*Set, error) {
+	return read(&Set{namespace: namespace, visit: visit}, paths, stdin)
 }
 
 func read(set *Set, paths []string, stdin io.Reader) (*Set, error) {

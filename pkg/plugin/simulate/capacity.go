@@ -39,20 +39,20 @@ func given(amounts map[string]string, m *decision.Metric) (exact.Int, bool) {
 }
 
 // podCapacity returns how much of a metric one of the subject's pods can serve, if that is known.
-func (o *options) podCapacity(s *subject, m *decision.Metric) (exact.Int, bool) {
-	if capacity, ok := given(o.capacity, m); ok {
+func (in *Input) podCapacity(s *Subject, m *decision.Metric) (exact.Int, bool) {
+	if capacity, ok := given(in.capacity, m); ok {
 		return capacity, true
 	}
 	if !m.IsResource() {
 		return exact.Int{}, false
 	}
-	request, err := o.request(s, m)
+	request, err := in.request(s, m)
 	return request, err == nil
 }
 
 // addCapacities judges a subject by its own metrics and by those of the other HPAs for its target, so that an HPA
 // does not look better for ignoring a metric.
-func (o *options) addCapacities(s *subject, subjects []*subject) {
+func (in *Input) addCapacities(s *Subject, subjects []*Subject) {
 	type judged struct {
 		metric string
 		column *load.Column
@@ -62,30 +62,30 @@ func (o *options) addCapacities(s *subject, subjects []*subject) {
 		if other.target() != s.target() {
 			continue
 		}
-		for i, m := range other.scenario.Metrics {
+		for i, m := range other.Scenario.Metrics {
 			key := judged{fullName(m.Metric), other.demands[i].column}
-			perPod, known := o.podCapacity(s, m.Metric)
+			perPod, known := in.podCapacity(s, m.Metric)
 			if seen[key] || !known {
 				continue
 			}
 			seen[key] = true
-			s.capacities = append(s.capacities, capacity{replay.Capacity{Demand: m.Demand, PerPod: perPod}, key.metric, other.demands[i].measure})
+			s.Capacities = append(s.Capacities, Capacity{replay.Capacity{Demand: m.Demand, PerPod: perPod}, key.metric, other.demands[i].measure})
 		}
 	}
 }
 
-func (s *subject) target() observe.Key {
+func (s *Subject) target() observe.Key {
 	return observe.KeyOf(s.Namespace, s.Stored.Spec.ScaleTargetRef)
 }
 
-// capacity is what one pod can serve of one metric.
-type capacity struct {
+// Capacity is what one pod can serve of one metric.
+type Capacity struct {
 	replay.Capacity
 	metric  string
 	measure load.Measure
 }
 
-func (c capacity) String() string {
+func (c Capacity) String() string {
 	milli, fits := c.PerPod.Int64()
 	if !fits {
 		milli = math.MaxInt64

@@ -50,7 +50,7 @@ type run struct {
 	capacities []string
 }
 
-func newRun(s *subject, replayed *replay.Run) *run {
+func newRun(s *Subject, replayed *replay.Run) *run {
 	sum := replayed.Summary()
 	r := &run{
 		File: s.File, Namespace: s.Namespace, Name: s.Name,
@@ -63,7 +63,7 @@ func newRun(s *subject, replayed *replay.Run) *run {
 		r.Columns = append(r.Columns, d.column.Name)
 	}
 	var capacities []replay.Capacity
-	for _, c := range s.capacities {
+	for _, c := range s.Capacities {
 		capacities = append(capacities, c.Capacity)
 		r.capacities = append(r.capacities, c.String())
 	}
@@ -78,7 +78,7 @@ func newRun(s *subject, replayed *replay.Run) *run {
 		r.Notes = append(r.Notes, "to see the time overloaded, say what one pod can serve with "+flag)
 	}
 	subtitle := fmt.Sprintf("%s · %s replica-hours · peak %d · %s", headline, cli.Figure(sum.ReplicaHours, false), sum.Peak, cli.Count(len(r.Rescales), "rescale"))
-	r.chart = chart.Run{Run: replayed, Title: s.label, Subtitle: subtitle}
+	r.chart = chart.Run{Run: replayed, Title: s.Label, Subtitle: subtitle}
 	return r
 }
 

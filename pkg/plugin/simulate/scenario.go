@@ -20,32 +20,32 @@ import (
 
 // prepare gives each subject its scenario. It finds all that can be found wrong before any of them runs.
 // It returns the columns that it has read.
-func (o *options) prepare(subjects []*subject, l *load.Load) ([]*demand, error) {
+func (in *Input) prepare(subjects []*Subject, l *load.Load) ([]*demand, error) {
 	var keys []string
 	for _, s := range subjects {
-		settings := o.manager.Settings(s.Stored, l.Start)
-		s.scenario = &replay.Scenario{Config: &o.manager.Config, Settings: settings, Load: l, Replicas: o.firstCount(s, settings.Spec), Startup: o.startup}
-		if err := s.scenario.Check(); err != nil {
-			return nil, fmt.Errorf("%s: %w", s.label, err)
+		settings := in.Manager.Settings(s.Stored, l.Start)
+		s.Scenario = &replay.Scenario{Config: &in.Manager.Config, Settings: settings, Load: l, Replicas: in.firstCount(s, settings.Spec), Startup: in.startup}
+		if err := s.Scenario.Check(); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.Label, err)
 		}
 		for i := range settings.Spec.Metrics {
 			keys = append(keys, keysOf(settings.Spec.Metrics, i)...)
 		}
 	}
-	if err := cmp.Or(checkMetricNames("--requests", o.requests, keys), checkMetricNames("--capacity", o.capacity, keys)); err != nil {
+	if err := cmp.Or(checkMetricNames("--requests", in.requests, keys), checkMetricNames("--capacity", in.capacity, keys)); err != nil {
 		return nil, err
 	}
-	table, err := newColumns(l, o.columns, keys)
+	table, err := newColumns(l, in.columns, keys)
 	if err != nil {
 		return nil, err
 	}
 	for _, s := range subjects {
-		if err := o.addMetrics(s, table); err != nil {
+		if err := in.addMetrics(s, table); err != nil {
 			return nil, err
 		}
 	}
 	for _, s := range subjects {
-		o.addCapacities(s, subjects)
+		in.addCapacities(s, subjects)
 	}
 	return table.demands, nil
 }
@@ -63,10 +63,10 @@ func checkMetricNames(flag string, amounts map[string]string, keys []string) err
 	return nil
 }
 
-func (o *options) firstCount(s *subject, spec *decision.Spec) int32 {
+func (in *Input) firstCount(s *Subject, spec *decision.Spec) int32 {
 	switch {
-	case o.replicas != nil:
-		return *o.replicas
+	case in.hasReplicas:
+		return in.replicas
 	case s.workload != nil && s.workload.Replicas != nil:
 		return max(0, *s.workload.Replicas)
 	default:
@@ -74,38 +74,38 @@ func (o *options) firstCount(s *subject, spec *decision.Spec) int32 {
 	}
 }
 
-func (o *options) addMetrics(s *subject, table *columns) error {
-	metrics := s.scenario.Settings.Spec.Metrics
+func (in *Input) addMetrics(s *Subject, table *columns) error {
+	metrics := s.Scenario.Settings.Spec.Metrics
 	for i, m := range metrics {
 		if m.Problem != "" {
-			return fmt.Errorf("%s: spec.metrics[%d]: %s", s.label, i, m.Problem)
+			return fmt.Errorf("%s: spec.metrics[%d]: %s", s.Label, i, m.Problem)
 		}
 	}
 	matched, err := table.match(metrics)
 	if err != nil {
-		return fmt.Errorf("%s: %w", s.label, err)
+		return fmt.Errorf("%s: %w", s.Label, err)
 	}
 	for i, column := range matched {
 		d, err := table.demand(column, &metrics[i])
 		if err != nil {
-			return fmt.Errorf("%s: %w", cli.FileName(o.load), err)
+			return fmt.Errorf("%s: %w", cli.FileName(in.load), err)
 		}
 		m := replay.Metric{Metric: &metrics[i], Demand: d.Values}
 		if m.TargetType == autoscalingv2.UtilizationMetricType {
-			m.Request, err = o.request(s, m.Metric)
+			m.Request, err = in.request(s, m.Metric)
 			if err != nil {
-				return fmt.Errorf("%s: %w", s.label, err)
+				return fmt.Errorf("%s: %w", s.Label, err)
 			}
 		}
-		s.scenario.Metrics = append(s.scenario.Metrics, m)
+		s.Scenario.Metrics = append(s.Scenario.Metrics, m)
 		s.demands = append(s.demands, d)
 	}
 	return nil
 }
 
 // request returns what a metric's utilization is measured against in one pod.
-func (o *options) request(s *subject, m *decision.Metric) (exact.Int, error) {
-	if request, ok := given(o.requests, m); ok {
+func (in *Input) request(s *Subject, m *decision.Metric) (exact.Int, error) {
+	if request, ok := given(in.requests, m); ok {
 		return request, nil
 	}
 	advice := "give one pod's request with " + cli.Command("--requests", fullName(m)+"=QUANTITY")
@@ -114,7 +114,7 @@ func (o *options) request(s *subject, m *decision.Metric) (exact.Int, error) {
 		return exact.Int{}, fmt.Errorf("the target for %s is a share of the request, and no file has %s/%s in namespace %s; add its manifest with -f, or %s",
 			m.Name, ref.Kind, ref.Name, s.Namespace, advice)
 	}
-	request, missing := observe.TrimPod(s.pod, o.manager.Features.PodLevelResources).Request(m)
+	request, missing := observe.TrimPod(s.pod, in.Manager.Features.PodLevelResources).Request(m)
 	switch {
 	case missing != "":
 		return request, fmt.Errorf("%s, so the HPA could not scale on it; add the request, or %s", missing, advice)

@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/replay"
@@ -18,23 +19,32 @@ import (
 
 const maxSubjects = 8
 
-// subject is an HPA to simulate.
-type subject struct {
+// Subject is an HPA to replay.
+type Subject struct {
 	*manifest.HPA
+	// Written is the HPA as its file has it, or as it could be applied again if it is from a cluster.
+	Written *unstructured.Unstructured
+	// Label tells the subject from the others.
+	Label string
 	// workload and pod are nil if no file has the HPA's target.
 	workload *manifest.Workload
 	pod      *corev1.Pod
-	label    string
 
 	// The rest is set once the load has been read. demands has an entry for each metric.
-	scenario   *replay.Scenario
+	Scenario   *replay.Scenario
 	demands    []*demand
-	capacities []capacity
+	Capacities []Capacity
 }
 
 // readSubjects returns the HPAs that have one of the names, or all of them if there are no names.
-func (o *options) readSubjects(names []string, stdin io.Reader) ([]*subject, error) {
-	set, err := manifest.Read(o.files, cmp.Or(*o.namespace, metav1.NamespaceDefault), stdin)
+func (in *Input) readSubjects(names []string, stdin io.Reader) ([]*Subject, error) {
+	written := map[*manifest.HPA]*unstructured.Unstructured{}
+	namespace := cmp.Or(*in.connection.Namespace, metav1.NamespaceDefault)
+	set, err := manifest.Visit(in.files, namespace, stdin, func(object *unstructured.Unstructured, h *manifest.HPA) {
+		if h != nil {
+			written[h] = object
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -59,21 +69,21 @@ func (o *options) readSubjects(names []string, stdin io.Reader) ([]*subject, err
 	}
 	switch {
 	case len(chosen) == 0:
-		return nil, fmt.Errorf("there is no HorizontalPodAutoscaler in %s", strings.Join(o.files, ", "))
+		return nil, fmt.Errorf("there is no HorizontalPodAutoscaler in %s", strings.Join(in.files, ", "))
 	case len(chosen) > maxSubjects:
 		return nil, fmt.Errorf("there are %d HPAs, and the limit is %d; name those to compare, as in: kubectl hpa simulate %s -f FILE", len(chosen), maxSubjects, chosen[0].Name)
 	}
-	var subjects []*subject
+	var subjects []*Subject
 	for _, h := range chosen {
-		subjects = append(subjects, newSubject(h, set))
+		subjects = append(subjects, newSubject(h, written[h], set))
 	}
 	label(subjects)
 	return subjects, nil
 }
 
-func newSubject(h *manifest.HPA, set *manifest.Set) *subject {
+func newSubject(h *manifest.HPA, written *unstructured.Unstructured, set *manifest.Set) *Subject {
 	applied := set.ApplyNear(h.File)
-	s := &subject{HPA: h, workload: applied.Target(h.Namespace, h.Stored.Spec.ScaleTargetRef)}
+	s := &Subject{HPA: h, Written: written, workload: applied.Target(h.Namespace, h.Stored.Spec.ScaleTargetRef)}
 	if s.workload != nil {
 		s.pod = applied.Pod(s.workload)
 	}
@@ -81,17 +91,17 @@ func newSubject(h *manifest.HPA, set *manifest.Set) *subject {
 }
 
 // label gives the subjects the shortest kind of label that tells them apart.
-func label(subjects []*subject) {
-	for _, labelOf := range []func(int, *subject) string{
-		func(_ int, s *subject) string { return s.Name },
-		func(_ int, s *subject) string { return filepath.Base(s.File) },
-		func(_ int, s *subject) string { return s.File },
-		func(i int, s *subject) string { return fmt.Sprintf("%s (%d)", s.Name, i+1) },
+func label(subjects []*Subject) {
+	for _, labelOf := range []func(int, *Subject) string{
+		func(_ int, s *Subject) string { return s.Name },
+		func(_ int, s *Subject) string { return filepath.Base(s.File) },
+		func(_ int, s *Subject) string { return s.File },
+		func(i int, s *Subject) string { return fmt.Sprintf("%s (%d)", s.Name, i+1) },
 	} {
 		distinct := map[string]bool{}
 		for i, s := range subjects {
-			s.label = labelOf(i, s)
-			distinct[s.label] = true
+			s.Label = labelOf(i, s)
+			distinct[s.Label] = true
 		}
 		if len(distinct) == len(subjects) {
 			return
