@@ -36,6 +36,17 @@ func Visit(paths []string, namespace string, stdin io.Reader, visit func(*unstru
 	return read(&Set{namespace: namespace, visit: visit}, paths, stdin)
 }
 
+// FromCluster returns the set of some objects that a resource builder has read as unstructured ones.
+func FromCluster(objects []*resource.Info) (*Set, error) {
+	set := &Set{}
+	for _, object := range objects {
+		if err := set.add(object.Object.(*unstructured.Unstructured), ""); err != nil {
+			return nil, err
+		}
+	}
+	return set, nil
+}
+
 func read(set *Set, paths []string, stdin io.Reader) (*Set, error) {
 	for _, path := range paths {
 		files, err := filesAt(path, map[string]bool{})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 )
 
 const helmManifests = "MANIFEST:"
@@ -13,7 +14,8 @@ const helmManifests = "MANIFEST:"
 var (
 	// helmTalk matches the first line of what helm install --dry-run prints before or after the manifests of a release.
 	helmTalk = regexp.MustCompile(`^(NOTES:\s*$|NAME: |Release "|Pulled: )`)
-	kindLine = regexp.MustCompile(`(?m)^["']?kind["']? *:`)
+	// kindLine looks only at the start of a line, which in minified JSON may be the whole file.
+	kindLine = regexp.MustCompile(`^["']?kind["']? *:`)
 )
 
 // withoutHelmNotes blanks the lines around each release's manifests in the output of helm install --dry-run.
@@ -24,7 +26,7 @@ func withoutHelmNotes(text []byte) []byte {
 	}
 	// Helm's logs may come first, and so may other manifests.
 	preamble, _, _ := bytes.Cut(before, []byte("NAME: "))
-	talking := !kindLine.Match(preamble)
+	talking := !slices.ContainsFunc(bytes.Split(preamble, []byte("\n")), kindLine.Match)
 	var kept []byte
 	for line := range bytes.Lines(text) {
 		switch {
@@ -50,7 +52,7 @@ func withoutLargeList(text []byte) []byte {
 	if len(text) <= MaxDocumentBytes || json.Unmarshal(text, &list) != nil || list.Kind != "List" {
 		return text
 	}
-	var items []byte
+	items := make([]byte, 0, len(text))
 	for _, item := range list.Items {
 		items = append(items, item...)
 		items = append(items, '\n')
@@ -76,7 +78,7 @@ func refuseJoinedObjects(text []byte) error {
 		switch {
 		case bytes.HasPrefix(line, []byte("---")):
 			hasKind = false
-		case line[0] == ' ' || !kindLine.Match(line):
+		case !kindLine.Match(line):
 		case hasKind:
 			return fmt.Errorf("line %d: the document has two objects; put a line with --- between them", number)
 		default:

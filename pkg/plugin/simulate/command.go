@@ -21,28 +21,34 @@ type options struct {
 func NewCommand(connection *genericclioptions.ConfigFlags) *cobra.Command {
 	o := &options{}
 	cmd := &cobra.Command{
-		Use:   "simulate [NAME...] -f FILE --load FILE",
-		Short: "Replay a load through an HPA's decisions, without a cluster",
-		Long: `Replay a load through an HPA's decisions, without a cluster. Ready pods share the demand, and new
-ones take --startup to become ready. The HPAs in the files, or those named, are compared side by side,
-first by the time in which the demand was more than their ready pods could serve.
+		Use:   "simulate (NAME... | -f FILE) [--prometheus URL | --load FILE]",
+		Short: "Replay a load through an HPA's decisions",
+		Long: `Replay a load through an HPA's decisions. Ready pods share the demand, and new ones take --startup to
+become ready. The HPAs are compared side by side, first by the time in which the demand was more than
+their ready pods could serve. They are those named in the cluster or, with -f, in the files.
 
-The load is the total demand of all pods over time: a CSV file with a time column and a column for each
-metric, or the JSON of a Prometheus range query. A value holds until the next row, the last row ends
-the load, and an empty cell or NaN is a failed metric. CPU is in cores, and memory in bytes:
+The load is the total demand of all pods over time. It comes from --prometheus, from --load, or else from
+the history that kube-hpa stores for an HPA that looks ahead.
+
+--load is a CSV file with a time column and a column for each metric, or the JSON of a Prometheus range
+query. A value holds until the next row, the last row ends the load, and an empty cell or NaN is a failed
+metric. CPU is in cores, and memory in bytes:
 
   time,cpu
   0s,500m
   5m,4
   30m,4`,
-		Example: `  # See what an HPA does with a load. Requests come from the workload in the same file
+		Example: `  # Replay the last two weeks of the HPA "web"
+  kubectl hpa simulate web --prometheus http://localhost:9090
+
+  # Without a cluster. Requests come from the workload in the same file
   kubectl hpa simulate -f web.yaml --load load.csv
 
   # Compare two HPAs, and draw a picture
   kubectl hpa simulate -f now.yaml -f tuned.yaml --load load.csv --requests cpu=500m --startup 90s --plot web.png
 
-  # Take the HPA and its workload from a cluster, and say which column is which metric
-  kubectl get hpa/web deployment/web -o yaml | kubectl hpa simulate -f - --load grafana.csv --column 'cpu=Total CPU'`,
+  # Say which column is which metric
+  kubectl hpa simulate web --load grafana.csv --column 'cpu=Total CPU'`,
 		RunE: o.run,
 	}
 	o.input = NewInput(cmd, connection)

@@ -11,6 +11,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
 )
 
@@ -23,6 +24,7 @@ type Input struct {
 	connection *genericclioptions.ConfigFlags
 	files      []string
 	load       string
+	prometheus prometheusFlags
 	columns    []string
 	requests   map[string]string
 	capacity   map[string]string
@@ -30,6 +32,9 @@ type Input struct {
 	// replicas counts only if hasReplicas is set.
 	replicas    int32
 	hasReplicas bool
+
+	// cluster is nil unless the HPAs are live.
+	cluster *live.Cluster
 }
 
 // Prepared is HPAs that are ready to be replayed on one load.
@@ -49,20 +54,27 @@ func NewInput(cmd *cobra.Command, connection *genericclioptions.ConfigFlags) *In
 	flags.StringArrayVar(&in.columns, "column", nil, "METRIC=COLUMN, for a metric whose column has another name; may be repeated")
 	flags.StringToStringVar(&in.requests, "requests", nil, "One pod's requests, such as cpu=500m,memory=1Gi, in place of the workload's")
 	flags.StringToStringVar(&in.capacity, "capacity", nil, "What one pod can serve, such as cpu=800m,queue=50; more demand is overload (default: its requests)")
-	flags.Int32Var(&in.replicas, "replicas", 0, "The first count (default: the workload's replicas, or else minReplicas)")
+	flags.Int32Var(&in.replicas, "replicas", 0, "The first count (default: the manifest's replicas or minReplicas; for a live HPA, what the load needs)")
 	flags.DurationVar(&in.startup, "startup", 30*time.Second, "How long a new pod takes to become ready")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
 	_ = cmd.MarkFlagFilename("load", "csv", "tsv", "json")
-	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	in.prometheus.add(cmd)
+	cmd.ValidArgsFunction = live.CompleteNames(connection)
 	return in
 }
 
-func (in *Input) validate(command string) error {
-	inputs := append(slices.Clone(in.files), in.load)
+func (in *Input) validate(cmd *cobra.Command, names []string) error {
+	inputs := append(slices.Clone(in.files), in.load, in.prometheus.tokenFile)
 	fromStdin := slices.DeleteFunc(inputs, func(path string) bool { return path != cli.Stdin })
 	switch {
-	case len(in.files) == 0 || in.load == "":
-		return fmt.Errorf("%s needs an HPA and a load, as in: kubectl hpa %[1]s -f hpa.yaml --load load.csv", command)
+	case len(in.files) == 0 && len(names) == 0:
+		return fmt.Errorf("%s needs an HPA and a load, as in: kubectl hpa %[1]s web --prometheus URL, or kubectl hpa %[1]s -f hpa.yaml --load load.csv", cmd.Name())
+	case len(in.files) > 0 && in.load == "" && in.prometheus.url == "":
+		return errors.New("an HPA in a file needs a load; give --load FILE or --prometheus URL")
+	case in.load != "" && in.prometheus.url != "":
+		return errors.New("give --load or --prometheus, not both")
+	case in.load == "" && len(in.columns) > 0:
+		return errors.New("--column needs --load")
 	case len(fromStdin) > 1:
 		return errors.New("only one file can be standard input")
 	case in.startup < 0 || in.startup > maxStartup:
@@ -70,20 +82,20 @@ func (in *Input) validate(command string) error {
 	case in.replicas < 0:
 		return errors.New("--replicas must not be negative")
 	}
-	return cmp.Or(checkQuantities("--requests", in.requests), checkQuantities("--capacity", in.capacity), in.Manager.Complete())
+	return cmp.Or(checkQuantities("--requests", in.requests), checkQuantities("--capacity", in.capacity), in.prometheus.validate(cmd), in.Manager.Complete())
 }
 
 // Read checks the flags, and reads the HPAs of those names and their load. It writes its notes to standard error.
 func (in *Input) Read(cmd *cobra.Command, names []string) (*Prepared, error) {
 	in.hasReplicas = cmd.Flags().Changed("replicas")
-	if err := in.validate(cmd.Name()); err != nil {
+	if err := in.validate(cmd, names); err != nil {
 		return nil, err
 	}
-	subjects, err := in.readSubjects(names, cmd.InOrStdin())
+	subjects, err := in.readSubjects(cmd, names)
 	if err != nil {
 		return nil, err
 	}
-	l, err := load.Read(in.load, cmd.InOrStdin())
+	l, err := in.readLoad(cmd, subjects)
 	if err != nil {
 		return nil, err
 	}
@@ -95,4 +107,35 @@ func (in *Input) Read(cmd *cobra.Command, names []string) (*Prepared, error) {
 		cli.Note(cmd.ErrOrStderr(), "Note: %s", doubt)
 	}
 	return &Prepared{Subjects: subjects, Load: l, Reading: reading(l, demands)}, nil
+}
+
+// readSubjects finds all that can be found wrong without the load, which may take a while to get.
+func (in *Input) readSubjects(cmd *cobra.Command, names []string) (subjects []*Subject, err error) {
+	if len(in.files) > 0 {
+		subjects, err = in.fileSubjects(names, cmd.InOrStdin())
+	} else {
+		subjects, err = in.liveSubjects(cmd, names)
+	}
+	if err != nil {
+		return nil, err
+	}
+	label(subjects)
+	for _, s := range subjects {
+		if err := in.addMetrics(s); err != nil {
+			return nil, err
+		}
+	}
+	keys := keysOfAll(subjects)
+	return subjects, cmp.Or(checkMetricNames("--requests", in.requests, keys), checkMetricNames("--capacity", in.capacity, keys))
+}
+
+func (in *Input) readLoad(cmd *cobra.Command, subjects []*Subject) (*load.Load, error) {
+	switch {
+	case in.load != "":
+		return load.Read(in.load, cmd.InOrStdin())
+	case in.prometheus.url != "":
+		return in.prometheus.read(cmd, subjects)
+	default:
+		return nil, errors.New("give --load FILE or --prometheus URL")
+	}
 }

@@ -65,10 +65,8 @@ func amount(milli int64, m load.Measure) string {
 }
 
 // doubts says what is suspect about a load that could be read.
-func doubts(l *load.Load, demands []*demand) (all []string) {
-	for _, warning := range l.Warnings {
-		all = append(all, "Prometheus warned: "+warning)
-	}
+func doubts(l *load.Load, demands []*demand) []string {
+	all := slices.Clone(l.Warnings)
 	for _, d := range demands {
 		if !d.measure.Bytes && load.Climbs(d.Values, counterRises) {
 			all = append(all, fmt.Sprintf("%.*q hardly ever falls; if it is a counter, export its rate()", maxNameLength, d.column.Name))

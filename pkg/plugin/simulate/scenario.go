@@ -1,10 +1,10 @@
 package simulate
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -15,32 +15,17 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/replay"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
 // prepare gives each subject its scenario. It finds all that can be found wrong before any of them runs.
 // It returns the columns that it has read.
 func (in *Input) prepare(subjects []*Subject, l *load.Load) ([]*demand, error) {
-	var keys []string
-	for _, s := range subjects {
-		settings := in.Manager.Settings(s.Stored, l.Start)
-		s.Scenario = &replay.Scenario{Config: &in.Manager.Config, Settings: settings, Load: l, Replicas: in.firstCount(s, settings.Spec), Startup: in.startup}
-		if err := s.Scenario.Check(); err != nil {
-			return nil, fmt.Errorf("%s: %w", s.Label, err)
-		}
-		for i := range settings.Spec.Metrics {
-			keys = append(keys, keysOf(settings.Spec.Metrics, i)...)
-		}
-	}
-	if err := cmp.Or(checkMetricNames("--requests", in.requests, keys), checkMetricNames("--capacity", in.capacity, keys)); err != nil {
-		return nil, err
-	}
-	table, err := newColumns(l, in.columns, keys)
+	table, err := newColumns(l, in.columns, keysOfAll(subjects))
 	if err != nil {
 		return nil, err
 	}
 	for _, s := range subjects {
-		if err := in.addMetrics(s, table); err != nil {
+		if err := in.addScenario(s, l, table); err != nil {
 			return nil, err
 		}
 	}
@@ -63,29 +48,47 @@ func checkMetricNames(flag string, amounts map[string]string, keys []string) err
 	return nil
 }
 
-func (in *Input) firstCount(s *Subject, spec *decision.Spec) int32 {
+func (in *Input) firstCount(s *Subject) int32 {
 	switch {
 	case in.hasReplicas:
 		return in.replicas
-	case s.workload != nil && s.workload.Replicas != nil:
-		return max(0, *s.workload.Replicas)
+	case s.Live != nil:
+		return countForFirstRow(s.Scenario, s.Live.Status.CurrentReplicas)
+	case s.replicas != nil:
+		return max(0, *s.replicas)
 	default:
-		return max(1, spec.Min)
+		return max(1, s.Scenario.Settings.Spec.Min)
 	}
 }
 
-func (in *Input) addMetrics(s *Subject, table *columns) error {
+// countForFirstRow returns the count that is on target at the load's start, or the present one if no metric tells.
+func countForFirstRow(s *replay.Scenario, present int32) int32 {
+	spec := s.Settings.Spec
+	var counts []int32
+	for _, m := range s.Metrics {
+		first := m.Demand[0]
+		if first.Failed || m.TargetType == autoscalingv2.ValueMetricType {
+			continue
+		}
+		suffices := func(count int) bool { return m.AtTarget(int32(count)).Cmp(exact.Of(first.Milli)) >= 0 }
+		counts = append(counts, int32(sort.Search(int(spec.Max), suffices)))
+	}
+	if len(counts) == 0 {
+		counts = append(counts, present)
+	}
+	return min(max(slices.Max(counts), spec.Min), spec.Max)
+}
+
+func (in *Input) addScenario(s *Subject, l *load.Load, table *columns) (err error) {
+	s.Scenario = &replay.Scenario{Config: &in.Manager.Config, Settings: in.Manager.Settings(s.Stored, l.Start), Load: l, Startup: in.startup}
 	metrics := s.Scenario.Settings.Spec.Metrics
-	for i, m := range metrics {
-		if m.Problem != "" {
-			return fmt.Errorf("%s: spec.metrics[%d]: %s", s.Label, i, m.Problem)
+	if s.columns == nil {
+		s.columns, err = table.match(metrics)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.Label, err)
 		}
 	}
-	matched, err := table.match(metrics)
-	if err != nil {
-		return fmt.Errorf("%s: %w", s.Label, err)
-	}
-	for i, column := range matched {
+	for i, column := range s.columns {
 		d, err := table.demand(column, &metrics[i])
 		if err != nil {
 			return fmt.Errorf("%s: %w", cli.FileName(in.load), err)
@@ -100,6 +103,10 @@ func (in *Input) addMetrics(s *Subject, table *columns) error {
 		s.Scenario.Metrics = append(s.Scenario.Metrics, m)
 		s.demands = append(s.demands, d)
 	}
+	s.Scenario.Replicas = in.firstCount(s)
+	if err := s.Scenario.Check(); err != nil {
+		return fmt.Errorf("%s: %w", s.Label, err)
+	}
 	return nil
 }
 
@@ -109,17 +116,20 @@ func (in *Input) request(s *Subject, m *decision.Metric) (exact.Int, error) {
 		return request, nil
 	}
 	advice := "give one pod's request with " + cli.Command("--requests", fullName(m)+"=QUANTITY")
-	if s.workload == nil {
-		ref := s.Stored.Spec.ScaleTargetRef
+	ref := s.Stored.Spec.ScaleTargetRef
+	switch {
+	case s.pod == nil && s.Live != nil:
+		return exact.Int{}, fmt.Errorf("the target for %s is a share of the request, which no pod shows; %s", m.Name, advice)
+	case s.pod == nil:
 		return exact.Int{}, fmt.Errorf("the target for %s is a share of the request, and no file has %s/%s in namespace %s; add its manifest with -f, or %s",
 			m.Name, ref.Kind, ref.Name, s.Namespace, advice)
 	}
-	request, missing := observe.TrimPod(s.pod, in.Manager.Features.PodLevelResources).Request(m)
+	request, missing := s.pod.Request(m)
 	switch {
 	case missing != "":
 		return request, fmt.Errorf("%s, so the HPA could not scale on it; add the request, or %s", missing, advice)
 	case request.Sign() <= 0:
-		return request, fmt.Errorf("%s requests zero %s, so the HPA could not scale on it; raise the request, or %s", s.workload, m.Name, advice)
+		return request, fmt.Errorf("%s/%s requests zero %s, so the HPA could not scale on it; raise the request, or %s", ref.Kind, ref.Name, m.Name, advice)
 	default:
 		return request, nil
 	}

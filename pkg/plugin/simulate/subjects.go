@@ -8,13 +8,19 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/replay"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
 const maxSubjects = 8
@@ -24,20 +30,30 @@ type Subject struct {
 	*manifest.HPA
 	// Written is the HPA as its file has it, or as it could be applied again if it is from a cluster.
 	Written *unstructured.Unstructured
+	// Live is the HPA as the cluster has it, with its status, or nil if it is from a file.
+	Live *hpav2.HorizontalPodAutoscaler
+	// Runner is the controller of a live HPA.
+	Runner live.Runner
 	// Label tells the subject from the others.
 	Label string
-	// workload and pod are nil if no file has the HPA's target.
-	workload *manifest.Workload
-	pod      *corev1.Pod
 
-	// The rest is set once the load has been read. demands has an entry for each metric.
+	metrics []decision.Metric
+	// pod has the requests. It is nil if they are unknown.
+	pod *observe.Pod
+	// replicas is nil unless the target's manifest has a count.
+	replicas *int32
+	// podNames has those of a live target.
+	podNames []string
+
+	// The rest is set once the load has been read. columns and demands have an entry for each metric.
 	Scenario   *replay.Scenario
+	columns    []*load.Column
 	demands    []*demand
 	Capacities []Capacity
 }
 
-// readSubjects returns the HPAs that have one of the names, or all of them if there are no names.
-func (in *Input) readSubjects(names []string, stdin io.Reader) ([]*Subject, error) {
+// fileSubjects returns the HPAs that have one of the names, or all of them if there are no names.
+func (in *Input) fileSubjects(names []string, stdin io.Reader) ([]*Subject, error) {
 	written := map[*manifest.HPA]*unstructured.Unstructured{}
 	namespace := cmp.Or(*in.connection.Namespace, metav1.NamespaceDefault)
 	set, err := manifest.Visit(in.files, namespace, stdin, func(object *unstructured.Unstructured, h *manifest.HPA) {
@@ -75,19 +91,39 @@ func (in *Input) readSubjects(names []string, stdin io.Reader) ([]*Subject, erro
 	}
 	var subjects []*Subject
 	for _, h := range chosen {
-		subjects = append(subjects, newSubject(h, written[h], set))
+		s := &Subject{HPA: h, Written: written[h]}
+		in.addWorkload(s, set.ApplyNear(h.File))
+		subjects = append(subjects, s)
 	}
-	label(subjects)
 	return subjects, nil
 }
 
-func newSubject(h *manifest.HPA, written *unstructured.Unstructured, set *manifest.Set) *Subject {
-	applied := set.ApplyNear(h.File)
-	s := &Subject{HPA: h, Written: written, workload: applied.Target(h.Namespace, h.Stored.Spec.ScaleTargetRef)}
-	if s.workload != nil {
-		s.pod = applied.Pod(s.workload)
+func (in *Input) addWorkload(s *Subject, applied *manifest.Applied) {
+	workload := applied.Target(s.Namespace, s.Stored.Spec.ScaleTargetRef)
+	if workload != nil {
+		s.pod = observe.TrimPod(applied.Pod(workload), in.Manager.Features.PodLevelResources)
+		s.replicas = workload.Replicas
 	}
-	return s
+}
+
+// addMetrics refuses an HPA with a metric that cannot be evaluated.
+func (in *Input) addMetrics(s *Subject) error {
+	s.metrics = in.Manager.Settings(s.Stored, time.Now()).Spec.Metrics
+	for i, m := range s.metrics {
+		if m.Problem != "" {
+			return fmt.Errorf("%s: spec.metrics[%d]: %s", s.Label, i, m.Problem)
+		}
+	}
+	return nil
+}
+
+func keysOfAll(subjects []*Subject) (keys []string) {
+	for _, s := range subjects {
+		for i := range s.metrics {
+			keys = append(keys, keysOf(s.metrics, i)...)
+		}
+	}
+	return keys
 }
 
 // label gives the subjects the shortest kind of label that tells them apart.
@@ -96,6 +132,7 @@ func label(subjects []*Subject) {
 		func(_ int, s *Subject) string { return s.Name },
 		func(_ int, s *Subject) string { return filepath.Base(s.File) },
 		func(_ int, s *Subject) string { return s.File },
+		func(_ int, s *Subject) string { return customkind.ShortNameOf(s.Stored) + "/" + s.Name },
 		func(i int, s *Subject) string { return fmt.Sprintf("%s (%d)", s.Name, i+1) },
 	} {
 		distinct := map[string]bool{}

@@ -1,4 +1,4 @@
-// Package load reads total demand over time, from a CSV file or from the answer to a Prometheus range query.
+// Package load reads total demand over time, from a CSV file, the answer to a Prometheus range query, or recorded series.
 package load
 
 import (
@@ -28,7 +28,7 @@ type Load struct {
 	// Offsets has each row's time after Start. There are at least two, and they increase.
 	Offsets []time.Duration
 	Columns []*Column
-	// Warnings are those that Prometheus gave with its answer.
+	// Warnings say what may be wrong with the values.
 	Warnings []string
 }
 
@@ -38,7 +38,9 @@ type Column struct {
 	// Alias is the name without a Prometheus series' labels, or without a unit in brackets.
 	Alias string
 
-	cells []string
+	// A column has either cells, or values that need no parsing.
+	cells  []string
+	parsed []Value
 	// place says where a row is in the file.
 	place func(row int) string
 	// pointMayGroup is set for a kind of file in which 1.234 can be a thousand and more.

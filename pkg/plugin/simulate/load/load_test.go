@@ -19,6 +19,11 @@ func read(text string) (string, error) {
 	if l.Relative {
 		got = fmt.Sprint(l.Offsets)
 	}
+	columns, err := columnsOf(l)
+	return got + columns, err
+}
+
+func columnsOf(l *Load) (got string, _ error) {
 	for _, c := range l.Columns {
 		demand, err := c.Demand(Measure{Metric: "cpu", Resource: true})
 		if err != nil {
@@ -89,7 +94,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 			"time,cpu\n2604122300,1\n2604130000,2\n",
 		},
 		"2026-04-12T00:00:00Z [0s 24h0m0s] cpu: 1000 2000": {"day,cpu\n20260412,1\n20260413,2\n"},
-		"[0s 15s 30s] {}: 1 - 2500":                        {matrix(`{"metric": {}, "values": [[0, "1e-120"], [15, null], [30, "2.5"]]}`)},
+		"[0s 15s 30s] {}: 1 - 2500":                        {matrix(`{"metric": {}, "values": [[0, "1e-120"], [15, null], [30, "2.5"]]}`), matrix(`{"metric": {}, "values": [[0, "0.001"], [15, "+Inf"], [30, "2.5"]]}`)},
 		"[0s 1m0s 48h0m0s] a: - - 0 b: 1000 - -":           {"time,a,b\n0,,1\n1m,NaN\n2d,0,null\n"},
 		"[0s 1s] column 2: 1000 2000":                      {"0s,1\n1s,2\n"},
 		"[0s 1s] column 2: - -":                            {"0s,\n1s,undefined\n"},
@@ -160,7 +165,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		`[[1767366245, 1]]`: "cannot be read as the answer to a Prometheus range query",
 		`[{"metric": {}, "value": [1767366245, "1"]}]`:                                    "ask /api/v1/query_range",
 		matrix(`{"values": [[1767366245000, "1"], [1767366305000, "1"]]}`):                "is not Unix seconds",
-		matrix(`{"values": [[1767366245, "+Inf"], [1767366305, "1"]]}`):                   `at 2026-01-02T15:04:05Z, column "{}": "+Inf" is not a number`,
+		matrix(`{"values": [[1767366245, "-1"], [1767366305, "1"]]}`):                     `at 2026-01-02T15:04:05Z, column "{}": "-1" is negative`,
 		matrix(`{"metric": {"__name__": "jobs_total"}, "values": [[0, "7"], [15, "2"]]}`): "export sum(rate(jobs_total[2m]))",
 		"time,\"cpu_seconds_total{pod=\"\"a\"\"}\"\n0,5\n60,9\n":                          "is a counter",
 		"time,jobs_total\n0,1\n10,2\n20,4\n30,7\n":                                        "is a counter",

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -117,12 +118,22 @@ func parsePrometheus(text []byte) (*Load, error) {
 		return nil, err
 	}
 
+	for i, warning := range warnings {
+		warnings[i] = "Prometheus warned: " + warning
+	}
 	var columns []*Column
 	for _, series := range matrix {
-		cells := make([]string, len(rows))
+		cells, infinite := make([]string, len(rows)), 0
 		for _, sample := range series.Values {
+			if math.IsInf(float64(sample.Value), 0) {
+				infinite++
+				continue
+			}
 			row, _ := slices.BinarySearch(rows, sample.Timestamp)
 			cells[row] = strconv.FormatFloat(float64(sample.Value), 'g', -1, 64)
+		}
+		if infinite > 0 {
+			warnings = append(warnings, unusableNote(series.Metric.String(), infinite))
 		}
 		columns = append(columns, &Column{Name: series.Metric.String(), Alias: string(series.Metric[model.MetricNameLabel]), cells: cells, fromPrometheus: true})
 	}

@@ -48,6 +48,9 @@ type Demand struct {
 
 // Demand parses the column.
 func (c *Column) Demand(m Measure) (*Demand, error) {
+	if c.parsed != nil {
+		return &Demand{Values: c.parsed}, nil
+	}
 	u, err := c.unitFor(m)
 	if err != nil {
 		return nil, fmt.Errorf("column %.80q: %w", c.Name, err)

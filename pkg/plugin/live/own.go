@@ -1,0 +1,30 @@
+package live
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
+)
+
+// CompleteNames completes the names of HPAs, for a command that takes no other part of a Choice.
+func CompleteNames(connection genericclioptions.RESTClientGetter) cobra.CompletionFunc {
+	return (&Choice{Connection: connection}).complete
+}
+
+// OwnPods returns the target's pods that have not finished. A custom target that owns none has all that it selects.
+func (o *Observation) OwnPods(ctx context.Context) []Pod {
+	walker := observe.Walker{Owners: sources{Observation: o}, Namespace: o.Namespace}
+	selected := slices.DeleteFunc(slices.Clone(o.Pods), func(pod Pod) bool { return pod.Finished })
+	own := slices.DeleteFunc(slices.Clone(selected), func(pod Pod) bool {
+		return walker.Owns(ctx, o.Target.Scale, pod.Owners) == decision.NotOwned
+	})
+	if len(own) == 0 && len(selected) > 0 && o.Target.Scale.Kind.Shape == observe.AnyChain {
+		return selected
+	}
+	return own
+}

@@ -1,0 +1,132 @@
+package simulate
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/cli-runtime/pkg/resource"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
+)
+
+// liveSubjects returns the HPAs of those names in the cluster.
+func (in *Input) liveSubjects(cmd *cobra.Command, names []string) (subjects []*Subject, err error) {
+	in.cluster, err = live.Connect(in.connection, &in.Manager.Config, live.DefaultMetricsQPS)
+	if err != nil {
+		return nil, fmt.Errorf("%w; or give a manifest with -f", err)
+	}
+	choice := &live.Choice{Connection: in.connection, Names: names}
+	chosen, err := choice.Resolve(cmd.Context(), in.cluster)
+	if err != nil {
+		return nil, err
+	}
+	if chosen.Count > maxSubjects {
+		return nil, fmt.Errorf("there are %d HPAs, and the limit is %d", chosen.Count, maxSubjects)
+	}
+	for _, group := range chosen.Groups {
+		namespace, autoscalers := group.Open(in.cluster)
+		var neighbors []*hpav2.HorizontalPodAutoscaler
+		for _, a := range namespace.Autoscalers {
+			neighbors = append(neighbors, a.HorizontalPodAutoscaler)
+		}
+		for _, a := range autoscalers {
+			s, err := liveSubject(a.HorizontalPodAutoscaler)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", a.Name, err)
+			}
+			s.Runner = live.RunnerOf(neighbors)
+			for _, note := range in.addLivePod(cmd, s, namespace.ObservePods(cmd.Context(), a)) {
+				cli.Note(cmd.ErrOrStderr(), "Note: %s: %s", a.Name, note)
+			}
+			subjects = append(subjects, s)
+		}
+	}
+	return subjects, nil
+}
+
+func liveSubject(hpa *hpav2.HorizontalPodAutoscaler) (*Subject, error) {
+	if cause := scaling.InvalidCause(hpa); cause != "" {
+		return nil, errors.New("the spec is invalid: " + cause)
+	}
+	stored := hpa.DeepCopy()
+	stored.Status = hpav2.HorizontalPodAutoscalerStatus{}
+	stored.ManagedFields = nil
+	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&hpa.Spec)
+	if err != nil {
+		return nil, err
+	}
+	written := &unstructured.Unstructured{Object: map[string]any{"spec": spec}}
+	written.SetGroupVersionKind(hpav2.SchemeGroupVersion.WithKind(customkind.Kind))
+	if customkind.Is(hpa) {
+		written.SetAPIVersion(hpa.APIVersion)
+	}
+	written.SetNamespace(hpa.Namespace)
+	written.SetName(hpa.Name)
+	written.SetLabels(hpa.Labels)
+	annotations := maps.Clone(hpa.Annotations)
+	delete(annotations, corev1.LastAppliedConfigAnnotation)
+	if len(annotations) > 0 {
+		written.SetAnnotations(annotations)
+	}
+	return &Subject{
+		HPA:     &manifest.HPA{Namespace: hpa.Namespace, Name: hpa.Name, Custom: customkind.Is(hpa), Stored: stored},
+		Written: written, Live: hpa,
+	}, nil
+}
+
+// addLivePod takes the newest pod, since new ones will be like it. It returns notes for the user.
+func (in *Input) addLivePod(cmd *cobra.Command, s *Subject, o *live.Observation) (notes []string) {
+	pods := o.OwnPods(cmd.Context())
+	for _, pod := range pods {
+		s.podNames = append(s.podNames, pod.Name)
+	}
+	switch {
+	case o.Target.Scale == nil:
+		return []string{"cannot read the target: " + o.Input.TargetError}
+	case !slices.ContainsFunc(o.Settings.Spec.Metrics, decision.Metric.IsResource):
+		return o.Unread
+	case len(pods) == 0:
+		return append(o.Unread, in.addTemplate(s, o.Target.Scale))
+	}
+	newest := slices.MaxFunc(pods, func(a, b live.Pod) int { return a.Stored.CreationTimestamp.Compare(b.Stored.CreationTimestamp.Time) })
+	s.pod = newest.Pod
+	for _, m := range o.Settings.Spec.Metrics {
+		request, _ := newest.Request(&m)
+		differs := func(pod live.Pod) bool {
+			other, _ := pod.Request(&m)
+			return other.Cmp(request) != 0
+		}
+		if m.IsResource() && slices.ContainsFunc(pods, differs) {
+			notes = append(notes, fmt.Sprintf("the pods differ in their requests for %s; that of the newest, %s, counts", fullName(&m), newest.Name))
+		}
+	}
+	return append(notes, o.Unread...)
+}
+
+// addTemplate is for a target that has no pod now. It returns a note for the user.
+func (in *Input) addTemplate(s *Subject, target *observe.Scale) string {
+	read := func(args ...string) ([]*resource.Info, error) {
+		return resource.NewBuilder(in.connection).Unstructured().NamespaceParam(s.Namespace).ResourceTypeOrNameArgs(true, args...).Flatten().Do().Infos()
+	}
+	workloads, errWorkload := read(target.Kind.Resource.String(), target.Name)
+	limitRanges, errLimits := read("limitranges")
+	set, errObjects := manifest.FromCluster(append(workloads, limitRanges...))
+	if err := errors.Join(errWorkload, errLimits, errObjects); err != nil {
+		return "no pod shows the requests, and neither can the target's template: " + err.Error()
+	}
+	in.addWorkload(s, set.Apply())
+	return "no pod shows the requests, so those of the target's template and the LimitRanges count; a webhook may add others"
+}

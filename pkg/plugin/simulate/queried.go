@@ -1,0 +1,187 @@
+package simulate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/model"
+	"github.com/spf13/cobra"
+
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/prometheus"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+)
+
+const maxStep = 24 * time.Hour
+
+// prometheusFlags says where a load is to be queried, and for which time.
+type prometheusFlags struct {
+	url, tokenFile string
+	queries        []string
+	since, step    model.Duration
+	until          time.Time
+}
+
+func (p *prometheusFlags) add(cmd *cobra.Command) {
+	p.since, p.step = model.Duration(14*24*time.Hour), model.Duration(time.Minute)
+	flags := cmd.Flags()
+	flags.StringVar(&p.url, "prometheus", "", "Take the load from the Prometheus at this URL")
+	flags.StringVar(&p.tokenFile, "prometheus-token-file", "", "A file with a bearer token for Prometheus, or - for standard input")
+	flags.StringArrayVar(&p.queries, "query", nil, "METRIC=PROMQL, for a metric's total demand, in place of the query that is built; may be repeated")
+	flags.Var(&p.since, "since", "How much load to take from Prometheus, such as 36h or 30d")
+	flags.Var(&p.step, "step", "The time between two points from Prometheus")
+	flags.TimeVar(&p.until, "until", time.Time{}, []string{time.RFC3339, time.DateOnly}, "When the load from Prometheus ends, such as 2026-03-09T00:00:00Z (default: now)")
+}
+
+func (p *prometheusFlags) validate(cmd *cobra.Command) error {
+	for _, flag := range []string{"prometheus-token-file", "query", "since", "step", "until"} {
+		if p.url == "" && cmd.Flags().Changed(flag) {
+			return fmt.Errorf("--%s needs --prometheus", flag)
+		}
+	}
+	step := time.Duration(p.step)
+	switch {
+	case p.url == "" && cmd.Flags().Changed("prometheus"):
+		return errors.New("--prometheus is empty; give a URL, such as http://localhost:9090")
+	case step < time.Second || step > maxStep:
+		return fmt.Errorf("--step must be from 1s to %s", cli.Duration(maxStep))
+	case p.since < p.step:
+		return errors.New("--since must be at least one --step")
+	case p.since/p.step >= load.MaxRows:
+		return fmt.Errorf("--since and --step give more than the limit of %s rows", humanize.Comma(load.MaxRows))
+	default:
+		return nil
+	}
+}
+
+// span ends on a whole step, so that runs at about the same time get the same points.
+func (p *prometheusFlags) span() v1.Range {
+	step, end := time.Duration(p.step), p.until
+	if end.IsZero() {
+		end = time.Now()
+	}
+	end = end.UTC().Truncate(step)
+	return v1.Range{Start: end.Add(-time.Duration(p.since).Truncate(step)), End: end, Step: step}
+}
+
+// token names neither the file nor its content in an error, since a user may have put the token in place of the name.
+func (p *prometheusFlags) token(stdin io.Reader) (string, error) {
+	if p.tokenFile == "" {
+		return "", nil
+	}
+	text, err := cli.ReadText(p.tokenFile, stdin)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	if err != nil {
+		return "", err
+	}
+	token := strings.TrimPrefix(strings.TrimSpace(string(text)), "Bearer ")
+	if token == "" || strings.ContainsFunc(token, unicode.IsSpace) {
+		return "", errors.New("it must hold one token, and nothing else")
+	}
+	return token, nil
+}
+
+// ownQueries returns the values of --query, by a metric's key. The key may be left out if each HPA has one metric.
+func (p *prometheusFlags) ownQueries(subjects []*Subject) (map[string]string, error) {
+	keys := keysOfAll(subjects)
+	hasSeveral := slices.ContainsFunc(subjects, func(s *Subject) bool { return len(s.metrics) > 1 })
+	own := map[string]string{}
+	for _, flag := range p.queries {
+		metric, query, found := strings.Cut(flag, "=")
+		key := strings.ToLower(strings.TrimSpace(metric))
+		switch {
+		case found && slices.Contains(keys, key):
+		case hasSeveral || found && !strings.Contains(metric, "{"):
+			return nil, fmt.Errorf("--query must start with one of the HPA's metrics, as in %s", cli.Command(fullName(&subjects[0].metrics[0])+"=sum(...)"))
+		default:
+			key, query = "1", flag
+		}
+		own[key] = query
+	}
+	return own, nil
+}
+
+// querier is a recorder that asks Prometheus, and prints each query before it does.
+type querier struct {
+	client *prometheus.Client
+	span   v1.Range
+	own    map[string]string
+	notes  io.Writer
+	// answers has what each query gave.
+	answers map[string]*load.Series
+}
+
+func (p *prometheusFlags) read(cmd *cobra.Command, subjects []*Subject) (*load.Load, error) {
+	token, err := p.token(cmd.InOrStdin())
+	if err != nil {
+		return nil, fmt.Errorf("--prometheus-token-file: %w", err)
+	}
+	q := &querier{span: p.span(), notes: cmd.ErrOrStderr(), answers: map[string]*load.Series{}}
+	q.client, err = prometheus.NewClient(p.url, token)
+	if err != nil {
+		return nil, fmt.Errorf("--prometheus: %w", err)
+	}
+	q.own, err = p.ownQueries(subjects)
+	if err != nil {
+		return nil, err
+	}
+	l, err := recordedLoad(cmd.Context(), subjects, q.span.Step, q.series)
+	// A warning may be why there is no load.
+	for _, warning := range q.client.Warnings {
+		cli.Note(q.notes, "Note: Prometheus warned: %s", warning)
+	}
+	return l, err
+}
+
+func (q *querier) series(ctx context.Context, s *Subject, i int) (*load.Series, error) {
+	m := &s.metrics[i]
+	for _, key := range keysOf(s.metrics, i) {
+		if query, ok := q.own[key]; ok {
+			return q.firstAnswer(ctx, m, []string{query})
+		}
+	}
+	advice := "give your own query, for the total of all pods, with " + cli.Command("--query", fullName(m)+"=PROMQL")
+	queries, err := prometheus.Queries(prometheus.Workload{Key: s.target(), Pods: s.podNames}, m, q.span.Step)
+	if err != nil {
+		return nil, fmt.Errorf("cannot build a query for %s: %w; %s", fullName(m), err, advice)
+	}
+	series, err := q.firstAnswer(ctx, m, queries)
+	if errors.Is(err, errNoValues) {
+		return nil, fmt.Errorf("%w; check the namespace, or %s", err, advice)
+	}
+	if err == nil && !m.IsResource() {
+		cli.Note(q.notes, "Note: that query assumes the adapter's usual rule for %s; if yours differs, %s", m.Name, advice)
+	}
+	return series, err
+}
+
+var errNoValues = errors.New("there are no values in Prometheus")
+
+func (q *querier) firstAnswer(ctx context.Context, m *decision.Metric, queries []string) (*load.Series, error) {
+	for _, query := range queries {
+		if q.answers[query] == nil {
+			cli.Note(q.notes, "Query for %s: %s", fullName(m), query)
+			points, err := q.client.Fetch(ctx, query, q.span)
+			if err != nil {
+				return nil, fmt.Errorf("asking Prometheus for %s: %w", fullName(m), err)
+			}
+			q.answers[query] = &load.Series{Name: fullName(m), Points: points}
+		}
+		if len(q.answers[query].Points) > 0 {
+			return q.answers[query], nil
+		}
+	}
+	return nil, fmt.Errorf("%w for %s from %s to %s", errNoValues, fullName(m), q.span.Start.Format(time.RFC3339), q.span.End.Format(time.RFC3339))
+}
