@@ -59,13 +59,7 @@ func (f Figures) section(hpa *hpav2.HorizontalPodAutoscaler, valueColumn int, no
 	l.block(0, valueColumn, top...)
 	if d != nil {
 		l.block(1, 0, append(staleness(d, hpa.Generation, now.Add(-period-grace)), summary(d, now)...)...)
-		if len(d.Metrics) > 0 {
-			l.block(1, 0, row("Proposals:"))
-			l.block(2, 0, f.withValues(metricRows(d), metrics)...)
-		}
-		if more := len(hpa.Spec.Metrics) - len(d.Metrics); len(d.Metrics) == hpav2.MaxDecisionMetrics && more > 0 {
-			l.block(2, 0, row(fmt.Sprintf("(and %d more metrics)", more)))
-		}
+		f.proposals(&l, hpa, metrics)
 	}
 	if rescales := hpa.Status.RecentRescales; len(rescales) > 0 {
 		l.block(0, 0, row("Recent rescales:"))
@@ -74,12 +68,40 @@ func (f Figures) section(hpa *hpav2.HorizontalPodAutoscaler, valueColumn int, no
 	return l.String()
 }
 
-func headline(d *hpav2.ScaleDecision, now time.Time) string {
-	outcome := fmt.Sprintf("stay at %d", d.DesiredReplicas)
-	if d.DesiredReplicas != d.CurrentReplicas {
-		outcome = fmt.Sprintf("scale %s from %d to %d", strings.ToLower(string(d.Direction)), d.CurrentReplicas, d.DesiredReplicas)
+// Reasoning returns the part of Explain that stands under the headline of a decision, which the HPA must have.
+func (f Figures) Reasoning(hpa *hpav2.HorizontalPodAutoscaler, now time.Time, metrics []hpav2.RescaleMetric) string {
+	var l lines
+	l.block(1, 0, summary(hpa.Status.LastScaleDecision, now)...)
+	f.proposals(&l, hpa, metrics)
+	return l.String()
+}
+
+func (f Figures) proposals(l *lines, hpa *hpav2.HorizontalPodAutoscaler, metrics []hpav2.RescaleMetric) {
+	d := hpa.Status.LastScaleDecision
+	if len(d.Metrics) > 0 {
+		l.block(1, 0, row("Proposals:"))
+		l.block(2, 0, f.withValues(metricRows(d), metrics)...)
 	}
-	return fmt.Sprintf("%s, %s (%s ago)", d.Reason, outcome, duration.HumanDuration(max(0, now.Sub(d.LastTransitionTime.Time))))
+	if more := len(hpa.Spec.Metrics) - len(d.Metrics); len(d.Metrics) == hpav2.MaxDecisionMetrics && more > 0 {
+		l.block(2, 0, row(fmt.Sprintf("(and %d more metrics)", more)))
+	}
+}
+
+// Move words the step from one count to another.
+func Move(from, to int32) string {
+	switch {
+	case to > from:
+		return fmt.Sprintf("scale up from %d to %d", from, to)
+	case to < from:
+		return fmt.Sprintf("scale down from %d to %d", from, to)
+	default:
+		return fmt.Sprintf("stay at %d", to)
+	}
+}
+
+func headline(d *hpav2.ScaleDecision, now time.Time) string {
+	age := duration.HumanDuration(max(0, now.Sub(d.LastTransitionTime.Time)))
+	return fmt.Sprintf("%s, %s (%s ago)", d.Reason, Move(d.CurrentReplicas, d.DesiredReplicas), age)
 }
 
 func staleness(d *hpav2.ScaleDecision, generation int64, longPast time.Time) [][]string {
