@@ -90,7 +90,11 @@ func (h *History) Advance(in *Input, r Result) {
 	switch r.Write {
 	case Applied:
 		c := h.changeOf(r.Decision, r.At)
-		h.changes = withChange(h.changes, c)
+		if in.Spec.Defaults.Stock {
+			h.changes = withChangeForgetting(h.changes, c, in.Spec)
+		} else {
+			h.changes = withChange(h.changes, c)
+		}
 		h.unrecorded = nil
 		h.counts.Add(c.at, r.Desired, in.Spec.memory())
 	case Unconfirmed:

@@ -14,7 +14,7 @@ type outage struct {
 // The count is no higher than the last recommendation before the outage, so a metric that keeps failing cannot keep
 // the count up. The scale-up window never starts again, since overload also makes metrics fail.
 func (h *History) holdAfterOutage(d *Decision, now time.Duration) (hold freshStart, found bool) {
-	if !h.outage.ongoing || 2*(now-h.outage.since) <= d.Spec.Down.Window {
+	if !h.outage.ongoing || 2*(now-h.outage.since) <= d.Spec.Down.Window || d.Spec.Defaults.Stock {
 		return freshStart{}, false
 	}
 	return freshStart{at: now, replicas: min(d.Current, h.lastRecommended), origin: FromOutage}, true

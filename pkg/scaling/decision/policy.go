@@ -11,7 +11,6 @@ import (
 
 // limitStep shortens the step from the current count to what the policies allow.
 func (d *draft) limitStep() Constraint {
-	h, now := &d.past, d.now
 	allowed := d.Desired
 	switch {
 	case d.Spec.Excludes(d.Current):
@@ -22,9 +21,9 @@ func (d *draft) limitStep() Constraint {
 			allowed = min(allowed, d.defaultLimit())
 		}
 	case d.Desired > d.Current:
-		allowed = d.Current + min(d.Desired-d.Current, h.longestStep(d.Spec.Up, d.Current, +1, now))
+		allowed = d.Current + min(d.Desired-d.Current, d.longestStep(d.Spec.Up, +1))
 	case d.Desired < d.Current && d.Spec.HasBehavior:
-		allowed = d.Current - min(d.Current-d.Desired, h.longestStep(d.Spec.Down, d.Current, -1, now))
+		allowed = d.Current - min(d.Current-d.Desired, d.longestStep(d.Spec.Down, -1))
 	}
 	return Constraint{Replicas: allowed}
 }
@@ -38,15 +37,15 @@ func (d *draft) defaultLimit() int32 {
 	return max(d.Current, 4, exact.Of(2*int64(start)).Int32())
 }
 
-// longestStep returns how far the count may move from current in the direction of sign.
-func (h *History) longestStep(rules Rules, current int32, sign int64, now time.Time) int32 {
+// longestStep returns how far the count may move in the direction of sign.
+func (d *draft) longestStep(rules Rules, sign int64) int32 {
 	if rules.Select == autoscalingv2.DisabledPolicySelect {
 		return 0
 	}
 	step := int32(math.MaxInt32)
 	for i, policy := range rules.Policies {
-		limit := h.policyLimit(policy, current, sign, now)
-		allowed := max(0, limit.Add(exact.Of(-current)).Mul(exact.Of(sign)).Int32())
+		limit := d.policyLimit(policy, sign)
+		allowed := max(0, limit.Add(exact.Of(-d.Current)).Mul(exact.Of(sign)).Int32())
 		if i == 0 || rules.Select == autoscalingv2.MinChangePolicySelect {
 			step = min(step, allowed)
 		} else {
@@ -57,16 +56,18 @@ func (h *History) longestStep(rules Rules, current int32, sign int64, now time.T
 }
 
 // policyLimit returns the furthest count that one policy allows, measured from the start of its period.
-func (h *History) policyLimit(policy autoscalingv2.HPAScalingPolicy, current int32, sign int64, now time.Time) exact.Int {
-	began := now.Add(-seconds(policy.PeriodSeconds))
-	start, hundred := h.countAt(began, current), exact.Of(100)
+func (d *draft) policyLimit(policy autoscalingv2.HPAScalingPolicy, sign int64) exact.Int {
+	began := d.now.Add(-seconds(policy.PeriodSeconds))
+	start, hundred := d.past.countAt(began, d.Current), exact.Of(100)
 	amount := exact.Of(sign * int64(policy.Value))
 	switch {
-	case sign < 0 && h.inherited.After(began):
+	case sign < 0 && d.past.inherited.After(began):
 		// The size of the earlier controller's change is not known, so it is taken to have used up the policy.
 		return start
 	case policy.Type == autoscalingv2.PodsScalingPolicy:
 		return start.Add(amount)
+	case d.Spec.Defaults.Stock:
+		return percentLimitInexactly(start, amount)
 	case sign > 0:
 		return start.Mul(hundred.Add(amount)).DivUp(hundred)
 	default:
@@ -77,8 +78,10 @@ func (h *History) policyLimit(policy autoscalingv2.HPAScalingPolicy, current int
 // countAt undoes the changes that this HPA has made since then.
 func (h *History) countAt(then time.Time, current int32) exact.Int {
 	count, after := int64(current), then.Sub(h.start)
-	for i := len(h.changes) - 1; i >= 0 && h.changes[i].at > after; i-- {
-		count -= int64(h.changes[i].delta)
+	for _, c := range h.changes {
+		if c.at > after {
+			count -= int64(c.delta)
+		}
 	}
 	return exact.Of(count)
 }

@@ -119,7 +119,7 @@ func (p Proposal) keepInDoubt(in *Input) Proposal {
 // or the surplus pods of a rollout would grow one that has room to spare.
 func (p Proposal) askInDirection(in *Input, size size, ratio exact.Ratio, replicas int32) Proposal {
 	switch {
-	case ratio.CmpOne() > 0 && replicas < in.Replicas:
+	case ratio.CmpOne() > 0 && replicas < in.Replicas && !size.stock:
 		return p.ask(ratio, replicas).keepInDoubt(in)
 	case ratio.CmpOne() < 0 && replicas > in.Replicas && size.inRollout():
 		return p.keep(in, ratio, hpav2.MetricDamped)

@@ -56,7 +56,7 @@ func (h *History) recordRecommendation(in *Input, d *Decision) {
 // or the pods of each scale-up would start the scale-up window again for the next.
 func (h *History) recordLowest(d *Decision, now time.Duration) {
 	replicas := d.Selected.Replicas
-	if slices.ContainsFunc(d.Proposals, isDampedAboveTarget) {
+	if slices.ContainsFunc(d.Proposals, isDampedAboveTarget) && !d.Spec.Defaults.Stock {
 		replicas = max(replicas, h.lastLowest)
 	}
 	h.lastLowest = replicas

@@ -15,10 +15,11 @@ type size struct {
 	spec, reported int32
 	// owned is the number of the target's own pods under OwnerReferences, and otherwise 0.
 	owned int32
+	stock bool
 }
 
 func sizeOf(in *Input, census *Census) size {
-	s := size{spec: in.Replicas, reported: max(in.Replicas, in.StatusReplicas)}
+	s := size{spec: in.Replicas, reported: max(in.Replicas, in.StatusReplicas), stock: in.Spec.Defaults.Stock}
 	if in.Spec.Strategy == hpav2.OwnerReferences {
 		s.owned = census.Counted
 	}
@@ -43,6 +44,9 @@ func (s size) awaited(serving, starting int32) int32 {
 // replicasFor returns the count that brings the serving pods to their target. Extra pods are not replicas,
 // so with them a scale-up multiplies the reported count instead.
 func (s size) replicasFor(ratio exact.Ratio, serving, awaited int32) int32 {
+	if s.stock {
+		return timesInexactly(ratio, serving)
+	}
 	if ratio.CmpOne() > 0 && s.hasExtraPods() && serving+awaited > s.reported {
 		return sharedWith(ratio, serving, awaited).Times(s.reported)
 	}

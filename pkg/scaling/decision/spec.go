@@ -23,6 +23,8 @@ type Defaults struct {
 	DownscaleWindow         time.Duration
 	CPUInitializationPeriod time.Duration
 	InitialReadinessDelay   time.Duration
+	// Stock makes a replay follow the rules of Kubernetes' own controller. No controller sets it.
+	Stock bool
 }
 
 // Spec is an HPA's spec with its defaults filled in and its quantities expanded.
@@ -217,4 +219,9 @@ func (s *Spec) worksWithoutPods() bool {
 	return slices.ContainsFunc(s.Metrics, func(m Metric) bool { return !m.NeedsPods() })
 }
 
-func (s *Spec) tolerates(ratio exact.Ratio) bool { return ratio.Near(s.Down.Tolerance, s.Up.Tolerance) }
+func (s *Spec) tolerates(ratio exact.Ratio) bool {
+	if s.Defaults.Stock {
+		return s.toleratesInexactly(ratio)
+	}
+	return ratio.Near(s.Down.Tolerance, s.Up.Tolerance)
+}

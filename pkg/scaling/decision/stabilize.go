@@ -63,7 +63,7 @@ func (d *draft) holdWithoutBehavior(down window, now time.Duration) Constraint {
 	had = max(had, d.Current)
 	unrefuted, _ := d.past.unrefuted.After(now - down.length)
 	ceiling := max(had, unrefuted, d.Desired)
-	if d.mayBeOverloaded() {
+	if d.mayBeOverloaded() || d.Spec.Defaults.Stock {
 		ceiling = math.MaxInt32
 	}
 	c := down.hold(d.Desired, ceiling, now)

@@ -110,5 +110,14 @@ func (a Int) Int32() int32 {
 	return int32(min(max(n, math.MinInt32), math.MaxInt32))
 }
 
+// Float returns the float64 that is nearest to a.
+func (a Int) Float() float64 {
+	if a.large == nil {
+		return float64(a.small)
+	}
+	nearest, _ := a.large.Float64()
+	return nearest
+}
+
 // String returns a in decimal.
 func (a Int) String() string { return a.big().String() }

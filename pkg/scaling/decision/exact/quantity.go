@@ -72,6 +72,9 @@ func RatioOf(q resource.Quantity) Ratio {
 	return r
 }
 
+// Float divides the float64s that are nearest to the terms.
+func (r Ratio) Float() float64 { return r.Num.Float() / r.Den.Float() }
+
 // CmpOne returns -1, 0 or 1 as r is less than, equal to or greater than 1.
 func (r Ratio) CmpOne() int { return r.Num.Cmp(r.Den) }
 
