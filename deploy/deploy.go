@@ -1,4 +1,4 @@
-// Package deploy embeds the rendered chart, which the local cluster installs.
+// Package deploy embeds the manifests that the local cluster installs.
 package deploy
 
 import _ "embed"
@@ -7,3 +7,8 @@ import _ "embed"
 //
 //go:embed kube-hpa.yaml
 var Manifest string
+
+// LoadHistory is the CRD and the roles with which kube-hpa's kube-controller-manager stores load histories.
+//
+//go:embed load-history.yaml
+var LoadHistory string

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Writes the archive and the three images of each architecture given, the chart, the plugin's archive for each of
-# PLUGIN_PLATFORMS with a krew manifest, then their checksums. Run it through `make release`, which sets the variables.
+# Writes the archive and the three images of each architecture given, the chart, the manifests, the plugin's archive for
+# each of PLUGIN_PLATFORMS with a krew manifest, then their checksums. Run it through `make release`, which sets the variables.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -42,11 +42,11 @@ for arch in "$@"; do
   pack "$name"
 done
 
-echo "Writing the chart and kube-hpa.yaml."
+echo "Writing the chart and the manifests."
 cp -R deploy "$stage"
 sed -i "s|^  repository: .*|  repository: $IMAGE_REPOSITORY/kube-hpa-controller|" "$stage/deploy/chart/values.yaml"
 hack/update-deploy.sh "$stage/deploy"
-cp "$stage/deploy/kube-hpa.yaml" "$release"
+cp "$stage"/deploy/{kube-hpa,load-history}.yaml "$release"
 find "$stage/deploy" -exec touch --date="@$committed" {} +
 _output/tools/helm package "$stage/deploy/chart" --destination "$release" >/dev/null
 

@@ -7,6 +7,7 @@ repo=$(cd "$(dirname "$0")/.." && pwd)
 root=${1:-$repo}
 module=github.com/kube-hpa/api
 types=$module/autoscaling/v2
+history=$module/loadhistory/v1
 
 export PATH=$repo/_output/tools:$PATH
 go -C "$repo/hack/tools" build -o "$repo/_output/tools/" tool
@@ -27,7 +28,7 @@ link_module . k8s.io/api
 link_module . k8s.io/apimachinery
 link_module "$repo/hack/tools" github.com/gogo/protobuf
 
-deepcopy-gen --output-file zz_generated.deepcopy.go "$types"
+deepcopy-gen --output-file zz_generated.deepcopy.go "$types" "$history"
 
 stock=(
   -k8s.io/apimachinery/pkg/{util/intstr,api/resource,runtime/schema,runtime,apis/meta/v1}
@@ -40,6 +41,9 @@ go-to-protobuf --go-header-file /dev/null --output-dir "$imports" --packages "$t
 openapi-gen --output-dir "$root/pkg/generated/openapi" --output-pkg github.com/kube-hpa/kube-hpa/pkg/generated/openapi \
   --output-file zz_generated.openapi.go --output-model-name-file zz_generated.model_name.go \
   --report-filename "$root/api/api-rules/violation_exceptions.list" "$types"
+# These are for hack/crd alone, so they stay out of the API server.
+openapi-gen --output-dir "$root/pkg/generated/loadhistory" --output-pkg github.com/kube-hpa/kube-hpa/pkg/generated/loadhistory \
+  --output-file zz_generated.openapi.go "$history"
 
 rm -rf client/clientset
 client-gen --clientset-name clientset --input-base "$module" --input autoscaling/v2 --prefers-protobuf \

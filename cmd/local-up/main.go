@@ -81,13 +81,23 @@ func serve(ctx context.Context, c *localcluster.Cluster, bin string) error {
 		case <-ctx.Done():
 		}
 	}()
-	if err := applyExample(ctx, c); err != nil {
+	if err := prepare(ctx, c); err != nil {
 		cancel(err)
 	} else {
 		printWelcome(c, bin)
 	}
 	<-ctx.Done()
 	return context.Cause(ctx)
+}
+
+// prepare installs what the manager needs to store load histories, which the chart has already, and then the example.
+func prepare(ctx context.Context, c *localcluster.Cluster) error {
+	if c.Controller == nil {
+		if err := c.InstallLoadHistory(ctx); err != nil {
+			return err
+		}
+	}
+	return applyExample(ctx, c)
 }
 
 func unlessInterrupted(ctx context.Context, err error) error {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"maps"
 	"regexp"
 	"strings"
 
@@ -23,28 +22,38 @@ type schema = apiextensionsv1.JSONSchemaProps
 // definitions are the schemas of the Go types, by model name.
 type definitions map[string]common.OpenAPIDefinition
 
-func rootSchema() *schema {
+// kindSchema returns the schema of a kind, whose model is among the given ones.
+func kindSchema(model string, own common.GetOpenAPIDefinitions) schema {
 	all := definitions(stock.GetOpenAPIDefinitions(reference))
-	maps.Copy(all, generated.GetOpenAPIDefinitions(reference))
-	root := all.inline(hpav2.HorizontalPodAutoscaler{}.OpenAPIModelName(), false)
+	for name, definition := range own(reference) {
+		all[modelName(name)] = definition
+	}
+	root := all.inline(modelName(model), false)
 	// The API server has its own schema for this.
 	root.Properties["metadata"] = schema{Type: "object"}
+	return root
+}
+
+func hpaSchema() schema {
+	root := kindSchema(hpav2.HorizontalPodAutoscaler{}.OpenAPIModelName(), generated.GetOpenAPIDefinitions)
 	edit(&root, "status", func(status *schema) {
 		status.Properties["columns"] = schema{
 			Description: "columns holds the text that kubectl get prints.", Type: "object", XMapType: new("atomic"),
 			AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{Schema: &schema{Type: "string"}},
 		}
 	})
-	return &root
+	return root
 }
 
-// reference takes a model name, or the Go path by which generated code refers to a type of another module.
-func reference(name string) spec.Ref {
+// modelName takes a model name, or the Go path by which generated code refers to some types.
+func modelName(name string) string {
 	if strings.Contains(name, "/") {
-		name = util.ToRESTFriendlyName(name)
+		return util.ToRESTFriendlyName(name)
 	}
-	return spec.MustCreateRef(name)
+	return name
 }
+
+func reference(name string) spec.Ref { return spec.MustCreateRef(modelName(name)) }
 
 // inline returns the schema of a type without references. The rules are for the spec alone: a status repeats
 // some of its types, and must be writable whatever the spec holds.

@@ -28,20 +28,14 @@ type ControllerOptions struct {
 	Flags []string
 }
 
-// InstallChart applies deploy/kube-hpa.yaml and waits until the custom kind is served. It leaves out the Deployment,
+// InstallChart applies deploy/kube-hpa.yaml and waits until its kinds are served. It leaves out the Deployment,
 // since no container runs here: StartController stands in for one of its pods.
 func (c *Cluster) InstallChart(ctx context.Context) error {
 	others, _, err := splitChart()
 	if err != nil {
 		return err
 	}
-	if _, err := c.APIServer.Kubectl(ctx, Ours, others, "apply", "--server-side", "--filename=-"); err != nil {
-		return err
-	}
-	return await(ctx, func(ctx context.Context) error {
-		_, err := c.APIServer.Kubectl(ctx, Ours, "", "get", "khpa")
-		return err
-	})
+	return c.install(ctx, others, "khpa,loadhistories")
 }
 
 // ChartDeployment returns the Deployment of deploy/kube-hpa.yaml.

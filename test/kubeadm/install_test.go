@@ -112,6 +112,8 @@ func (i *installation) install(t *testing.T, component string) {
 
 func (i *installation) installManager(t *testing.T) {
 	i.install(t, manager)
+	onNode(t, i.page.script(t, "Let it store load histories", 0))
+	awaitOutput(t, "kubectl auth can-i create loadhistories --as=system:serviceaccount:kube-system:horizontal-pod-autoscaler", "yes")
 }
 
 func (i *installation) upgradeWithoutPatches(t *testing.T) {

@@ -1,5 +1,5 @@
-# Deleting the CRD would delete every HPA of its kind. Helm leaves it by its annotation, and this stops kubectl delete -f,
-# which comes to the CRD before it comes to this policy.
+# Deleting a CRD would delete every HPA or load history. Helm leaves each by its annotation, and this stops kubectl delete -f,
+# which comes to the CRDs before it comes to this policy.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -12,12 +12,12 @@ spec:
     - apiGroups: [apiextensions.k8s.io]
       apiVersions: ["*"]
       resources: [customresourcedefinitions]
-      resourceNames: [horizontalpodautoscalers.autoscaling.kube-hpa.io]
+      resourceNames: [horizontalpodautoscalers.autoscaling.kube-hpa.io, loadhistories.autoscaling.kube-hpa.io]
       operations: [DELETE]
   validations:
   - expression: "false"
     reason: Forbidden
-    message: the CRD is kept, and its HPAs with it. Once kube-hpa is uninstalled, deleting the CRD again deletes them all
+    message: the CRD is kept, and its objects with it. Once kube-hpa is uninstalled, deleting the CRD again deletes them all
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -19,6 +19,10 @@ rules:
 - apiGroups: [autoscaling.kube-hpa.io]
   resources: [horizontalpodautoscalers/status]
   verbs: [update]
+# It deletes none, but the OwnerReferencesPermissionEnforcement admission plugin asks for that right when the owner changes.
+- apiGroups: [autoscaling.kube-hpa.io]
+  resources: [loadhistories]
+  verbs: [get, create, update, delete]
 # The target of a native HPA is left alone.
 - apiGroups: [autoscaling]
   resources: [horizontalpodautoscalers]

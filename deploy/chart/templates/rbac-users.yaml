@@ -8,7 +8,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [autoscaling.kube-hpa.io]
-  resources: [horizontalpodautoscalers, horizontalpodautoscalers/status]
+  resources: [horizontalpodautoscalers, horizontalpodautoscalers/status, loadhistories]
   verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -22,3 +22,6 @@ rules:
 - apiGroups: [autoscaling.kube-hpa.io]
   resources: [horizontalpodautoscalers]
   verbs: [create, update, patch, delete, deletecollection]
+- apiGroups: [autoscaling.kube-hpa.io]
+  resources: [loadhistories]
+  verbs: [delete]
