@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -17,6 +18,9 @@ var longExponent = regexp.MustCompile(`[0-9.]*[eE][-+]?[0-9]{4,}`)
 // Other text, such as a commit's hash, can look like such a quantity. So it decodes a copy in which those exponents
 // overflow an int64, which only a quantity minds.
 func RefuseCostlyQuantities(data []byte, scratch any) error {
+	if !mayHaveLongExponent(data) {
+		return nil
+	}
 	found := false
 	marked := longExponent.ReplaceAllStringFunc(string(data), func(number string) string {
 		if !exact.CostlyToParse(number) {
@@ -29,6 +33,22 @@ func RefuseCostlyQuantities(data []byte, scratch any) error {
 		return errors.New("the exponent of a quantity has too many digits")
 	}
 	return nil
+}
+
+// mayHaveLongExponent is true wherever longExponent matches. It spares most objects that slow search.
+func mayHaveLongExponent(data []byte) bool {
+	digits := 0
+	for _, c := range slices.Backward(data) {
+		switch {
+		case '0' <= c && c <= '9':
+			digits++
+		case digits >= 4 && (c == 'e' || c == 'E'):
+			return true
+		case c != '-' && c != '+':
+			digits = 0
+		}
+	}
+	return false
 }
 
 // Unmarshal is json.Unmarshal for an object that has quantities.

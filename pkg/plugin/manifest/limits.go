@@ -33,9 +33,9 @@ func (s *Set) addLimitRange(src source) error {
 	return nil
 }
 
-// Pod returns a copy of a workload's pod, with the requests that the LimitRanges of its namespace would give it.
+// Pod returns a workload's pod, with the requests that the LimitRanges of its namespace would give it.
 func (a *Applied) Pod(w *Workload) *corev1.Pod {
-	pod := w.pod.DeepCopy()
+	pod := w.pod()
 	pod.Name = w.Name
 	for _, containers := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
 		for i := range containers {

@@ -28,8 +28,9 @@ type Workload struct {
 	Selector labels.Selector
 
 	owners []observe.Key
-	// pod has the defaults that the API server gives it. It is nil while the template is still that of templateFrom.
-	pod          *corev1.Pod
+	// pod decodes the pod anew, since a decoded one takes several times the memory of its JSON.
+	// It is nil while the template is still that of templateFrom.
+	pod          func() *corev1.Pod
 	templateFrom observe.Key
 }
 
@@ -57,6 +58,25 @@ type workloadManifest struct {
 	}
 }
 
+// template returns nil if the object has none.
+func (m *workloadManifest) template() *corev1.PodTemplateSpec {
+	switch {
+	case len(m.Spec.Template.Spec.Containers) > 0:
+		return &m.Spec.Template
+	case len(m.Spec.JobTemplate.Spec.Template.Spec.Containers) > 0:
+		return &m.Spec.JobTemplate.Spec.Template
+	default:
+		return nil
+	}
+}
+
+// decodeAgain takes JSON that safejson has decoded into a T before.
+func decodeAgain[T any](data []byte) *T {
+	object := new(T)
+	_ = json.Unmarshal(data, object)
+	return object
+}
+
 // addWorkload skips an object of any other kind.
 func (s *Set) addWorkload(src source) error {
 	w := &Workload{File: src.file, Kind: src.GroupVersionKind().GroupKind(), Namespace: src.namespace, Name: src.name}
@@ -72,10 +92,8 @@ func (s *Set) addWorkload(src source) error {
 	}
 	spec := &object.Spec
 	switch {
-	case len(spec.Template.Spec.Containers) > 0:
-		w.pod = podOf(spec.Template)
-	case len(spec.JobTemplate.Spec.Template.Spec.Containers) > 0:
-		w.pod = podOf(spec.JobTemplate.Spec.Template)
+	case object.template() != nil:
+		w.pod = func() *corev1.Pod { return podOf(decodeAgain[workloadManifest](src.data).template()) }
 	case spec.WorkloadRef != nil:
 		w.templateFrom = observe.KeyOf(w.Namespace, *spec.WorkloadRef)
 	default:
@@ -98,13 +116,14 @@ func (s *Set) addPod(w *Workload, data []byte) error {
 	if ended || strings.HasPrefix(pod.Annotations["helm.sh/hook"], "test") {
 		return nil
 	}
-	w.pod = podOf(corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec})
+	w.pod = func() *corev1.Pod { return podOf(decodeAgain[corev1.PodTemplateSpec](data)) }
 	w.owners = ownerKeys(w.Namespace, pod.OwnerReferences)
 	s.workloads = append(s.workloads, w)
 	return nil
 }
 
-func podOf(template corev1.PodTemplateSpec) *corev1.Pod {
+// podOf returns a pod with the defaults that the API server gives it.
+func podOf(template *corev1.PodTemplateSpec) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: template.Labels}, Spec: template.Spec}
 	// A limit without a request becomes the request.
 	corev1defaults.SetObjectDefaults_Pod(pod)
