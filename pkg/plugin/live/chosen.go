@@ -14,11 +14,14 @@ type Group struct {
 	chosen []int
 	// natives are the namespace's native HPAs, if these are of the custom kind.
 	natives []*hpav2.HorizontalPodAutoscaler
+	// sweep is shared by all the groups, or nil.
+	sweep *sweep
 }
 
 // Open returns a namespace of which nothing has been read yet, and its chosen HPAs.
 func (g Group) Open(c *Cluster) (n *Namespace, chosen []*Autoscaler) {
 	n = c.Namespace(g.all, g.natives, len(g.chosen))
+	n.sweep = g.sweep
 	for _, i := range g.chosen {
 		chosen = append(chosen, n.Autoscalers[i])
 	}
@@ -67,5 +70,9 @@ func (c *Chosen) group(hpas []*hpav2.HorizontalPodAutoscaler, choose func(*hpav2
 				c.Groups = append(c.Groups, g)
 			}
 		}
+	}
+	sweep := newSweep(c.Groups, len(byNamespace))
+	for i := range c.Groups {
+		c.Groups[i].sweep = sweep
 	}
 }

@@ -4,13 +4,10 @@ package live
 import (
 	"context"
 	"errors"
-	"sync"
 
-	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -20,7 +17,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/pager"
 	"k8s.io/client-go/util/flowcontrol"
-	custommetrics "k8s.io/metrics/pkg/client/custom_metrics"
 
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/customkind"
@@ -43,9 +39,8 @@ type Cluster struct {
 	metadata               metadata.Interface
 	scales                 scale.ScalesGetter
 	mapper                 meta.RESTMapper
-	metrics                metricsapi.API
-	// metricsRate is shared by the three metrics APIs.
-	metricsRate *rate.Limiter
+	metrics                *metricsapi.Client
+	queries                *queries
 }
 
 // Connect sends no request yet.
@@ -56,32 +51,23 @@ func Connect(connection genericclioptions.RESTClientGetter, config *scaling.Conf
 	} else if err != nil {
 		return nil, err
 	}
-	discovery, err := connection.ToDiscoveryClient()
-	if err != nil {
-		return nil, err
-	}
 	restConfig = rest.CopyConfig(restConfig)
 	restConfig.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(apiQPS, apiQPS)
 
-	c := &Cluster{config: config, metricsRate: rate.NewLimiter(rate.Limit(metricsQPS), metricsQPS)}
-	var errs [7]error
-	c.mapper, errs[0] = connection.ToRESTMapper()
-	c.nativeHPAs, errs[1] = hpaclient.NewForConfig(restConfig)
-	c.kube, errs[2] = kubernetes.NewForConfig(restConfig)
-	c.metadata, errs[3] = metadata.NewForConfig(restConfig)
-	c.metrics, errs[4] = metricsapi.New(restConfig, metricsDiscovery{c.mapper, sync.OnceValues(custommetrics.NewAvailableAPIsGetter(discovery).PreferredVersion)})
-	c.scales, errs[5] = scale.NewForConfig(rest.CopyConfig(restConfig), c.mapper, dynamic.LegacyAPIPathResolverFunc, scale.NewDiscoveryScaleKindResolver(discovery))
-	c.customHPAs, errs[6] = customkind.NewClient(restConfig)
+	served, err := newServedAPIs(restConfig)
+	if err != nil {
+		return nil, err
+	}
+
+	c := &Cluster{config: config, mapper: served, queries: newQueries(metricsQPS, served)}
+	var errs [6]error
+	c.nativeHPAs, errs[0] = hpaclient.NewForConfig(restConfig)
+	c.kube, errs[1] = kubernetes.NewForConfig(restConfig)
+	c.metadata, errs[2] = metadata.NewForConfig(restConfig)
+	c.metrics, errs[3] = metricsapi.New(restConfig, served)
+	c.scales, errs[4] = scale.NewForConfig(rest.CopyConfig(restConfig), c.mapper, dynamic.LegacyAPIPathResolverFunc, scale.NewDiscoveryScaleKindResolver(served.client))
+	c.customHPAs, errs[5] = customkind.NewClient(restConfig)
 	return c, errors.Join(errs[:]...)
-}
-
-type metricsDiscovery struct {
-	meta.RESTMapper
-	version func() (schema.GroupVersion, error)
-}
-
-func (d metricsDiscovery) CustomMetricsVersion(string) (schema.GroupVersion, error) {
-	return d.version()
 }
 
 // Namespaces lists the names of the namespaces.
@@ -90,13 +76,17 @@ func (c *Cluster) Namespaces(ctx context.Context) (names []string, err error) {
 	return names, err
 }
 
-// each visits the items of a list, page by page.
+// each visits the items of a list, page by page. An item that is kept does not keep its page in memory.
 func each[List runtime.Object, Item any](ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error), selector string, visit func(Item)) error {
+	return eachMatching(ctx, list, metav1.ListOptions{LabelSelector: selector}, visit)
+}
+
+func eachMatching[List runtime.Object, Item any](ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error), options metav1.ListOptions, visit func(Item)) error {
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return list(ctx, options)
 	})
 	pages.PageBufferSize = 1
-	return pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: selector}, func(item runtime.Object) error {
+	return pages.EachListItemWithAlloc(ctx, options, func(item runtime.Object) error {
 		visit(item.(Item))
 		return nil
 	})

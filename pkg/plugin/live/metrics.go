@@ -2,7 +2,8 @@ package live
 
 import (
 	"context"
-	"time"
+	"errors"
+	"sync"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -10,9 +11,41 @@ import (
 
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
-const queryTimeout = 10 * time.Second
+// Read asks for all the metrics at once, so that their timeouts do not add up.
+func (s sources) Read(ctx context.Context, q *observe.Query) []decision.Reading {
+	readings, errs := make([]decision.Reading, len(q.Spec.Metrics)), make([]error, len(q.Spec.Metrics))
+	var reads sync.WaitGroup
+	for i := range readings {
+		if s.metrics && q.Wants(&q.Spec.Metrics[i]) {
+			reads.Go(func() { readings[i], errs[i] = s.read(ctx, q, i) })
+		}
+	}
+	reads.Wait()
+	for i, err := range errs {
+		if err != nil {
+			readings[i] = metricsapi.Failed(&q.Spec.Metrics[i], err)
+		}
+	}
+	if s.strategy == "" {
+		s.MetricErrors = errs
+	}
+	return readings
+}
+
+func (o *Observation) read(ctx context.Context, q *observe.Query, index int) (decision.Reading, error) {
+	m := &q.Spec.Metrics[index]
+	if m.IsResource() {
+		usage, err := o.Usage(ctx, q.Namespace, q.Selector.String())
+		return usage.Reading(q, m), err
+	}
+	if reading, found := o.reported(q, index); found {
+		return reading, nil
+	}
+	return metricsapi.ReadAdapter(ctx, o, q, m)
+}
 
 // valuesQuery identifies a query to an adapter.
 type valuesQuery struct {
@@ -28,58 +61,67 @@ func (o *Observation) Values(ctx context.Context, namespace, podSelector string,
 	if m.Object != nil {
 		key.kind, key.object = schema.FromAPIVersionAndKind(m.Object.APIVersion, m.Object.Kind).GroupKind(), m.Object.Name
 	}
+	api := n.queries.custom
+	if m.Type == autoscalingv2.ExternalMetricSourceType {
+		api = n.queries.external
+	}
 	values, err := n.values.get(key, func() ([]metricsapi.Value, error) {
-		return query(ctx, n.Cluster, func(ctx context.Context) ([]metricsapi.Value, error) {
+		return query(ctx, api, func(ctx context.Context) ([]metricsapi.Value, error) {
 			return n.metrics.Values(ctx, namespace, podSelector, m)
 		})
 	})
-	o.noteRefusal(err)
+	o.noteUnreadMetrics(err)
 	return values, err
 }
 
-// Usage implements metricsapi.API for the target's selector. It asks by that selector if the namespace's list is of
-// no use, unless the error is one that every HPA's own query would get too.
+// Usage implements metricsapi.API for the target's selector. It takes the widest list that is of use: the cluster's,
+// the namespace's, or that of the selector. An error that the next would get too ends the search.
 func (o *Observation) Usage(ctx context.Context, _, podSelector string) (usage metricsapi.Usage, err error) {
-	defer func() { o.noteRefusal(err) }()
-	if !o.namespace.whole {
-		return o.namespace.listUsage(ctx, podSelector)
+	defer func() { o.noteUnreadMetrics(err) }()
+	n := o.namespace
+	if n.sweep != nil {
+		all, err := n.sweep.usage.get(struct{}{}, func() (map[string]metricsapi.Usage, error) {
+			return query(ctx, n.queries.resource, n.metrics.UsageByNamespace)
+		})
+		if own, settled := o.shareOf(all[n.name], err); settled {
+			return own, err
+		}
 	}
-	all, err := o.namespace.listUsage(ctx, "")
-	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err) {
-		return nil, err
+	if n.whole {
+		all, err := n.listUsage(ctx, "")
+		if own, settled := o.shareOf(all, err); settled || apierrors.IsForbidden(err) {
+			return own, err
+		}
 	}
-	own, pods := metricsapi.Usage{}, make([]decision.Pod, len(o.Pods))
+	return n.listUsage(ctx, podSelector)
+}
+
+// shareOf returns the usage of the HPA's pods in a wider list, and whether a narrower one would add nothing.
+func (o *Observation) shareOf(all metricsapi.Usage, err error) (own metricsapi.Usage, settled bool) {
+	if err != nil {
+		return nil, apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err)
+	}
+	own = metricsapi.Usage{}
+	pods := make([]decision.Pod, len(o.Pods))
 	for i, pod := range o.Pods {
 		pods[i].PodState = &pod.PodState
 		if item, listed := all[pod.Name]; listed {
 			own[pod.Name] = item
 		}
 	}
-	shared := metricsapi.UsageAnswer{Usage: own, Err: err, Shared: true}
-	if shared.NeedsOwnQuery(pods) {
-		return o.namespace.listUsage(ctx, podSelector)
-	}
-	return own, nil
+	return own, own.Covers(pods)
 }
 
-// noteRefusal tells what this user may not read from a metric that fails the manager too.
-func (o *Observation) noteRefusal(err error) {
-	if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
+func (o *Observation) noteUnreadMetrics(err error) {
+	if errors.As(err, new(*UnreadError)) {
 		o.noteUnread("metrics", err)
 	}
 }
 
 func (n *Namespace) listUsage(ctx context.Context, podSelector string) (metricsapi.Usage, error) {
 	return n.usage.get(podSelector, func() (metricsapi.Usage, error) {
-		return query(ctx, n.Cluster, func(ctx context.Context) (metricsapi.Usage, error) { return n.metrics.Usage(ctx, n.name, podSelector) })
+		return query(ctx, n.queries.resource, func(ctx context.Context) (metricsapi.Usage, error) {
+			return n.metrics.Usage(ctx, n.name, podSelector)
+		})
 	})
-}
-
-func query[Answer any](ctx context.Context, c *Cluster, ask func(context.Context) (Answer, error)) (none Answer, err error) {
-	if err := c.metricsRate.Wait(ctx); err != nil {
-		return none, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	return ask(ctx)
 }

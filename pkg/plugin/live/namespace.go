@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -31,17 +33,20 @@ type Namespace struct {
 	*Cluster
 	name string
 	// whole is set if pods and their usage are listed once for all HPAs, and not by each one's selector.
-	whole       bool
+	whole bool
+	// sweep is nil unless many namespaces are read.
+	sweep       *sweep
 	Autoscalers []*Autoscaler
 	byName      map[string]*Autoscaler
 
-	workloads memo[*observe.Kind, map[string]*observe.Scale]
+	workloads memo[*observe.Kind, map[string]runtime.Object]
 	targets   memo[*Autoscaler, observe.Target]
 	claims    memo[bool, *observe.ClaimIndex]
 	owners    memo[schema.GroupKind, map[types.UID][]observe.Ref]
 	pods      memo[string, *podList]
 	usage     memo[string, metricsapi.Usage]
 	values    memo[valuesQuery, []metricsapi.Value]
+	events    memo[string, []*corev1.Event]
 }
 
 // Namespace takes all the HPAs of one kind in one namespace, the native ones to which they yield,

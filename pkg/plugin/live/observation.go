@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
@@ -19,10 +21,14 @@ type Observation struct {
 	Input *decision.Input
 	// Target has no Scale if it could not be read.
 	Target observe.Target
+	// Workload is a target of a built-in kind without its pod template. It is nil if only the scale was read.
+	Workload runtime.Object
 	// Pods match the target's selector, whether or not a metric needs them.
 	Pods      []Pod
 	Neighbors []Neighbor
-	// Unread says what this user could not read, though the manager may. It is not the HPA's fault.
+	// MetricErrors has the error of each metric's query, or nil. One that is an *UnreadError says nothing about the HPA.
+	MetricErrors []error
+	// Unread says what the plugin could not read, though the manager may. It is not the HPA's fault.
 	Unread []string
 	// Incomplete is set if Input lacks some of that, so that the manager may decide otherwise.
 	Incomplete bool
@@ -30,11 +36,23 @@ type Observation struct {
 	PodsUnread bool
 
 	namespace *Namespace
+	// trustsStatus is set if the values in the status may stand in for queries to adapters.
+	trustsStatus bool
+	// notes guards Unread and Incomplete while the metrics are read.
+	notes sync.Mutex
 }
 
 // Observe reads what the manager would read for an HPA of the namespace.
 func (n *Namespace) Observe(ctx context.Context, a *Autoscaler) *Observation {
 	o := n.locate(ctx, a)
+	o.Input = o.input(ctx, sources{Observation: o, metrics: true})
+	return o
+}
+
+// ObserveQuickly is Observe, except that it asks no adapter for a value that the HPA's status gives.
+func (n *Namespace) ObserveQuickly(ctx context.Context, a *Autoscaler) *Observation {
+	o := n.locate(ctx, a)
+	o.trustsStatus = true
 	o.Input = o.input(ctx, sources{Observation: o, metrics: true})
 	return o
 }
@@ -52,12 +70,13 @@ func (o *Observation) InputUnder(ctx context.Context, strategy hpav2.SelectionSt
 }
 
 func (n *Namespace) locate(ctx context.Context, a *Autoscaler) *Observation {
-	o := &Observation{Autoscaler: a, namespace: n}
+	o := &Observation{Autoscaler: a, namespace: n, MetricErrors: make([]error, len(a.Settings.Spec.Metrics))}
 	var err error
 	o.Target, err = n.target(ctx, a)
 	if err != nil && !missing(a, err) {
 		o.noteUnread("a target", err)
 	}
+	o.Workload = n.workload(ctx, o.Target.Scale)
 	if o.Target.Selector != nil {
 		o.Pods, err = n.selectPods(ctx, o.Target.Selector)
 		if err != nil {
@@ -81,6 +100,8 @@ func (o *Observation) input(ctx context.Context, s sources) *decision.Input {
 }
 
 func (o *Observation) noteUnread(what string, err error) {
+	o.notes.Lock()
+	defer o.notes.Unlock()
 	o.Incomplete = true
 	note := fmt.Sprintf("cannot read %s: %s", what, plaintext.Clean(err.Error(), 2*plaintext.ForeignLimit))
 	if !slices.Contains(o.Unread, note) {
@@ -127,26 +148,4 @@ func (s sources) OwnersOf(ctx context.Context, _ string, owner observe.Ref, _ ti
 		s.Incomplete = incomplete
 	}
 	return refs[owner.UID], err
-}
-
-func (s sources) Read(ctx context.Context, q *observe.Query) []decision.Reading {
-	readings := make([]decision.Reading, len(q.Spec.Metrics))
-	for i := range readings {
-		m := &q.Spec.Metrics[i]
-		if !s.metrics || !q.Wants(m) {
-			continue
-		}
-		var err error
-		if m.IsResource() {
-			var usage metricsapi.Usage
-			usage, err = s.Usage(ctx, q.Namespace, q.Selector.String())
-			readings[i] = usage.Reading(q, m)
-		} else {
-			readings[i], err = metricsapi.ReadAdapter(ctx, s.Observation, q, m)
-		}
-		if err != nil {
-			readings[i] = metricsapi.Failed(m, err)
-		}
-	}
-	return readings
 }

@@ -2,12 +2,9 @@
 package why
 
 import (
-	"cmp"
-	"fmt"
-	"strings"
+	"context"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -19,6 +16,7 @@ type options struct {
 	choice  *live.Choice
 	manager *cli.Manager
 	output  cli.Output
+	watch   cli.Watch
 	fresh   bool
 }
 
@@ -54,59 +52,50 @@ A name that both kinds have means both. Write hpa/NAME or khpa/NAME for one.`,
   # Decide now, for a manager that has another tolerance
   kubectl hpa why web --fresh --tolerance=0.05
 
+  # Explain it again whenever its decision changes
+  kubectl hpa why web --watch
+
   # Print the decision for a script
   kubectl hpa why web -o json`,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			o.choice.Names = names
-			return o.run(cmd)
+			if err := o.manager.Complete(); err != nil {
+				return err
+			}
+			printer := newPrinter(cmd, o)
+			return o.watch.Run(cmd, func(ctx context.Context) error { return o.look(ctx, cmd, printer) })
 		},
 	}
 	o.choice, o.manager = live.NewChoice(cmd, connection), cli.NewManager(cmd.Flags())
 	o.output.AddFlag(cmd)
+	o.watch.AddFlags(cmd)
 	cmd.Flags().BoolVar(&o.fresh, "fresh", false, "Observe and decide now, even if a current decision is stored")
 	return cmd
 }
 
-func (o *options) run(cmd *cobra.Command) error {
-	if err := o.manager.Complete(); err != nil {
-		return err
-	}
+// look explains the chosen HPAs as they are now.
+func (o *options) look(ctx context.Context, cmd *cobra.Command, printer *printer) error {
 	cluster, err := live.Connect(o.choice.Connection, &o.manager.Config, live.DefaultMetricsQPS)
 	if err != nil {
 		return err
 	}
-	chosen, err := o.choice.Resolve(cmd.Context(), cluster)
+	progress := cli.NewProgress(cmd.ErrOrStderr(), "Reading HPAs", 0)
+	defer progress.Stop()
+	chosen, err := o.choice.Resolve(ctx, cluster)
 	if err != nil {
 		return err
 	}
-	if chosen.Count == 0 {
-		cli.Note(cmd.ErrOrStderr(), "No HPAs found in %s.", o.choice.Place())
+	visit := func(ctx context.Context, namespace *live.Namespace, a *live.Autoscaler) entry {
+		return printer.render(o.explain(ctx, namespace, a))
 	}
-
-	list, unread, assumed := List{Items: []Item{}}, sets.New(chosen.Unread...), false
-	var texts []string
-	for _, group := range chosen.Groups {
-		namespace, autoscalers := group.Open(cluster)
-		for _, a := range autoscalers {
-			e := o.explain(cmd.Context(), namespace, a)
-			list.Items = append(list.Items, Item{cmp.Or(a.APIVersion, hpav2.SchemeGroupVersion.String()), a.Namespace, a.Name, e.shown.Status.LastScaleDecision})
-			texts = append(texts, e.text())
-			unread.Insert(e.Unread...)
-			assumed = assumed || !e.stored
-		}
+	printer.begin(chosen)
+	err = live.Survey(ctx, cluster, chosen, progress, visit, func(e entry) (err error) {
+		progress.Above(func() { err = printer.add(e) })
+		return err
+	})
+	if err != nil {
+		return err
 	}
-	for _, note := range sets.List(unread) {
-		cli.Note(cmd.ErrOrStderr(), "Warning: %s", note)
-	}
-	if assumption := fmt.Sprintf("Assumed of the manager: %s.", o.manager); assumed && o.output == "" {
-		texts = append(texts, assumption+"\n")
-	} else if assumed {
-		cli.Note(cmd.ErrOrStderr(), "%s", assumption)
-	}
-
-	text := func() string { return strings.Join(texts, "\n") }
-	if len(o.choice.Names) == 1 && len(list.Items) == 1 {
-		return o.output.Print(cmd.OutOrStdout(), list.Items[0].Decision, text)
-	}
-	return o.output.Print(cmd.OutOrStdout(), list, text)
+	progress.Stop()
+	return printer.end()
 }

@@ -41,15 +41,15 @@ type Discovery interface {
 	CustomMetricsVersion(missed string) (schema.GroupVersion, error)
 }
 
-// client builds and decodes the requests itself. The clients of k8s.io/metrics cannot be canceled, read an item without
+// Client builds and decodes the requests itself. The clients of k8s.io/metrics cannot be canceled, read an item without
 // a value as zero, fail a whole list for one bad value, and can take minutes to parse another.
-type client struct {
+type Client struct {
 	rest      rest.Interface
 	discovery Discovery
 }
 
 // New returns the metrics APIs of a cluster. The caller limits the rate and the duration of requests.
-func New(config *rest.Config, discovery Discovery) (API, error) {
+func New(config *rest.Config, discovery Discovery) (*Client, error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.RateLimiter = -1, nil
 	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
@@ -58,7 +58,7 @@ func New(config *rest.Config, discovery Discovery) (API, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &client{rest: metrics.RESTClient(), discovery: discovery}, nil
+	return &Client{rest: metrics.RESTClient(), discovery: discovery}, nil
 }
 
 // truncateErrors bounds the body of a failed request, which client-go reads whole.
@@ -73,7 +73,8 @@ func truncateErrors(request *http.Request, next http.RoundTripper) (*http.Respon
 	return response, err
 }
 
-func (c *client) Usage(ctx context.Context, namespace, podSelector string) (Usage, error) {
+// Usage implements API.
+func (c *Client) Usage(ctx context.Context, namespace, podSelector string) (Usage, error) {
 	var list usageList
 	if err := get(ctx, withSelector(c.rest.Get().Namespace(namespace).Resource("pods"), "labelSelector", podSelector), &list); err != nil {
 		return nil, err
@@ -81,7 +82,8 @@ func (c *client) Usage(ctx context.Context, namespace, podSelector string) (Usag
 	return list.usage()
 }
 
-func (c *client) Values(ctx context.Context, namespace, podSelector string, m *decision.Metric) ([]Value, error) {
+// Values implements API.
+func (c *Client) Values(ctx context.Context, namespace, podSelector string, m *decision.Metric) ([]Value, error) {
 	var list valueList
 	var err error
 	if isExternal(m) {
@@ -97,7 +99,7 @@ func (c *client) Values(ctx context.Context, namespace, podSelector string, m *d
 }
 
 // getCustom asks again if a 404 turns out to mean that the API has moved to another version.
-func (c *client) getCustom(ctx context.Context, namespace, podSelector string, m *decision.Metric, list *valueList) error {
+func (c *Client) getCustom(ctx context.Context, namespace, podSelector string, m *decision.Metric, list *valueList) error {
 	ask := func(version schema.GroupVersion) error {
 		request, err := c.customRequest(version, namespace, podSelector, m)
 		if err != nil {
@@ -119,7 +121,7 @@ func (c *client) getCustom(ctx context.Context, namespace, podSelector string, m
 	return err
 }
 
-func (c *client) customRequest(version schema.GroupVersion, namespace, podSelector string, m *decision.Metric) (*rest.Request, error) {
+func (c *Client) customRequest(version schema.GroupVersion, namespace, podSelector string, m *decision.Metric) (*rest.Request, error) {
 	request := withSelector(c.rest.Get().Namespace(namespace).AbsPath("apis", version.String()), "metricLabelSelector", m.Selector.String())
 	if m.PerPod() {
 		return withSelector(request.Resource("pods").Name("*").SubResource(m.Name), "labelSelector", podSelector), nil

@@ -55,10 +55,19 @@ type usageList struct {
 		Metadata struct {
 			Name string `json:"name"`
 		} `json:"metadata"`
-		Timestamp  time.Time        `json:"timestamp"`
-		Window     metav1.Duration  `json:"window"`
-		Containers []ContainerUsage `json:"containers"`
+		usageItem
 	} `json:"items"`
+}
+
+// usageItem is a PodMetrics without its metadata.
+type usageItem struct {
+	Timestamp  time.Time        `json:"timestamp"`
+	Window     metav1.Duration  `json:"window"`
+	Containers []ContainerUsage `json:"containers"`
+}
+
+func (i *usageItem) podUsage() PodUsage {
+	return PodUsage{Since: i.Timestamp.Add(-i.Window.Duration), Containers: i.Containers}
 }
 
 func (l *usageList) usage() (Usage, error) {
@@ -67,7 +76,7 @@ func (l *usageList) usage() (Usage, error) {
 	}
 	usage := make(Usage, len(l.Items))
 	for _, item := range l.Items {
-		usage[item.Metadata.Name] = PodUsage{Since: item.Timestamp.Add(-item.Window.Duration), Containers: item.Containers}
+		usage[item.Metadata.Name] = item.podUsage()
 	}
 	return usage, nil
 }

@@ -26,31 +26,46 @@ import (
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
 
-const benchHPAs, benchNamespaces, benchPods = 5000, 100, 3
+const benchPods = 3
 
-// BenchmarkCheckAll runs check -A on a cluster of its own, with an empty discovery cache each time.
-func BenchmarkCheckAll(b *testing.B) {
+// BenchmarkAllNamespaces runs check -A and top -A on 5,000 HPAs, in few large namespaces and in many small ones.
+func BenchmarkAllNamespaces(b *testing.B) {
+	for _, namespaces := range []int{5, 100, 5000} {
+		b.Run(fmt.Sprint("namespaces=", namespaces), func(b *testing.B) {
+			c := seededCluster(b, 5000, namespaces)
+			b.Run("check", func(b *testing.B) { measure(b, c, "No findings in 5,000 HPAs.\n", "check", "-A") })
+			b.Run("top", func(b *testing.B) { measure(b, c, " web-4999 ", "top", "-A") })
+		})
+	}
+}
+
+// seededCluster starts a cluster with healthy HPAs, web-0 and so on, which are dealt out to the namespaces ns-0 and so on.
+func seededCluster(b *testing.B, hpas, namespaces int) *localcluster.Cluster {
 	c := clustertest.Start(b, stockCluster)
-	seed(b, c)
+	seed(b, c, hpas, namespaces)
 	// The last pod shows that the API server and the adapter have caught up.
 	clustertest.Eventually(b, func() error {
-		body, err := c.APIServer.Get(b.Context(), fmt.Sprintf("/apis/metrics.k8s.io/v1beta1/namespaces/ns-%d/pods", (benchHPAs-1)%benchNamespaces))
-		if last := fmt.Sprintf("web-%d-%d", benchHPAs-1, benchPods-1); err != nil || !bytes.Contains(body, []byte(last)) {
+		body, err := c.APIServer.Get(b.Context(), fmt.Sprintf("/apis/metrics.k8s.io/v1beta1/namespaces/ns-%d/pods", (hpas-1)%namespaces))
+		if last := fmt.Sprintf("web-%d-%d", hpas-1, benchPods-1); err != nil || !bytes.Contains(body, []byte(last)) {
 			return fmt.Errorf("no sample of %s: %w", last, err)
 		}
 		return nil
 	})
+	return c
+}
 
+// measure runs the plugin, which must succeed and print what is wanted.
+func measure(b *testing.B, c *localcluster.Cluster, want string, args ...string) {
 	var peak int
 	var cpu time.Duration
 	for b.Loop() {
 		var output bytes.Buffer
-		cmd := exec.CommandContext(b.Context(), must(localcluster.Binary(localcluster.Ours, "kubectl-hpa"))(b),
-			"check", "-A", "--kubeconfig", c.Kubeconfig, "--cache-dir", b.TempDir())
+		cmd := exec.CommandContext(b.Context(), must(localcluster.Binary(localcluster.Ours, "kubectl-hpa"))(b), args...)
+		cmd.Env = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + b.TempDir()}
 		cmd.Stdout, cmd.Stderr = &output, &output
 		clustertest.Must(b, cmd.Start())
 		peak = max(peak, peakKiB(cmd.Process.Pid))
-		if err := cmd.Wait(); err != nil || output.String() != "No findings in 5,000 HPAs.\n" {
+		if err := cmd.Wait(); err != nil || !strings.Contains(output.String(), want) {
 			b.Fatalf("%v: %.2000s", err, &output)
 		}
 		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
@@ -72,15 +87,15 @@ func peakKiB(pid int) (peak int) {
 }
 
 // seed writes to etcd, since 30,000 objects would take minutes through the API.
-func seed(b *testing.B, c *localcluster.Cluster) {
+func seed(b *testing.B, c *localcluster.Cluster, hpas, namespaces int) {
 	store := must(etcd.New(etcd.Config{Endpoints: []string{c.EtcdEndpoint}, Context: b.Context()}))(b)
 	defer func() { _ = store.Close() }()
 	codec := scheme.Codecs.EncoderForVersion(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme),
 		schema.GroupVersions{corev1.SchemeGroupVersion, appsv1.SchemeGroupVersion, autoscalingv2.SchemeGroupVersion})
 	var puts errgroup.Group
 	puts.SetLimit(32)
-	for i := range benchHPAs {
-		namespace, name := fmt.Sprint("ns-", i%benchNamespaces), fmt.Sprint("web-", i)
+	for i := range hpas {
+		namespace, name := fmt.Sprint("ns-", i%namespaces), fmt.Sprint("web-", i)
 		meta := func(name string, owners []metav1.OwnerReference) metav1.ObjectMeta {
 			return metav1.ObjectMeta{Namespace: namespace, Name: name, UID: uuid.NewUUID(), OwnerReferences: owners}
 		}

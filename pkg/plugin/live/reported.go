@@ -1,0 +1,57 @@
+package live
+
+import (
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/utils/ptr"
+
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
+)
+
+// reported returns the reading that an adapter's metric must have had, by its value in the status.
+func (o *Observation) reported(q *observe.Query, index int) (reading decision.Reading, found bool) {
+	if !o.trustsStatus || !o.isSettled() || len(o.Status.CurrentMetrics) != len(q.Spec.Metrics) {
+		return reading, false
+	}
+	m, status := &q.Spec.Metrics[index], &o.Status.CurrentMetrics[index]
+	current := explain.CurrentValue(status)
+	if current == nil || !describes(status, m) {
+		return reading, false
+	}
+	switch isValue := m.TargetType == autoscalingv2.ValueMetricType; {
+	case isValue && current.Value != nil:
+		reading.Value = exact.Milli(*current.Value)
+	case isValue || current.AverageValue == nil:
+		return reading, false
+	case m.PerPod():
+		reading.Samples = map[string]decision.Sample{}
+		for _, pod := range q.Pods {
+			reading.Samples[pod.Name] = decision.Sample{Value: exact.Milli(*current.AverageValue)}
+		}
+	default:
+		reading.Value = exact.Milli(*current.AverageValue).Mul(exact.Of(o.Status.CurrentReplicas))
+	}
+	return reading, true
+}
+
+// isSettled reports whether the status is of this spec and this count. Otherwise it is not known what its averages were divided by.
+func (o *Observation) isSettled() bool {
+	status, scale := &o.Status, o.Target.Scale
+	return ptr.Deref(status.ObservedGeneration, o.Generation) == o.Generation && scale.Replicas > 0 &&
+		scale.StatusReplicas == scale.Replicas && status.CurrentReplicas == scale.Replicas && status.DesiredReplicas == scale.Replicas
+}
+
+func describes(status *autoscalingv2.MetricStatus, m *decision.Metric) bool {
+	switch {
+	case status.Type != m.Type:
+		return false
+	case status.Pods != nil:
+		return status.Pods.Metric.Name == m.Name
+	case status.Object != nil:
+		return status.Object.Metric.Name == m.Name
+	default:
+		return status.External != nil && status.External.Metric.Name == m.Name
+	}
+}
