@@ -14,6 +14,7 @@ type Group struct {
 	chosen []int
 	// natives are the namespace's native HPAs, if these are of the custom kind.
 	natives []*hpav2.HorizontalPodAutoscaler
+	runner  Runner
 	// sweep is shared by all the groups, or nil.
 	sweep *sweep
 }
@@ -22,6 +23,9 @@ type Group struct {
 func (g Group) Open(c *Cluster) (n *Namespace, chosen []*Autoscaler) {
 	n = c.Namespace(g.all, g.natives, len(g.chosen))
 	n.sweep = g.sweep
+	for _, a := range n.Autoscalers {
+		a.Runner = g.runner
+	}
 	for _, i := range g.chosen {
 		chosen = append(chosen, n.Autoscalers[i])
 	}
@@ -47,12 +51,13 @@ func (c *Chosen) HPAs() (hpas []*hpav2.HorizontalPodAutoscaler) {
 }
 
 func (c *Chosen) group(hpas []*hpav2.HorizontalPodAutoscaler, choose func(*hpav2.HorizontalPodAutoscaler) bool) {
+	nativeRunner := RunnerOf(slices.DeleteFunc(slices.Clone(hpas), customkind.Is))
 	byNamespace := map[string][]*hpav2.HorizontalPodAutoscaler{}
 	for _, hpa := range hpas {
 		byNamespace[hpa.Namespace] = append(byNamespace[hpa.Namespace], hpa)
 	}
 	for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
-		var native, custom Group
+		native, custom := Group{runner: nativeRunner}, Group{runner: KubeHPA}
 		for _, hpa := range byNamespace[namespace] {
 			g := &native
 			if customkind.Is(hpa) {

@@ -26,6 +26,7 @@ const concurrentScaleReads = 8
 type Autoscaler struct {
 	*hpav2.HorizontalPodAutoscaler
 	Settings *scaling.Settings
+	Runner   Runner
 }
 
 // Namespace is what has been read of one namespace. Its methods may be called concurrently.
@@ -59,7 +60,7 @@ func (c *Cluster) Namespace(hpas, natives []*hpav2.HorizontalPodAutoscaler, obse
 	}
 	for _, hpa := range hpas {
 		settings := c.config.Settings(hpa, time.Now())
-		a := &Autoscaler{hpa, settings.Beside(incumbents[settings.Claim.Target])}
+		a := &Autoscaler{HorizontalPodAutoscaler: hpa, Settings: settings.Beside(incumbents[settings.Claim.Target])}
 		n.Autoscalers = append(n.Autoscalers, a)
 		n.byName[a.Name] = a
 	}
