@@ -76,6 +76,9 @@ type scenario struct {
 	// A pod is pending for Pending, and then takes Startup to become ready, during which it uses StartupCPU.
 	Pending, Startup time.Duration
 	StartupCPU       float64
+	// A pod of the new revision shows Burn on top of its load, for BurnFor after it is ready.
+	Burn    float64
+	BurnFor time.Duration
 	// Limit is the most that a pod's sample can show, whatever its load.
 	Limit float64
 

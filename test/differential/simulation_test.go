@@ -104,6 +104,10 @@ func (d *deployment) scrape(w *world) {
 		if d.serves(r) {
 			load = perPod
 		}
+		// A sample is of the last interval.
+		if r.revision == newRevision && d.BurnFor > 0 && d.now < r.ready+d.BurnFor+scrapeInterval {
+			load += d.Burn
+		}
 		cpu := load
 		if d.isReady(r) {
 			w.values[string(requestsSignal)] = append(w.values[string(requestsSignal)], metricsapi.Value{Object: r.name, Quantity: milli(load)})

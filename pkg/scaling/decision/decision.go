@@ -71,6 +71,9 @@ type Proposal struct {
 	Unready, Missing int32
 	// Restarted is the number of pods for whose restarted containers a scale-down waits.
 	Restarted int32
+	// Warming is the number of pods whose sample falls in Spec.WarmUp. Value leaves them out, unless they are all there is.
+	Warming    int32
+	AllWarming bool
 }
 
 // Valid reports whether the metric proposes a count.

@@ -59,11 +59,14 @@ type groups struct {
 	restarted, partial int32
 
 	measured tally
+	// warming are the pods whose sample falls in the spec's warm-up. noWarmPod is set if no other pod serves.
+	warming   []tally
+	noWarmPod bool
 	// revisions divides the measured pods. It is nil outside a rollout.
 	revisions revisions
 	// missing pods have no sample, and are taken to be busy. mayServe are those of them that are not known to be unready.
 	missing, mayServe tally
-	// unready is the number of pods that are pending or warming up.
+	// unready is the number of pods that are pending or, for CPU, still starting.
 	// starting has the requests of those, and of the missing pods that are not ready.
 	unready  int32
 	starting []podRequests
@@ -85,6 +88,7 @@ func (g *groups) fill(in *Input, m *Metric, samples map[string]Sample) {
 	if g.size.inRollout() {
 		g.revisions = revisions{}
 	}
+	g.noWarmPod = lacksWarmPod(in, m, samples)
 	for _, pod := range in.Pods {
 		if pod.Counts(in.Spec.Strategy) || pod.ownerUnknown(in.Spec.Strategy) {
 			g.add(in, m, pod, samples)
@@ -118,6 +122,8 @@ func (g *groups) add(in *Input, m *Metric, pod Pod, samples map[string]Sample) {
 		g.addMayServe(busy(m, request).times(pods))
 	case pod.Phase == corev1.PodPending, sampledCPU && pod.warmingUp(sample, in.Now, in.Spec.Defaults):
 		g.addUnready(pods, request)
+	case sampled && g.isWarming(in, m, pod, sample):
+		g.warming = append(g.warming, tally{pods, sample.Value, request.Mul(exact.Of(pods))})
 	case sampledCPU && !g.countDoubtful && pod.restarting(m, sample, in.Now, in.Spec.Defaults):
 		g.restarted += pods
 		g.addUnready(pods, request)

@@ -21,7 +21,7 @@ func proposePerPod(in *Input, census *Census, m *Metric, reading *Reading) Propo
 	}
 	withDoubtful := groups{size: g.size, countDoubtful: true}
 	all := withDoubtful.propose(in, m, reading)
-	mayBeOverloaded := !trusted.Valid() || trusted.Above || trusted.ByRevision || g.partial > 0
+	mayBeOverloaded := !trusted.Valid() || trusted.AllWarming || trusted.Above || trusted.ByRevision || g.partial > 0
 
 	switch {
 	case !all.Valid():
@@ -47,8 +47,11 @@ func proposePerPod(in *Input, census *Census, m *Metric, reading *Reading) Propo
 // propose fills the empty groups, and decides from them.
 func (g *groups) propose(in *Input, m *Metric, reading *Reading) Proposal {
 	g.fill(in, m, reading.Samples)
-	measured := g.measured
-	p := Proposal{Unready: g.unready, Missing: g.missing.pods + g.unverifiedWithoutRequest}
+	measured, warming := g.measured, sum(g.warming)
+	if measured.pods == 0 {
+		measured = warming
+	}
+	p := Proposal{Unready: g.unready, Missing: g.missing.pods + g.unverifiedWithoutRequest, Warming: warming.pods}
 	switch {
 	case g.requestProblem != "" && g.withoutRequest.Ownership == NotOwned:
 		return invalid(hpav2.MetricMissingRequest, g.requestProblem+", which the target does not own; selectionStrategy: OwnerReferences would leave it out")
@@ -71,6 +74,9 @@ func (g *groups) propose(in *Input, m *Metric, reading *Reading) Proposal {
 	if m.TargetType == autoscalingv2.UtilizationMetricType {
 		p.Utilization = ratio.Num.Int32()
 	}
+	if g.measured.pods == 0 {
+		return p.whileAllWarm(in, ratio)
+	}
 	p = g.byAverage(p, in, m, ratio)
 	if needed := g.revisionsNeed(in.Spec, m); needed > max(p.Replicas, in.Replicas) {
 		p = p.ask(ratio, needed)
@@ -82,10 +88,10 @@ func (g *groups) propose(in *Input, m *Metric, reading *Reading) Proposal {
 // byAverage completes p from the ratio of all the measured pods.
 func (g *groups) byAverage(p Proposal, in *Input, m *Metric, ratio exact.Ratio) Proposal {
 	switch {
-	case ratio.CmpOne() > 0 && p.Unready+p.Missing > 0:
-		return g.damped(p, in, m, g.measured.plus(g.awaited()).plus(g.mayServe.idle()))
-	case ratio.CmpOne() < 0 && p.Missing > 0:
-		return g.damped(p, in, m, g.measured.plus(g.missing))
+	case ratio.CmpOne() > 0 && p.Unready+p.Missing+p.Warming > 0:
+		return g.damped(p, in, m, g.measured.plus(g.warmingInScaleUp()).plus(g.awaited()).plus(g.mayServe.idle()))
+	case ratio.CmpOne() < 0 && p.Missing+p.Warming > 0:
+		return g.damped(p, in, m, g.measured.plus(g.warmingInScaleDown(m)).plus(g.missing))
 	case in.Spec.tolerates(ratio):
 		return p.keep(in, ratio, hpav2.MetricWithinTolerance)
 	default:

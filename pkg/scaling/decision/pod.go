@@ -36,7 +36,9 @@ type PodState struct {
 	Name string
 	// Finished is set for a pod that has succeeded, has failed or is terminating.
 	Finished bool
-	Phase    corev1.PodPhase
+	// PreviousRun is how many seconds the container that started last had run before it was restarted, or 0 if it never was.
+	PreviousRun int32
+	Phase       corev1.PodPhase
 	// Ready is the status of the Ready condition, or empty if there is none.
 	Ready corev1.ConditionStatus
 	// Started and ReadyChanged are zero if they are not reported.

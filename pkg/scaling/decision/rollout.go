@@ -74,7 +74,7 @@ func (g *groups) awaitedCount() int32 {
 	for _, starting := range g.starting {
 		pods += starting.pods
 	}
-	return g.size.awaited(g.measured.pods, pods)
+	return g.size.awaited(g.serving(), pods)
 }
 
 // revisions sums the measured pods of each controller.
@@ -90,7 +90,7 @@ func (g *groups) revisionsNeed(spec *Spec, m *Metric) int32 {
 		}
 		ratio := revision.ratio(m)
 		if ratio.CmpOne() > 0 && !spec.tolerates(ratio) {
-			busiest = max(busiest, sharedWith(ratio, g.measured.pods, g.awaitedCount()).Times(g.size.spec))
+			busiest = max(busiest, sharedWith(ratio, g.serving(), g.awaitedCount()).Times(g.size.spec))
 		}
 	}
 	return min(busiest, g.measured.ratio(m).Times(g.measured.pods))

@@ -27,7 +27,7 @@ func Message(r decision.Result) string {
 	if d.NoHistory && d.FromMetrics() && d.Desired != d.Current {
 		parts = append(parts, "earlier syncs are not known, so a window or a policy may still hold the count")
 	}
-	parts = append(parts, atFallback(d), refusal(r), invalidMetrics(d), shortage(d), unownedPods(d))
+	parts = append(parts, scheduledBounds(d), warmingPods(d), atFallback(d), refusal(r), invalidMetrics(d), shortage(d), unownedPods(d))
 	return plaintext.Fit(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; "), textLimit)
 }
 
@@ -84,6 +84,8 @@ func Recommendation(d *decision.Decision) string {
 		return name + " is below target on average, but above it in one revision of a rollout, and asks for " + plural(p.Replicas, "replica")
 	case p.Reason != hpav2.MetricDamped:
 		return name + " asks for " + plural(p.Replicas, "replica")
+	case p.Warming > 0:
+		return heldByWarmUp(name, p)
 	case p.Above && p.Unready+p.Missing > 0:
 		return fmt.Sprintf("%s is above target, but the count stays at %d to wait for %s", name, p.Replicas, unmeasured(p))
 	case p.Above:
@@ -133,9 +135,9 @@ func explainConstraint(d *decision.Decision, c decision.Constraint) string {
 		}
 		return fmt.Sprintf("the %s stabilization window %s%s%s", side, held, holdOrigins[c.Origin], boundAhead(d, c))
 	case hpav2.ConstraintMinReplicas:
-		return fmt.Sprintf("minReplicas is %d", c.Replicas)
+		return minimum(d.Spec)
 	case hpav2.ConstraintMaxReplicas:
-		return fmt.Sprintf("maxReplicas is %d", c.Replicas)
+		return maximum(d.Spec)
 	case hpav2.ConstraintFallback:
 		return fallback(d)
 	case hpav2.ConstraintInvalidMetrics:
@@ -160,9 +162,9 @@ func raises(d *decision.Decision, c decision.Constraint) bool {
 func boundAhead(d *decision.Decision, hold decision.Constraint) string {
 	switch asked := d.Selected.Replicas; {
 	case asked < d.Spec.Min && d.Spec.Min <= hold.Replicas:
-		return fmt.Sprintf("; after it, minReplicas is %d", d.Spec.Min)
+		return "; after it, " + minimum(d.Spec)
 	case asked > d.Spec.Max && d.Spec.Max >= hold.Replicas:
-		return fmt.Sprintf("; after it, maxReplicas is %d", d.Spec.Max)
+		return "; after it, " + maximum(d.Spec)
 	default:
 		return ""
 	}

@@ -60,7 +60,8 @@ func TrimPod(pod *corev1.Pod, podLevelResources bool) *Pod {
 			p.InitContainers = append(p.InitContainers, Intern(container.Name))
 		}
 	}
-	p.StartDelays = startDelays(p, slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses))
+	statuses := slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses)
+	p.StartDelays, p.PreviousRun = startDelays(p, statuses), previousRun(statuses)
 	if podLevelResources && resourcehelper.IsPodLevelRequestsSet(pod) {
 		inForce.Resources = &corev1.ResourceRequirements{Requests: clamped(pod.Spec.Resources.Requests)}
 		p.PodRequests = requests(resourcehelper.PodRequests(&corev1.Pod{Spec: inForce}, resourcehelper.PodResourcesOptions{}))
@@ -94,6 +95,22 @@ func startDelays(p *Pod, statuses []corev1.ContainerStatus) (delays []int32) {
 		delays[index] = int32(delay)
 	}
 	return delays
+}
+
+func previousRun(statuses []corev1.ContainerStatus) (seconds int32) {
+	var latest time.Time
+	for i := range statuses {
+		running, previous := statuses[i].State.Running, statuses[i].LastTerminationState.Terminated
+		if running == nil || running.StartedAt.Time.Before(latest) {
+			continue
+		}
+		latest, seconds = running.StartedAt.Time, 0
+		if previous != nil {
+			length := previous.FinishedAt.Sub(previous.StartedAt.Time) / time.Second
+			seconds = int32(min(max(length, 1), math.MaxInt32))
+		}
+	}
+	return seconds
 }
 
 // containersInForce prefers the requests that the kubelet reports, since a resize changes the spec first.

@@ -1,0 +1,36 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+)
+
+func minimum(spec *decision.Spec) string { return bound("minReplicas", spec.Min, spec.MinSchedule()) }
+
+func maximum(spec *decision.Spec) string { return bound("maxReplicas", spec.Max, spec.MaxSchedule()) }
+
+func bound(field string, replicas int32, schedule string) string {
+	if schedule == "" {
+		return fmt.Sprintf("%s is %d", field, replicas)
+	}
+	return fmt.Sprintf("%s is %d by schedule %s", field, replicas, schedule)
+}
+
+// scheduledBounds tells of the bounds that a schedule gives and no constraint names, since the spec shows others.
+func scheduledBounds(d *decision.Decision) string {
+	constrains := func(kind hpav2.ConstraintType) bool {
+		return slices.ContainsFunc(d.Constraints, func(c decision.Constraint) bool { return c.Type == kind })
+	}
+	var parts []string
+	if d.Spec.MinSchedule() != "" && !constrains(hpav2.ConstraintMinReplicas) {
+		parts = append(parts, minimum(d.Spec))
+	}
+	if d.Spec.MaxSchedule() != "" && !constrains(hpav2.ConstraintMaxReplicas) {
+		parts = append(parts, maximum(d.Spec))
+	}
+	return strings.Join(parts, "; ")
+}
