@@ -55,14 +55,20 @@ func Note(w io.Writer, format string, args ...any) {
 	_, _ = fmt.Fprintln(w, Line(fmt.Sprintf(format, args...)))
 }
 
-// TerminalWidth returns the columns of the terminal that w is, or 0 if it is none.
-func TerminalWidth(w io.Writer) int {
+// TerminalSize returns the columns and rows of the terminal that w is, or 0 if it is none.
+func TerminalSize(w io.Writer) (width, height int) {
 	if file, ok := w.(*os.File); ok {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
-			return width
+		if width, height, err := term.GetSize(int(file.Fd())); err == nil {
+			return width, height
 		}
 	}
-	return 0
+	return 0, 0
+}
+
+// TerminalWidth returns the columns of TerminalSize.
+func TerminalWidth(w io.Writer) int {
+	width, _ := TerminalSize(w)
+	return width
 }
 
 // ErrFindings ends a command that has worked, and has printed what is wrong.

@@ -9,8 +9,11 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/kube-hpa/kube-hpa/pkg/describe"
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
 const lineLimit = 2048
@@ -67,6 +70,12 @@ func Duration(d time.Duration) string {
 	}
 	return text
 }
+
+// Figures shows quantities as Figure does.
+var Figures = describe.Figures(func(q *resource.Quantity) string {
+	clamped := exact.Clamp(*q)
+	return Figure(clamped.AsApproximateFloat64(), q.Format == resource.BinarySI)
+})
 
 // Figure returns a value for people: 4.67, 0.025, 12,000 or, for bytes, 1.5Gi.
 func Figure(value float64, bytes bool) string {
