@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/replay"
@@ -27,7 +28,7 @@ func checkQuantities(flag string, amounts map[string]string) error {
 
 // given returns the amount that a flag has for a metric. checkQuantities must have passed.
 func given(amounts map[string]string, m *decision.Metric) (exact.Int, bool) {
-	for _, name := range []string{fullName(m), m.Name} {
+	for _, name := range []string{FullName(m), m.Name} {
 		for _, key := range slices.Sorted(maps.Keys(amounts)) {
 			if strings.EqualFold(key, name) {
 				milli, _ := load.ParseQuantity(amounts[key])
@@ -63,7 +64,7 @@ func (in *Input) addCapacities(s *Subject, subjects []*Subject) {
 			continue
 		}
 		for i, m := range other.Scenario.Metrics {
-			key := judged{fullName(m.Metric), other.demands[i].column}
+			key := judged{FullName(m.Metric), other.demands[i].column}
 			perPod, known := in.podCapacity(s, m.Metric)
 			if seen[key] || !known {
 				continue
@@ -72,6 +73,34 @@ func (in *Input) addCapacities(s *Subject, subjects []*Subject) {
 			s.Capacities = append(s.Capacities, Capacity{replay.Capacity{Demand: m.Demand, PerPod: perPod}, key.metric, other.demands[i].measure})
 		}
 	}
+}
+
+// CapacityOf returns what one pod can serve of one of the HPA's metrics, if that is known.
+func (s *Subject) CapacityOf(metric int) (replay.Capacity, bool) {
+	m := s.Scenario.Metrics[metric]
+	for _, c := range s.Capacities {
+		if c.metric == FullName(m.Metric) {
+			return replay.Capacity{Demand: m.Demand, PerPod: c.PerPod}, true
+		}
+	}
+	return replay.Capacity{}, false
+}
+
+// Serves lists what one pod can serve.
+func (s *Subject) Serves() string {
+	var all []string
+	for _, c := range s.Capacities {
+		all = append(all, c.String())
+	}
+	return strings.Join(all, ", ")
+}
+
+func (s *Subject) overloaded(run *replay.Run) time.Duration {
+	var capacities []replay.Capacity
+	for _, c := range s.Capacities {
+		capacities = append(capacities, replay.Capacity{Demand: c.Demand[run.FirstRow:], PerPod: c.PerPod})
+	}
+	return run.Overloaded(capacities)
 }
 
 func (s *Subject) target() observe.Key {

@@ -110,7 +110,7 @@ func (in *Input) addLivePod(cmd *cobra.Command, s *Subject, o *live.Observation)
 			return other.Cmp(request) != 0
 		}
 		if m.IsResource() && slices.ContainsFunc(pods, differs) {
-			notes = append(notes, fmt.Sprintf("the pods differ in their requests for %s; that of the newest, %s, counts", fullName(&m), newest.Name))
+			notes = append(notes, fmt.Sprintf("the pods differ in their requests for %s; that of the newest, %s, counts", FullName(&m), newest.Name))
 		}
 	}
 	return append(notes, o.Unread...)

@@ -35,12 +35,12 @@ type demand struct {
 	measure load.Measure
 }
 
-// fullName is cpu, or app/cpu for the metric of a container.
-func fullName(m *decision.Metric) string { return strings.TrimPrefix(m.Container+"/"+m.Name, "/") }
+// FullName is cpu, or app/cpu for the metric of a container.
+func FullName(m *decision.Metric) string { return strings.TrimPrefix(m.Container+"/"+m.Name, "/") }
 
 // keysOf returns what a flag may call a metric, the most exact first: its place from 1, its full name and its name.
 func keysOf(metrics []decision.Metric, i int) []string {
-	return []string{strconv.Itoa(i + 1), strings.ToLower(fullName(&metrics[i])), strings.ToLower(metrics[i].Name)}
+	return []string{strconv.Itoa(i + 1), strings.ToLower(FullName(&metrics[i])), strings.ToLower(metrics[i].Name)}
 }
 
 // newColumns takes the values of --column, and the keys of all metrics.
@@ -130,7 +130,7 @@ func (c *columns) match(metrics []decision.Metric) ([]*load.Column, error) {
 			matched[i] = c.chosen[keys[k]]
 			continue
 		}
-		found := c.named(fullName(m))
+		found := c.named(FullName(m))
 		if len(found) == 0 {
 			found = c.named(m.Name)
 		}
@@ -140,7 +140,7 @@ func (c *columns) match(metrics []decision.Metric) ([]*load.Column, error) {
 		if len(found) != 1 {
 			return nil, fmt.Errorf("the load has %s named for the metric %s; it needs one, with the total of all pods. "+
 				"If there is a series for each pod, add them up, as with sum() around the query. Or choose one with %s, from %s",
-				cli.Count(len(found), "column"), fullName(m), cli.Command("--column", fullName(m)+"=COLUMN"), c.list())
+				cli.Count(len(found), "column"), FullName(m), cli.Command("--column", FullName(m)+"=COLUMN"), c.list())
 		}
 		if first, taken := byName[found[0]]; taken && !sameSeries(&metrics[first], m) {
 			return nil, fmt.Errorf("metrics %d and %d differ, but both match the column %q; choose with --column %d=COLUMN, from %s", first+1, i+1, found[0].Name, i+1, c.list())

@@ -14,7 +14,7 @@ import (
 type options struct {
 	input  *Input
 	output cli.Output
-	plot   string
+	plot   chart.File
 }
 
 // NewCommand returns kubectl hpa simulate.
@@ -53,26 +53,20 @@ metric. CPU is in cores, and memory in bytes:
 	}
 	o.input = NewInput(cmd, connection)
 	o.output.AddFlag(cmd)
-	cmd.Flags().StringVar(&o.plot, "plot", "", "Write a picture to this .png or .svg file")
-	_ = cmd.MarkFlagFilename("plot", "png", "svg")
+	o.plot.AddFlag(cmd)
 	return cmd
 }
 
 func (o *options) run(cmd *cobra.Command, names []string) error {
-	if o.plot != "" {
-		if err := chart.CheckPath(o.plot); err != nil {
-			return fmt.Errorf("--plot: %w", err)
-		}
-	}
 	p, err := o.input.Read(cmd, names)
 	if err != nil {
 		return err
 	}
-	r := &report{Start: p.Load.Start, End: p.Load.Start.Add(p.Load.Length()), reading: p.Reading}
+	r := &report{Start: p.Load.Start, End: p.Load.Start.Add(p.Load.Length())}
 	for _, s := range p.Subjects {
 		replayed, err := s.Scenario.Run(cmd.Context())
 		if err != nil {
-			return fmt.Errorf("%s: %w. %s", s.Label, err, r.reading)
+			return fmt.Errorf("%s: %w. %s", s.Label, err, p.Reading)
 		}
 		r.Runs = append(r.Runs, newRun(s, replayed))
 	}
@@ -82,12 +76,12 @@ func (o *options) run(cmd *cobra.Command, names []string) error {
 		}
 	}
 	if o.output != "" {
-		cli.Note(cmd.ErrOrStderr(), "%s", r.reading)
+		cli.Note(cmd.ErrOrStderr(), "%s", p.Reading)
 	}
-	if o.plot != "" {
-		if err := chart.Save(r.charts(), o.plot); err != nil {
-			return err
-		}
+	if err := o.plot.Save(r.charts()); err != nil {
+		return err
 	}
-	return o.output.Print(cmd.OutOrStdout(), r, func() string { return r.text(cli.TerminalWidth(cmd.OutOrStdout()), o.input.Manager) })
+	return o.output.Print(cmd.OutOrStdout(), r, func() string {
+		return chart.TextFor(cmd.OutOrStdout(), r.charts()) + r.summaryTable() + "\n" + p.Reading + "\n" + o.input.Settings(p.Subjects) + "\n"
+	})
 }

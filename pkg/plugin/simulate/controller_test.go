@@ -250,8 +250,7 @@ func (w *world) Values(_ context.Context, _, _ string, m *decision.Metric) (valu
 	return values, nil
 }
 
-// control returns the rescales that the controller records in the HPA's status, the oldest first.
-func (c *trial) control() []hpav2.Rescale {
+func (c *trial) newWorld() *world {
 	w := &world{trial: c, Cluster: virtual.NewCluster()}
 	w.Metrics = w
 	stored := c.hpa.DeepCopy()
@@ -259,20 +258,31 @@ func (c *trial) control() []hpav2.Rescale {
 	w.HPAs.Put(stored)
 	w.Deployments.Put(c.deployment.DeepCopy())
 	w.reconcile(bubbleStart.Add(-time.Hour), bubbleStart)
-	defer w.Start(virtual.Options())()
+	return w
+}
 
-	// Syncs fall on whole seconds, and the world moves between them.
+// play goes through the load. Syncs fall on whole seconds, and between them look is called and the world moves.
+func (w *world) play(look func(now time.Time)) {
 	virtual.Advance(time.Second / 2)
+	for now := bubbleStart; !now.After(w.rows[len(w.rows)-1].at); now = now.Add(time.Second) {
+		look(now)
+		w.reconcile(now, now.Add(time.Second))
+		virtual.Advance(time.Second)
+	}
+}
+
+// control returns the rescales that the controller records in the HPA's status, the oldest first.
+func (c *trial) control() []hpav2.Rescale {
+	w := c.newWorld()
+	defer w.Start(virtual.Options())()
 	rescales := []hpav2.Rescale{}
-	for now := bubbleStart; !now.After(c.rows[len(c.rows)-1].at); now = now.Add(time.Second) {
+	w.play(func(time.Time) {
 		for _, r := range slices.Backward(w.HPAs.Get("default", "web").Status.RecentRescales) {
 			if len(rescales) == 0 || r.Time.After(rescales[len(rescales)-1].Time.Time) {
 				rescales = append(rescales, r)
 			}
 		}
-		w.reconcile(now, now.Add(time.Second))
-		virtual.Advance(time.Second)
-	}
+	})
 	return rescales
 }
 

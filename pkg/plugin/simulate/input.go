@@ -13,6 +13,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
 )
 
 const maxStartup = 24 * time.Hour
@@ -22,6 +23,7 @@ type Input struct {
 	Manager *cli.Manager
 
 	connection *genericclioptions.ConfigFlags
+	stock      *stock.Cluster
 	files      []string
 	load       string
 	prometheus prometheusFlags
@@ -49,6 +51,7 @@ type Prepared struct {
 func NewInput(cmd *cobra.Command, connection *genericclioptions.ConfigFlags) *Input {
 	flags := cmd.Flags()
 	in := &Input{Manager: cli.NewManager(flags), connection: connection}
+	in.stock = stock.NewCluster(flags, in.Manager)
 	flags.StringSliceVarP(&in.files, "filename", "f", nil, "A manifest or a directory with HPAs and their workloads, or - for standard input; may be repeated")
 	flags.StringVar(&in.load, "load", "", "Total demand over time, as CSV or Prometheus JSON, or - for standard input")
 	flags.StringArrayVar(&in.columns, "column", nil, "METRIC=COLUMN, for a metric whose column has another name; may be repeated")
@@ -82,7 +85,7 @@ func (in *Input) validate(cmd *cobra.Command, names []string) error {
 	case in.replicas < 0:
 		return errors.New("--replicas must not be negative")
 	}
-	return cmp.Or(checkQuantities("--requests", in.requests), checkQuantities("--capacity", in.capacity), in.prometheus.validate(cmd), in.Manager.Complete())
+	return cmp.Or(checkQuantities("--requests", in.requests), checkQuantities("--capacity", in.capacity), in.prometheus.validate(cmd), in.Manager.Complete(), in.stock.Complete())
 }
 
 // Read checks the flags, and reads the HPAs of those names and their load. It writes its notes to standard error.
@@ -121,7 +124,7 @@ func (in *Input) readSubjects(cmd *cobra.Command, names []string) (subjects []*S
 	}
 	label(subjects)
 	for _, s := range subjects {
-		if err := in.addMetrics(s); err != nil {
+		if err := cmp.Or(in.addMetrics(s), in.findStock(cmd, s)); err != nil {
 			return nil, err
 		}
 	}

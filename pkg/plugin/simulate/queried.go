@@ -104,7 +104,7 @@ func (p *prometheusFlags) ownQueries(subjects []*Subject) (map[string]string, er
 		switch {
 		case found && slices.Contains(keys, key):
 		case hasSeveral || found && !strings.Contains(metric, "{"):
-			return nil, fmt.Errorf("--query must start with one of the HPA's metrics, as in %s", cli.Command(fullName(&subjects[0].metrics[0])+"=sum(...)"))
+			return nil, fmt.Errorf("--query must start with one of the HPA's metrics, as in %s", cli.Command(FullName(&subjects[0].metrics[0])+"=sum(...)"))
 		default:
 			key, query = "1", flag
 		}
@@ -152,10 +152,10 @@ func (q *querier) series(ctx context.Context, s *Subject, i int) (*load.Series, 
 			return q.firstAnswer(ctx, m, []string{query})
 		}
 	}
-	advice := "give your own query, for the total of all pods, with " + cli.Command("--query", fullName(m)+"=PROMQL")
+	advice := "give your own query, for the total of all pods, with " + cli.Command("--query", FullName(m)+"=PROMQL")
 	queries, err := prometheus.Queries(prometheus.Workload{Key: s.target(), Pods: s.podNames}, m, q.span.Step)
 	if err != nil {
-		return nil, fmt.Errorf("cannot build a query for %s: %w; %s", fullName(m), err, advice)
+		return nil, fmt.Errorf("cannot build a query for %s: %w; %s", FullName(m), err, advice)
 	}
 	series, err := q.firstAnswer(ctx, m, queries)
 	if errors.Is(err, errNoValues) {
@@ -172,16 +172,16 @@ var errNoValues = errors.New("there are no values in Prometheus")
 func (q *querier) firstAnswer(ctx context.Context, m *decision.Metric, queries []string) (*load.Series, error) {
 	for _, query := range queries {
 		if q.answers[query] == nil {
-			cli.Note(q.notes, "Query for %s: %s", fullName(m), query)
+			cli.Note(q.notes, "Query for %s: %s", FullName(m), query)
 			points, err := q.client.Fetch(ctx, query, q.span)
 			if err != nil {
-				return nil, fmt.Errorf("asking Prometheus for %s: %w", fullName(m), err)
+				return nil, fmt.Errorf("asking Prometheus for %s: %w", FullName(m), err)
 			}
-			q.answers[query] = &load.Series{Name: fullName(m), Points: points}
+			q.answers[query] = &load.Series{Name: FullName(m), Points: points}
 		}
 		if len(q.answers[query].Points) > 0 {
 			return q.answers[query], nil
 		}
 	}
-	return nil, fmt.Errorf("%w for %s from %s to %s", errNoValues, fullName(m), q.span.Start.Format(time.RFC3339), q.span.End.Format(time.RFC3339))
+	return nil, fmt.Errorf("%w for %s from %s to %s", errNoValues, FullName(m), q.span.Start.Format(time.RFC3339), q.span.End.Format(time.RFC3339))
 }

@@ -3,7 +3,6 @@ package simulate
 import (
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -16,16 +15,11 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/replay"
 )
 
-// The columns of the charts where the output is no terminal, and the most on one.
-const plainWidth, maxWidth = 100, 160
-
 // report is the output of -o json.
 type report struct {
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`
 	Runs  []*run    `json:"runs"`
-
-	reading string
 }
 
 type run struct {
@@ -47,7 +41,7 @@ type run struct {
 	chart      chart.Run
 	summary    replay.Summary
 	overloaded time.Duration
-	capacities []string
+	serves     string
 }
 
 func newRun(s *Subject, replayed *replay.Run) *run {
@@ -56,36 +50,42 @@ func newRun(s *Subject, replayed *replay.Run) *run {
 		File: s.File, Namespace: s.Namespace, Name: s.Name,
 		FirstReplicas: replayed.Replicas, PeakReplicas: sum.Peak, ReplicaHours: math.Round(sum.ReplicaHours*1e6) / 1e6,
 		SecondsOverTarget: sum.OverTarget.Seconds(), SecondsFarOverTarget: sum.FarOverTarget.Seconds(),
-		Notes: notes(replayed, sum), Rescales: replayed.Rescales,
-		summary: sum,
+		Notes: Notes(replayed), Rescales: replayed.Rescales,
+		chart: s.Chart(s.Label, replayed), summary: sum, serves: s.Serves(),
 	}
 	for _, d := range s.demands {
 		r.Columns = append(r.Columns, d.column.Name)
 	}
-	var capacities []replay.Capacity
-	for _, c := range s.Capacities {
-		capacities = append(capacities, c.Capacity)
-		r.capacities = append(r.capacities, c.String())
-	}
-
-	headline := roundedLength(sum.OverTarget) + " over target"
-	if len(capacities) > 0 {
-		r.overloaded = replayed.Overloaded(capacities)
+	if len(s.Capacities) > 0 {
+		r.overloaded = s.overloaded(replayed)
 		r.SecondsOverloaded = new(r.overloaded.Seconds())
-		headline = roundedLength(r.overloaded) + " overloaded"
 	} else {
-		flag := cli.Command("--capacity", fullName(replayed.Metrics[0].Metric)+"=QUANTITY")
+		flag := cli.Command("--capacity", FullName(replayed.Metrics[0].Metric)+"=QUANTITY")
 		r.Notes = append(r.Notes, "to see the time overloaded, say what one pod can serve with "+flag)
 	}
-	subtitle := fmt.Sprintf("%s · %s replica-hours · peak %d · %s", headline, cli.Figure(sum.ReplicaHours, false), sum.Peak, cli.Count(len(r.Rescales), "rescale"))
-	r.chart = chart.Run{Run: replayed, Title: s.Label, Subtitle: subtitle}
 	return r
+}
+
+// Chart gives a run of the subject, or of a variant, its main figures.
+func (s *Subject) Chart(title string, run *replay.Run) chart.Run {
+	sum := run.Summary()
+	headline := roundedLength(sum.OverTarget) + " over target"
+	if len(s.Capacities) > 0 {
+		headline = roundedLength(s.overloaded(run)) + " overloaded"
+	}
+	subtitle := fmt.Sprintf("%s · %s replica-hours · peak %d · %s", headline, cli.Figure(sum.ReplicaHours, false), sum.Peak, cli.Count(len(run.Rescales), "rescale"))
+	return chart.Run{Run: run, Title: title, Subtitle: subtitle}
 }
 
 func roundedLength(d time.Duration) string { return chart.Length(d.Round(time.Second)) }
 
-// notes says what would otherwise make a run hard to understand.
-func notes(r *replay.Run, sum replay.Summary) []string {
+// Share returns a time, and what part of the whole it is.
+func Share(d, whole time.Duration) string {
+	return fmt.Sprintf("%s (%.1f%%)", roundedLength(d), 100*d.Seconds()/whole.Seconds())
+}
+
+// Notes says what would otherwise make a run hard to understand.
+func Notes(r *replay.Run) []string {
 	spec := r.Settings.Spec
 	all := slices.Clone(spec.Problems)
 	end := r.Settings.PauseEnds()
@@ -99,8 +99,8 @@ func notes(r *replay.Run, sum replay.Summary) []string {
 	if r.Replicas == 0 && spec.Min > 0 {
 		all = append(all, "an HPA leaves a target alone that someone else has set to 0 replicas; give another first count with --replicas")
 	}
-	if sum.Failed > 0 {
-		all = append(all, fmt.Sprintf("the load lacks a value for %s, in which that metric fails", roundedLength(sum.Failed)))
+	if failed := r.Summary().Failed; failed > 0 {
+		all = append(all, fmt.Sprintf("the load lacks a value for %s, in which that metric fails", roundedLength(failed)))
 	}
 	for _, m := range r.Metrics {
 		if m.TargetType == autoscalingv2.ValueMetricType {
@@ -117,21 +117,8 @@ func (r *report) charts() (charts []chart.Run) {
 	return charts
 }
 
-// text takes the width of the terminal, which is 0 if there is none.
-func (r *report) text(terminal int, manager *cli.Manager) string {
-	width := plainWidth
-	if terminal > 0 {
-		width = min(terminal, maxWidth)
-	}
-	colored := terminal > 0 && os.Getenv("NO_COLOR") == ""
-	settings := fmt.Sprintf("Replayed with --startup=%s %s.", cli.Duration(r.Runs[0].chart.Startup), manager)
-	return chart.Text(r.charts(), width, colored) + r.summaryTable() + "\n" + r.reading + "\n" + settings + "\n"
-}
-
 func (r *report) summaryTable() string {
-	share := func(d time.Duration) string {
-		return fmt.Sprintf("%s (%.1f%%)", roundedLength(d), 100*d.Seconds()/r.End.Sub(r.Start).Seconds())
-	}
+	share := func(d time.Duration) string { return Share(d, r.End.Sub(r.Start)) }
 	rows := [][]string{
 		{"HPA"}, {"Time overloaded"}, {"Replica-hours"}, {"Peak replicas"}, {"Rescales"},
 		{"Time over target"}, {"Over by more than 10%"}, {"A pod serves"}, {"Load"}, {"First count"},
@@ -140,7 +127,7 @@ func (r *report) summaryTable() string {
 		overloaded, serves := "unknown", "unknown"
 		if run.SecondsOverloaded != nil {
 			overloaded = share(run.overloaded)
-			serves = strings.Join(run.capacities, ", ")
+			serves = run.serves
 		}
 		cells := []string{
 			run.chart.Title, overloaded, cli.Figure(run.ReplicaHours, false), fmt.Sprint(run.PeakReplicas), fmt.Sprint(len(run.Rescales)),

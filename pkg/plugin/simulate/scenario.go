@@ -80,7 +80,8 @@ func countForFirstRow(s *replay.Scenario, present int32) int32 {
 }
 
 func (in *Input) addScenario(s *Subject, l *load.Load, table *columns) (err error) {
-	s.Scenario = &replay.Scenario{Config: &in.Manager.Config, Settings: in.Manager.Settings(s.Stored, l.Start), Load: l, Startup: in.startup}
+	s.Scenario = &replay.Scenario{Config: &in.Manager.Config, Load: l, Startup: in.startup}
+	s.Scenario = s.ScenarioFor(s.Stored)
 	metrics := s.Scenario.Settings.Spec.Metrics
 	if s.columns == nil {
 		s.columns, err = table.match(metrics)
@@ -115,7 +116,7 @@ func (in *Input) request(s *Subject, m *decision.Metric) (exact.Int, error) {
 	if request, ok := given(in.requests, m); ok {
 		return request, nil
 	}
-	advice := "give one pod's request with " + cli.Command("--requests", fullName(m)+"=QUANTITY")
+	advice := "give one pod's request with " + cli.Command("--requests", FullName(m)+"=QUANTITY")
 	ref := s.Stored.Spec.ScaleTargetRef
 	switch {
 	case s.pod == nil && s.Live != nil:

@@ -19,6 +19,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/replay"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
@@ -44,6 +45,8 @@ type Subject struct {
 	replicas *int32
 	// podNames has those of a live target.
 	podNames []string
+	// stock is nil unless Kubernetes' own controller runs the HPA. It then tells what applies, and release what may be added.
+	stock, release *stock.Cluster
 
 	// The rest is set once the load has been read. columns and demands have an entry for each metric.
 	Scenario   *replay.Scenario

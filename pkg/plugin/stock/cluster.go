@@ -63,6 +63,15 @@ func (c *Cluster) Complete() error {
 	return nil
 }
 
+// OfRelease returns the cluster whose API server reports that version.
+func (c *Cluster) OfRelease(gitVersion string) (*Cluster, error) {
+	v, err := version.ParseGeneric(gitVersion)
+	if err != nil {
+		return nil, err
+	}
+	return &Cluster{manager: c.manager, assumed: true, minor: v.Minor()}, nil
+}
+
 // Assumed reports whether either flag was given.
 func (c *Cluster) Assumed() bool { return c.assumed }
 

@@ -2,13 +2,10 @@ package chart
 
 import (
 	"bytes"
-	"fmt"
 	"image/color"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"gonum.org/v1/plot"
@@ -55,21 +52,13 @@ var (
 	}
 )
 
-// CheckPath refuses a file name that Save has no format for.
-func CheckPath(path string) error {
-	if canvases[strings.ToLower(filepath.Ext(path))] == nil {
-		return fmt.Errorf("%s must end in .png or .svg", path)
-	}
-	return nil
-}
-
-// Save draws the runs side by side, on the same scales. CheckPath must have passed.
-func Save(runs []Run, path string) error {
+// save draws the runs side by side, on the same scales.
+func save(runs []Run, path string) error {
 	all := panelsOf(runs, pictureParts)
 	metrics := len(slices.MaxFunc(all, func(a, b []*panel) int { return len(a) - len(b) })) - 1
 	width := vg.Length(max(leastWidth, runWidth*len(runs)))
 	height := vg.Length(headHeight + metrics*metricHeight + replicaHeight + legendHeight + 2*padding)
-	canvas := canvases[strings.ToLower(filepath.Ext(path))](width, height)
+	canvas := canvasFor(path)(width, height)
 	page := draw.New(canvas)
 	page.SetColor(color.White)
 	page.Fill(page.Path())

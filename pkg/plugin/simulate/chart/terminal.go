@@ -2,6 +2,8 @@ package chart
 
 import (
 	"fmt"
+	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -16,6 +18,8 @@ const (
 	margin                  = labelWidth + 10
 	metricRows, replicaRows = 14, 10
 	timeTicks               = 5
+	// The columns of the charts where the output is no terminal, and the most on one.
+	plainWidth, maxWidth = 100, 160
 )
 
 // heavy sets the demand apart from the capacity where there is no color.
@@ -23,8 +27,12 @@ var heavy = asciigraph.CharSet{
 	Horizontal: "━", VerticalLine: "┃", ArcDownRight: "┏", ArcDownLeft: "┓", ArcUpRight: "┗", ArcUpLeft: "┛", EndCap: "╸", StartCap: "╺",
 }
 
-// Text draws the runs for a terminal of that width, one below the other and on the same scales.
-func Text(runs []Run, width int, colored bool) string {
+// TextFor draws the runs to suit w, one below the other and on the same scales.
+func TextFor(w io.Writer, runs []Run) string {
+	width, colored := plainWidth, false
+	if terminal := cli.TerminalWidth(w); terminal > 0 {
+		width, colored = min(terminal, maxWidth), os.Getenv("NO_COLOR") == ""
+	}
 	demandColor, supplyColor := asciigraph.Default, asciigraph.Default
 	paint := func(_ asciigraph.AnsiColor, text string) string { return text }
 	if colored {

@@ -52,6 +52,8 @@ type Run struct {
 	*Scenario
 	// Rescales has the oldest first.
 	Rescales []hpav2.Rescale
+	// FirstRow is the row of the whole load with which a part of it starts.
+	FirstRow int
 	steps    []step
 }
 

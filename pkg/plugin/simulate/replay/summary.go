@@ -20,7 +20,10 @@ type Span struct {
 }
 
 // Spans returns the whole run, in order.
-func (r *Run) Spans() iter.Seq[Span] { return spans(r.Load, r.steps, 0, r.Load.Length()) }
+func (r *Run) Spans() iter.Seq[Span] { return r.Between(0, r.Load.Length()) }
+
+// Between returns a part of the run, in order.
+func (r *Run) Between(from, to time.Duration) iter.Seq[Span] { return spans(r.Load, r.steps, from, to) }
 
 func spans(l *load.Load, steps []step, from, to time.Duration) iter.Seq[Span] {
 	return func(yield func(Span) bool) {
