@@ -1,4 +1,4 @@
-// Package plugin is kubectl hpa, which explains, checks, simulates and converts HPAs on any cluster. It only reads.
+// Package plugin is kubectl hpa, which explains, checks, simulates, tunes and converts HPAs on any cluster. It only reads.
 package plugin
 
 import (
@@ -19,6 +19,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/convert"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/tune"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/why"
 )
 
@@ -50,13 +51,14 @@ func newCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:         "kubectl-hpa",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl hpa"},
-		Short:       "Explain, check, simulate and convert HorizontalPodAutoscalers",
-		Long: `Explain, check, simulate and convert HorizontalPodAutoscalers, with kube-hpa's own decision code.
+		Short:       "Explain, check, simulate, tune and convert HorizontalPodAutoscalers",
+		Long: `Explain, check, simulate, tune and convert HorizontalPodAutoscalers, with kube-hpa's own decision code.
 It works on any cluster, needs nothing installed there, and only reads. It takes native HPAs
 and those of autoscaling.kube-hpa.io (khpa) alike.`,
 		Example: `  kubectl hpa why web
   kubectl hpa check -A
   kubectl hpa simulate -f hpa.yaml --load load.csv
+  kubectl hpa tune -f hpa.yaml --load load.csv
   kubectl hpa convert web`,
 		Version:      version.Get().GitVersion,
 		SilenceUsage: true, SilenceErrors: true,
@@ -65,7 +67,7 @@ and those of autoscaling.kube-hpa.io (khpa) alike.`,
 	}
 	connection := genericclioptions.NewConfigFlags(true).WithDiscoveryBurst(300)
 	connection.AddFlags(root.PersistentFlags())
-	root.AddCommand(why.NewCommand(connection), check.NewCommand(connection), simulate.NewCommand(connection), convert.NewCommand(connection))
+	root.AddCommand(why.NewCommand(connection), check.NewCommand(connection), simulate.NewCommand(connection), tune.NewCommand(connection), convert.NewCommand(connection))
 	completeConnection(root, connection)
 
 	// The manager's flags may be pasted as they are.

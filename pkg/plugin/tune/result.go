@@ -1,0 +1,124 @@
+package tune
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/chart"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/replay"
+)
+
+// twoDays is the least load in which both halves have every time of day.
+const twoDays = 48 * time.Hour
+
+// outcome is what an HPA did on the later half of the load.
+type outcome struct {
+	*replay.Run
+	tally
+}
+
+// result is the answer to a problem.
+type result struct {
+	// before is of today's HPA. So is after, if there are no edits.
+	before, after outcome
+	edits         []edit
+	// keptBecause is set exactly when there are no edits.
+	keptBecause string
+}
+
+// solve chooses one candidate on the earlier half. The later half can only turn that one down, so its figures are not the luckiest of many.
+func (p *problem) solve(ctx context.Context, progress *cli.Progress) (*result, error) {
+	before, err := p.laterHalf(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	keep := func(because string) (*result, error) {
+		return &result{before: before, after: before, keptBecause: because}, nil
+	}
+	if p.isFlat() {
+		return keep("the earlier half of the load hardly changes, so it does not show how an HPA reacts")
+	}
+	s := &search{problem: p, progress: progress}
+	best, err := s.run(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(best.edits) > 0:
+	case p.goal == leastCost:
+		return keep("nothing that was tried costs clearly less and serves the load as well")
+	case sum(best.parts).overloaded < clearOverloadTime:
+		return keep("it is hardly ever overloaded on the earlier half; to look for a cheaper one, add --least cost")
+	default:
+		return keep("nothing that was tried has clearly less overload for the same replica-hours")
+	}
+
+	after, err := p.laterHalf(ctx, best.edits)
+	if err != nil {
+		return nil, err
+	}
+	const chosen = "the best one for the earlier half "
+	if flaw := after.flaw(before.tally); flaw != "" {
+		return keep(chosen + flaw + " on the later half")
+	}
+	if !p.goal.gainsClearly(after.tally, before.tally) {
+		return keep(chosen + "is not clearly better on the later half")
+	}
+	return &result{before: before, after: after, edits: best.edits}, nil
+}
+
+// laterHalf replays the whole load, so that the HPA comes to the later half with its count and all that it has learned.
+func (p *problem) laterHalf(ctx context.Context, edits []edit) (outcome, error) {
+	scenario, err := p.scenario(edits)
+	if err != nil {
+		return outcome{}, err
+	}
+	run, err := scenario.Run(ctx)
+	if err != nil {
+		return outcome{}, err
+	}
+	return outcome{run.From(p.half()), p.needs.tally(run.Between(p.half(), run.Load.Length()))}, nil
+}
+
+// notesOn says what the user should know before applying a result, and what limits it.
+func (p *problem) notesOn(r *result) []string {
+	notes := slices.Concat(p.notes, simulate.Notes(r.after.Run))
+	add := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
+	spec, l := r.after.Settings.Spec, p.today.Load
+	if l.Length() < twoDays {
+		add("the load lasts only %s, so the result may not suit other times; two weeks are best", chart.Length(l.Length()))
+	}
+	if p.subject.Scenario.Settings.Spec.Pause != nil {
+		add("the HPA is paused; it was replayed as if it were not, and keeps the annotation %s", annotations.Paused)
+	}
+	var atMax, atMin time.Duration
+	for span := range r.after.Spans() {
+		switch needed := p.needs.serving[r.after.FirstRow+span.Row]; {
+		case span.Ready >= spec.Max && span.Ready < needed:
+			atMax += span.To - span.From
+		case span.Replicas == spec.Min:
+			atMin += span.To - span.From
+		}
+	}
+	if atMax > 0 {
+		add("%s of the overload is at maxReplicas, which is not tuned; the peak needs %s",
+			chart.Length(atMax.Round(time.Second)), cli.Count(slices.Max(p.needs.serving[r.after.FirstRow:]), "pod"))
+	}
+	if p.goal == leastCost && spec.Min > 1 && atMin > r.after.length/2 {
+		add("the count is at minReplicas for most of the time, which is not tuned")
+	}
+	for _, t := range p.targets {
+		if threshold := r.after.Metrics[t.index].Target.Float() * (1 + spec.Up.Tolerance.Float()); threshold >= t.full {
+			add("it scales up only once %s is beyond what a pod can serve, which a pod that is held at its limit never shows; consider a lower target",
+				simulate.FullName(t.metric.Metric))
+		}
+	}
+	if spec.LookAhead > 0 && p.today.Settings.Spec.LookAhead == 0 {
+		add("looking ahead needs kube-hpa's controller, and some days to learn the load; for unmodified Kubernetes, tune with --stock")
+	}
+	return notes
+}
