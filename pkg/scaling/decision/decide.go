@@ -12,6 +12,7 @@ import (
 // With a nil history no window holds the count, and the policies measure from the current one.
 func Decide(in *Input, history *History) *Decision {
 	d := &Decision{Spec: in.Spec, Current: in.Replicas, Desired: in.Replicas, StatusReplicas: in.StatusReplicas, NoHistory: history == nil}
+	d.Missing = in.Missing
 	draft := draft{Decision: d, now: in.Now}
 	if history != nil && in.TargetError == "" {
 		draft.past = history.asOf(in)

@@ -32,6 +32,8 @@ type Input struct {
 	Pods []Pod
 	// ForbiddenOwner is a resource of the pods' owners that the observer has no permission to list.
 	ForbiddenOwner string
+	// Missing is nil unless pods that were asked for do not come.
+	Missing *MissingPods
 	// Readings has one entry for each of Spec.Metrics.
 	Readings []Reading
 }
