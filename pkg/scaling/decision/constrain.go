@@ -19,7 +19,8 @@ var constraints = []struct {
 	allows func(*draft) Constraint
 }{
 	{hpav2.ConstraintInvalidMetrics, (*draft).blockScaleDown},
-	{hpav2.ConstraintStabilization, (*draft).stabilize},
+	{hpav2.ConstraintStabilization, (*draft).stabilizeUnlessAhead},
+	{hpav2.ConstraintLookAhead, (*draft).lookAhead},
 	{hpav2.ConstraintFallback, (*draft).fallBack},
 	{hpav2.ConstraintMaxReplicas, (*draft).capAtMaximum},
 	{hpav2.ConstraintMinReplicas, (*draft).raiseToMinimum},

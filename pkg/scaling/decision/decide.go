@@ -37,6 +37,7 @@ func Decide(in *Input, history *History) *Decision {
 		d.Obstacle, d.Detail = hpav2.ReasonInvalidSelector, in.SelectorError
 	default:
 		draft.recommend(in)
+		draft.expect(in)
 	}
 	draft.constrain()
 	return d

@@ -33,6 +33,8 @@ type Decision struct {
 	Pods *Census
 	// Missing is nil unless pods that were asked for do not come.
 	Missing *MissingPods
+	// LookAhead is nil unless the spec looks ahead and the metrics were evaluated.
+	LookAhead *Expectation
 	// FallsBack is set if the count heads for the fallback, or stays at it.
 	FallsBack bool
 	// FallbackCause then points at the one of Proposals that has been invalid for longest.
@@ -114,6 +116,7 @@ func (d *Decision) Reason() hpav2.DecisionReason {
 var constraintReasons = map[hpav2.ConstraintType]hpav2.DecisionReason{
 	hpav2.ConstraintInvalidMetrics: hpav2.ReasonInvalidMetrics,
 	hpav2.ConstraintStabilization:  hpav2.ReasonStabilized,
+	hpav2.ConstraintLookAhead:      hpav2.ReasonLookAhead,
 	hpav2.ConstraintMinReplicas:    hpav2.ReasonMinReplicas,
 	hpav2.ConstraintMaxReplicas:    hpav2.ReasonMaxReplicas,
 	hpav2.ConstraintScalingPolicy:  hpav2.ReasonPolicyLimited,

@@ -57,6 +57,9 @@ type History struct {
 	unconfirmed, unrecorded *Unrecorded
 	// inherited is the latest time at which an earlier controller may have scaled the target.
 	inherited time.Time
+
+	// loads is empty unless the HPA looks ahead.
+	loads []Load
 }
 
 type change struct {
@@ -84,6 +87,7 @@ func (h *History) Advance(in *Input, r Result) {
 		return
 	}
 	h.record(in, r.Decision)
+	h.learn(in, r.Decision)
 	if r.Error != "" {
 		h.unrefuted.Add(in.Now.Sub(h.start), r.Desired, in.Spec.memory())
 	}

@@ -36,6 +36,8 @@ type Input struct {
 	Missing *MissingPods
 	// Readings has one entry for each of Spec.Metrics.
 	Readings []Reading
+	// Loads are what a decision without a history looks ahead from.
+	Loads []Load
 }
 
 // Reading is what a metrics API said about one metric. Values are in thousandths.

@@ -18,6 +18,10 @@ func (h *History) record(in *Input, d *Decision) {
 		// The window holds a fallback as it does a recommendation, or a metric that comes and goes would take the count with it.
 		h.highest.Add(now, d.Spec.Fallback.Replicas, keep)
 	}
+	if d.LookAhead != nil && d.LookAhead.Replicas > 0 {
+		// The pods are then still there for a rise that comes a little late.
+		h.highest.Add(now, d.LookAhead.Replicas, keep)
+	}
 	h.recordRecommendation(in, d)
 	// Under a short period the next sync sees the same sample, so it can refute nothing. A later one takes its place.
 	if now-h.toRefute.at < d.Spec.DoublingPeriod {

@@ -19,10 +19,15 @@ func (d *Decision) StandsFor(now time.Time) time.Duration {
 	if len(d.Invalid()) > 0 || slices.ContainsFunc(d.Constraints, Constraint.mayEndUnannounced) {
 		return 0
 	}
+	stands := time.Duration(math.MaxInt64)
 	if hold := d.Hold(); hold != nil {
-		return hold.Until.Sub(now)
+		stands = hold.Until.Sub(now)
 	}
-	return math.MaxInt64
+	if d.LookAhead != nil {
+		// Each minute has a forecast of its own, and needs a sample.
+		stands = min(stands, now.Truncate(time.Minute).Add(time.Minute).Sub(now))
+	}
+	return stands
 }
 
 // dependsOnEachSync reports whether a sync leaves more in the history than the next one like it would: a doubt that ends
@@ -33,5 +38,10 @@ func (s *Spec) dependsOnEachSync() bool {
 }
 
 func (c Constraint) mayEndUnannounced() bool {
-	return c.Type != hpav2.ConstraintStabilization && c.Type != hpav2.ConstraintMinReplicas && c.Type != hpav2.ConstraintMaxReplicas
+	switch c.Type {
+	case hpav2.ConstraintStabilization, hpav2.ConstraintLookAhead, hpav2.ConstraintMinReplicas, hpav2.ConstraintMaxReplicas:
+		return false
+	default:
+		return true
+	}
 }

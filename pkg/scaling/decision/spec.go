@@ -47,6 +47,8 @@ type Spec struct {
 	WarmUp, LookAhead time.Duration
 	// TimeZone is nil for UTC.
 	TimeZone *time.Location
+	// LoadNotStored is why what look-ahead learns will not outlast the controller, if it will not.
+	LoadNotStored string
 	// Problems say which annotations are not applied as they are written, and why.
 	Problems []string
 

@@ -105,6 +105,8 @@ func newSize(r Report) string {
 		reason = selectedSource(r) + " above target"
 	case r.Desired < r.Current:
 		reason = "All metrics below target"
+	case looksAhead(r.Decision):
+		reason = "The load is expected to rise"
 	case len(r.Constraints) > 0 && raises(r.Decision, r.Constraints[0]):
 		reason = "Recent recommendations were higher than the current number of replicas"
 	}

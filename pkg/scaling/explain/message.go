@@ -28,6 +28,7 @@ func Message(r decision.Result) string {
 		parts = append(parts, "earlier syncs are not known, so a window or a policy may still hold the count")
 	}
 	parts = append(parts, scheduledBounds(d), warmingPods(d), atFallback(d), refusal(r), invalidMetrics(d), shortage(d), unownedPods(d))
+	parts = append(parts, lookAheadLimits(d)...)
 	return plaintext.Fit(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; "), textLimit)
 }
 
@@ -138,6 +139,8 @@ func explainConstraint(d *decision.Decision, c decision.Constraint) string {
 		return minimum(d.Spec)
 	case hpav2.ConstraintMaxReplicas:
 		return maximum(d.Spec)
+	case hpav2.ConstraintLookAhead:
+		return expectation(d)
 	case hpav2.ConstraintFallback:
 		return fallback(d)
 	case hpav2.ConstraintInvalidMetrics:

@@ -1,0 +1,109 @@
+package forecast
+
+import (
+	"math"
+	"slices"
+	"time"
+)
+
+// The periods in which a load may repeat.
+const (
+	Hour = time.Hour
+	Day  = 24 * Hour
+	Week = 7 * Day
+)
+
+// pattern is the guess that the load will rise as it did a whole number of periods ago.
+type pattern struct {
+	period time.Duration
+	// repeats is how many periods it looks back.
+	repeats int
+	// quorum is how many of those must have had a rise. It is never 1, so no single incident is expected again.
+	quorum int
+}
+
+// patterns has the one first that explains a rise best, if several expect the same. The stored form depends on their order.
+var patterns = [...]pattern{
+	{period: Day, repeats: 14, quorum: 2},
+	{period: Hour, repeats: mostRepeats, quorum: 4},
+	{period: Week, repeats: 2, quorum: 2},
+}
+
+const (
+	mostRepeats = 24
+	// alikeShare is the share of the repeats that count: those whose demand was nearest to today's.
+	alikeShare = 2.0 / 3
+	// growth bounds the expected demand, as a multiple of the highest that any repeat reached.
+	growth = 1.1
+	// A rise has stopped coming once the last missesAllowed+1 repeats each had less than missShare of it. That outlasts a weekend.
+	missesAllowed = 2
+	missShare     = 0.25
+)
+
+// repeat is what the load did from the same time in an earlier period.
+type repeat struct{ from, peak float64 }
+
+func (r repeat) rise() float64 { return r.peak - r.from }
+
+// recall appends the pattern's repeats of a minute, latest first. It leaves out those that fall in a gap.
+func (s *Series) recall(repeats []repeat, p *pattern, v view) []repeat {
+	for n := 1; n <= p.repeats; n++ {
+		then := v.before(n, p.period)
+		if then+v.span >= v.minute {
+			continue
+		}
+		from, peak := s.at(then), s.highest(then+1, then+v.span)
+		if from != missing && peak != missing {
+			repeats = append(repeats, repeat{from.demand(), peak.demand()})
+		}
+	}
+	return repeats
+}
+
+// rise returns what the pattern expects on top of the demand, and from how many repeats.
+func (s *Series) rise(p *pattern, v view, demand float64) (rise float64, known int) {
+	repeats := s.recall(make([]repeat, 0, mostRepeats), p, v)
+	known = len(repeats)
+	if known < p.quorum {
+		return 0, known
+	}
+	var ceiling, lately float64
+	for i, r := range repeats {
+		ceiling = max(ceiling, growth*r.peak)
+		if i <= missesAllowed {
+			lately = max(lately, r.rise())
+		}
+	}
+	if lately == 0 {
+		return 0, known
+	}
+	rise = min(usualRise(repeats, p.quorum, demand), ceiling-demand)
+	if rise <= 0 || lately < missShare*rise {
+		return 0, known
+	}
+	return rise, known
+}
+
+// usualRise returns the rise that a quorum of the repeats reached, among those that began most like the demand.
+// A rise that has come early is thus not added again, and a quiet day is not judged by busy ones.
+func usualRise(repeats []repeat, quorum int, demand float64) float64 {
+	distances := make([]float64, 0, mostRepeats)
+	for _, r := range repeats {
+		distances = append(distances, math.Abs(r.from-demand))
+	}
+	slices.Sort(distances)
+	alike := max(quorum, int(math.Round(alikeShare*float64(len(repeats)))))
+	furthest := distances[alike-1]
+
+	rises := make([]float64, 0, mostRepeats)
+	for _, r := range repeats {
+		if r.rise() > 0 && math.Abs(r.from-demand) <= furthest {
+			rises = append(rises, r.rise())
+		}
+	}
+	if len(rises) < quorum {
+		return 0
+	}
+	slices.Sort(rises)
+	return rises[len(rises)-quorum]
+}

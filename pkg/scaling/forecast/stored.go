@@ -1,0 +1,111 @@
+package forecast
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
+)
+
+// The stored form of a series, in big-endian order:
+//
+//	1 byte    the format
+//	8         the minute of the last sample
+//	3 × 16    for each pattern, the rises that it expected and those that came, as float64
+//	n × 66    for each hour with a sample, its number (4), its top level (2) and its codes (60)
+//	4         the CRC-32 of all that
+//
+// Every later format keeps the first byte and the checksum, so that it can be told from damage.
+const (
+	format       = 1
+	headerSize   = 1 + 8 + 16*len(patterns)
+	hourSize     = 4 + 2 + 60
+	checksumSize = crc32.Size
+)
+
+var (
+	// ErrDamaged is the error for data that is no stored series.
+	ErrDamaged = errors.New("the load's history is damaged")
+	// ErrNewerFormat is the error for data that a later release has written.
+	ErrNewerFormat = errors.New("the load's history has a newer format")
+)
+
+var order = binary.BigEndian
+
+// MarshalBinary returns the stored form, which has at most 22 KiB. It never fails.
+func (s *Series) MarshalBinary() ([]byte, error) {
+	data := make([]byte, 0, headerSize+keptHours*hourSize+checksumSize)
+	data = append(data, format)
+	data = order.AppendUint64(data, uint64(s.latest))
+	for _, r := range s.trust.records {
+		data = order.AppendUint64(data, math.Float64bits(r.Expected))
+		data = order.AppendUint64(data, math.Float64bits(r.Came))
+	}
+	for i := range s.hours {
+		if h := &s.hours[i]; !h.empty() {
+			data = order.AppendUint32(data, uint32(s.numberAt(i)))
+			data = order.AppendUint16(data, uint16(h.top))
+			data = append(data, h.codes[:]...)
+		}
+	}
+	return order.AppendUint32(data, crc32.ChecksumIEEE(data)), nil
+}
+
+// UnmarshalBinary replaces the series with a stored one. After an error, which is ErrDamaged or ErrNewerFormat, it is as it was.
+func (s *Series) UnmarshalBinary(data []byte) error {
+	if len(data) <= checksumSize {
+		return fmt.Errorf("%w: it has only %d bytes", ErrDamaged, len(data))
+	}
+	body, checksum := data[:len(data)-checksumSize], data[len(data)-checksumSize:]
+	switch hours := len(body) - headerSize; {
+	case crc32.ChecksumIEEE(body) != order.Uint32(checksum):
+		return fmt.Errorf("%w: its checksum is wrong", ErrDamaged)
+	case body[0] > format:
+		return fmt.Errorf("%w: it has format %d, and this release reads up to %d", ErrNewerFormat, body[0], format)
+	case body[0] != format || hours < 0 || hours%hourSize != 0 || hours > keptHours*hourSize:
+		return fmt.Errorf("%w: format %d has no size of %d bytes", ErrDamaged, body[0], len(data))
+	}
+	var read Series
+	if !read.readHeader(body[1:headerSize]) || !read.readHours(body[headerSize:]) {
+		return fmt.Errorf("%w: a number in it is out of range", ErrDamaged)
+	}
+	*s = read
+	return nil
+}
+
+func (s *Series) readHeader(data []byte) (valid bool) {
+	s.latest = int64(order.Uint64(data))
+	for i := range s.trust.records {
+		r, fields := &s.trust.records[i], data[8+16*i:]
+		r.Expected = math.Float64frombits(order.Uint64(fields))
+		r.Came = math.Float64frombits(order.Uint64(fields[8:]))
+		inRange := r.Came >= 0 && r.Expected >= 0 && !math.IsInf(r.Expected+r.Came, 0)
+		if !inRange {
+			return false
+		}
+	}
+	s.trust.earlier, s.trust.reviewed = s.trust.records, s.latest
+	return s.latest >= 0 && s.latest <= lastMinute
+}
+
+func (s *Series) readHours(data []byte) (valid bool) {
+	for ; len(data) > 0; data = data[hourSize:] {
+		number := order.Uint32(data)
+		h := hour{lap: uint16(number / keptHours), top: level(order.Uint16(data[4:])), codes: [60]uint8(data[6:])}
+		if number > lastMinute/60 || !h.valid() {
+			return false
+		}
+		s.hours[number%keptHours] = h
+	}
+	return true
+}
+
+func (h *hour) valid() bool {
+	for _, code := range h.codes {
+		if code >= lowestCode && h.decode(code) < 0 {
+			return false
+		}
+	}
+	return h.top >= 0 && h.top <= topLevel
+}

@@ -1,0 +1,99 @@
+package forecast
+
+const (
+	// A pattern's hit rate is the share of the rises that it expected which came.
+	// From fullHitRate on its rises count in full, below that in proportion, and below leastHitRate not at all.
+	// To be ready for a rise costs less than to miss it, so both are low.
+	fullHitRate  = 0.45
+	leastHitRate = 0.1
+	// leastClaim is the smallest rise that a pattern is judged by, as a share of the demand. Rounding makes smaller ones.
+	leastClaim = 0.05
+	// fading is what is left of a record after a minute. About a third is left after four days.
+	fading = 1 - 1.0/(4*24*60)
+)
+
+// record sums the rises that a pattern expected, and how much of each came.
+type record struct{ Expected, Came float64 }
+
+// hitRate gives a pattern that has expected nothing yet its first chance.
+func (r record) hitRate() float64 {
+	if r.Expected == 0 {
+		return 1
+	}
+	return r.Came / r.Expected
+}
+
+type records [len(patterns)]record
+
+// trust is how right each pattern has been.
+type trust struct {
+	// records are as of the review in the minute reviewed. They apply from the next minute on, and earlier until then.
+	records, earlier records
+	reviewed         int64
+}
+
+func (t *trust) hitRate(pattern int, minute int64) float64 {
+	if minute == t.reviewed {
+		return t.earlier[pattern].hitRate()
+	}
+	return t.records[pattern].hitRate()
+}
+
+// merge takes the longer record of each pattern.
+func (t *trust) merge(other *trust) {
+	for i, r := range other.records {
+		if r.Expected > t.records[i].Expected {
+			t.records[i], t.earlier[i] = r, r
+		}
+	}
+}
+
+// trusted returns the part of a rise that a hit rate warrants. The part that only returns to the settled demand is not cut.
+func trusted(rise, toSettled, hitRate float64) float64 {
+	switch {
+	case hitRate < leastHitRate:
+		return 0
+	case rise <= toSettled || hitRate >= fullHitRate:
+		return rise
+	default:
+		return toSettled + (rise-toSettled)*hitRate/fullHitRate
+	}
+}
+
+// Review compares what each pattern expected with what has come since. Call it after Observe; it works once a minute.
+// Patterns that are not trusted are reviewed too, so they can earn trust again.
+func (s *Series) Review(h Horizon) {
+	t := &s.trust
+	if s.latest == t.reviewed {
+		return
+	}
+	due := s.latest - t.reviewed
+	if due < 0 || due > longestBridge {
+		due = 1
+	}
+	t.earlier, t.reviewed = t.records, s.latest
+	// The latest minute is not over, so the last horizon that is known ends just before it.
+	end := s.latest - h.span()
+	for minute := end - due; minute < end; minute++ {
+		s.review(h.from(minute))
+	}
+}
+
+func (s *Series) review(v view) {
+	from, peak := s.at(v.minute), s.highest(v.minute+1, v.minute+v.span)
+	if from == missing || peak == missing {
+		return
+	}
+	demand := from.demand()
+	settled := s.settled(v.minute, demand)
+	for i := range patterns {
+		r := &s.trust.records[i]
+		r.Expected *= fading
+		r.Came *= fading
+		rise, _ := s.rise(&patterns[i], v, demand)
+		if claim := demand + rise - settled; claim > leastClaim*settled {
+			r.Expected += claim
+			r.Came += min(claim, max(0, peak.demand()-settled))
+		}
+	}
+}
