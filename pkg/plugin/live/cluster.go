@@ -20,6 +20,7 @@ import (
 
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/loadhistory"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
@@ -35,6 +36,7 @@ const (
 type Cluster struct {
 	config                 *scaling.Config
 	nativeHPAs, customHPAs hpaclient.HorizontalPodAutoscalersGetter
+	histories              *loadhistory.Client
 	kube                   kubernetes.Interface
 	metadata               metadata.Interface
 	scales                 scale.ScalesGetter
@@ -60,13 +62,14 @@ func Connect(connection genericclioptions.RESTClientGetter, config *scaling.Conf
 	}
 
 	c := &Cluster{config: config, mapper: served, queries: newQueries(metricsQPS, served)}
-	var errs [6]error
+	var errs [7]error
 	c.nativeHPAs, errs[0] = hpaclient.NewForConfig(restConfig)
 	c.kube, errs[1] = kubernetes.NewForConfig(restConfig)
 	c.metadata, errs[2] = metadata.NewForConfig(restConfig)
 	c.metrics, errs[3] = metricsapi.New(restConfig, served)
 	c.scales, errs[4] = scale.NewForConfig(rest.CopyConfig(restConfig), c.mapper, dynamic.LegacyAPIPathResolverFunc, scale.NewDiscoveryScaleKindResolver(served.client))
 	c.customHPAs, errs[5] = customkind.NewClient(restConfig)
+	c.histories, errs[6] = loadhistory.NewClient(restConfig)
 	return c, errors.Join(errs[:]...)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
@@ -16,10 +17,15 @@ type kind struct {
 	hpaclient.HorizontalPodAutoscalersGetter
 }
 
+// serves asks discovery, which alone can tell: a user without the right is refused even a kind that does not exist.
+func (c *Cluster) serves(resource schema.GroupVersionResource) bool {
+	_, err := c.mapper.KindFor(resource)
+	return err == nil
+}
+
 // kinds returns the native kind, and the custom one if the cluster serves it.
-// Only discovery can tell that: a user without the right is refused even a kind that does not exist.
 func (c *Cluster) kinds() []kind {
-	if _, err := c.mapper.KindFor(customkind.GroupVersion.WithResource(customkind.Plural)); err != nil {
+	if !c.serves(customkind.GroupVersion.WithResource(customkind.Plural)) {
 		return []kind{{c.nativeHPAs}}
 	}
 	return []kind{{c.nativeHPAs}, {c.customHPAs}}
