@@ -9,11 +9,13 @@ import (
 
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
 )
 
 type options struct {
 	choice     *live.Choice
 	manager    *cli.Manager
+	stock      *stock.Cluster
 	output     cli.Output
 	files      []string
 	metricsQPS int
@@ -36,13 +38,17 @@ The exit code is 0 for no findings, 1 for findings, and 2 if it could not check.
   kubectl hpa check -A
 
   # Check manifests in CI, without a cluster
-  helm template ./chart | kubectl hpa check -f -`,
+  helm template ./chart | kubectl hpa check -f -
+
+  # The same, for a cluster that runs unmodified Kubernetes 1.33
+  kubectl hpa check -f manifests/ --kube-version 1.33`,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			return o.run(cmd, names)
 		},
 	}
 	o.choice = live.NewChoice(cmd, connection)
 	o.manager = cli.NewManager(cmd.Flags())
+	o.stock = stock.NewCluster(cmd.Flags(), o.manager)
 	o.output.AddFlag(cmd)
 	cmd.Flags().StringArrayVarP(&o.files, "filename", "f", nil, "Check the manifests in a file, under a directory or, for -, in standard input, and no cluster")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
@@ -55,9 +61,15 @@ func (o *options) check(cmd *cobra.Command, args []string) (*Report, error) {
 	if err := o.manager.Complete(); err != nil {
 		return nil, err
 	}
+	if err := o.stock.Complete(); err != nil {
+		return nil, err
+	}
 	if len(o.files) > 0 {
 		// A shell turns -f *.yaml into one flag and arguments.
 		return o.checkFiles(cmd, append(o.files, args...))
+	}
+	if o.stock.Assumed() {
+		return nil, errors.New("--stock and --kube-version are for -f; in a cluster, check finds out which controller runs the HPAs")
 	}
 	o.choice.Names = args
 	return o.checkCluster(cmd)
@@ -69,6 +81,7 @@ func (o *options) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	report.sort()
+	report.mergeOutages()
 	for _, unchecked := range report.Unchecked {
 		cli.Note(cmd.ErrOrStderr(), "Not checked: %s", unchecked)
 	}

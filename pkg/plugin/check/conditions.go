@@ -1,36 +1,75 @@
 package check
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 )
 
-// fromConditions takes the manager's word for what this user cannot observe.
-func (e *exam) fromConditions(known []Finding) (findings []Finding) {
-	add := func(code Code, c autoscalingv2.HorizontalPodAutoscalerCondition, fix string) {
-		if !slices.ContainsFunc(known, func(f Finding) bool { return f.Code == code }) {
-			findings = append(findings, e.finding(code, "its status says: "+c.Message, fix))
-		}
+type condition = autoscalingv2.HorizontalPodAutoscalerCondition
+
+const statusSays = "its status says: "
+
+// condition returns the one of that reason and status, or nil.
+func (e *exam) condition(reason string, status corev1.ConditionStatus) *condition {
+	i := slices.IndexFunc(e.Status.Conditions, func(c condition) bool { return c.Reason == reason && c.Status == status })
+	if i < 0 {
+		return nil
 	}
-	for _, c := range e.Status.Conditions {
-		switch {
-		case c.Reason == "TooManyReplicas" && c.Status == corev1.ConditionTrue:
-			add(AtMaxReplicas, c, "if the metrics are right, raise spec.maxReplicas: "+e.kubectl("edit", e.hpa()))
-		case c.Status != corev1.ConditionFalse:
-		case c.Reason == "FailedGetScale":
-			add(TargetUnavailable, c, e.targetFix())
-		case c.Reason == "AmbiguousSelector":
-			add(AmbiguousSelector, c, "keep one HPA for each workload, and give each workload a selector of its own")
-		case c.Reason == "InvalidSelector":
-			add(InvalidSelector, c, selectorFix)
-		case strings.HasPrefix(c.Reason, "FailedGet") && strings.Contains(c.Message, "missing request"):
-			add(MissingRequest, c, "add the request to the target's pod template")
-		case strings.HasPrefix(c.Reason, "FailedGet"):
-			add(InvalidMetric, c, "correct the metric, or have its adapter repaired: "+e.kubectl("describe", e.hpa()))
+	return &e.Status.Conditions[i]
+}
+
+// unexplainedFailures finds an HPA that works for this user and not for its controller, which has other rights and may have other rules.
+func (e *exam) unexplainedFailures(ctx context.Context, known []Finding) []Finding {
+	explains := func(f Finding) bool { return f.Severity == Error && f.Code != NotInForce }
+	edited := ptr.Deref(e.Status.ObservedGeneration, e.Generation) != e.Generation
+	if edited || e.starting() || slices.ContainsFunc(known, explains) {
+		return nil
+	}
+	return e.reportedFailures(ctx, known)
+}
+
+// reportedFailures takes the controller's word for what this user cannot observe.
+func (e *exam) reportedFailures(ctx context.Context, known []Finding) (findings []Finding) {
+	for i := range e.Status.Conditions {
+		c := &e.Status.Conditions[i]
+		code, fix := e.diagnose(ctx, c)
+		if code == "" || has(known, code) {
+			continue
 		}
+		f := e.finding(code, statusSays+c.Message, fix)
+		if code == InvalidMetric {
+			f.outage = e.reportedOutage(c)
+		}
+		findings = append(findings, f)
 	}
 	return findings
 }
+
+// diagnose returns no code for a condition that reports no failure.
+func (e *exam) diagnose(ctx context.Context, c *condition) (code Code, fix string) {
+	switch {
+	case c.Status != corev1.ConditionFalse:
+		return "", ""
+	case c.Reason == "FailedGetScale":
+		return TargetUnavailable, e.targetFix(ctx, c.Message)
+	case c.Reason == "AmbiguousSelector":
+		return AmbiguousSelector, oneHPAEach
+	case c.Reason == "InvalidSelector":
+		return InvalidSelector, selectorFix
+	case !strings.HasPrefix(c.Reason, "FailedGet"):
+		return "", ""
+	case strings.Contains(c.Message, "missing request"):
+		return MissingRequest, "give that container a request, in its pod template"
+	case refusedByRBAC(c.Message):
+		return InvalidMetric, "grant the HPA controller's account the right that the message names"
+	default:
+		return InvalidMetric, "correct the metric, or have its adapter repaired: " + e.kubectl("describe", e.hpa())
+	}
+}
+
+func refusedByRBAC(message string) bool { return strings.Contains(message, "is forbidden: User ") }

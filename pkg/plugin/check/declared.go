@@ -12,6 +12,7 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
@@ -39,12 +40,14 @@ type declaredHPA struct {
 }
 
 // declare takes the HPAs of one kind, since only those can stop each other.
-func declare(hpas []*manifest.HPA, scaledObjects []*manifest.ScaledObject, applied *manifest.Applied, config *scaling.Config) *declared {
+func declare(hpas []*manifest.HPA, scaledObjects []*manifest.ScaledObject, applied *manifest.Applied, config *scaling.Config, cluster *stock.Cluster) *declared {
 	d := &declared{autoscalers: map[*manifest.HPA]*declaredHPA{}, namespaces: map[string]*declaredNamespace{}}
 	names := sets.New[manifest.HPAKey]()
 	for _, h := range hpas {
 		names.Insert(h.Key())
-		a := &declaredHPA{config.Settings(h.Stored, time.Now()), applied.Target(h.Namespace, h.Stored.Spec.ScaleTargetRef)}
+		a := &declaredHPA{config.Settings(cluster.Admit(h.Stored).HPA, time.Now()), applied.Target(h.Namespace, h.Stored.Spec.ScaleTargetRef)}
+		// Stock takes two HPAs for rivals by their selectors, whatever their metrics.
+		a.settings.Claim.CountsPods = a.settings.Claim.CountsPods || cluster.Runs(h.Stored)
 		if d.addTarget(&a.settings.Claim, a.workload, a.settings.Spec.Max) {
 			d.autoscalers[h] = a
 		}
@@ -52,7 +55,9 @@ func declare(hpas []*manifest.HPA, scaledObjects []*manifest.ScaledObject, appli
 	for _, scaled := range scaledObjects {
 		// The input may have KEDA's HPA too.
 		if !names.Has(manifest.HPAKey{Namespace: scaled.Namespace, Name: scaled.HPA}) {
-			d.addTarget(claimOf(scaled), applied.Target(scaled.Namespace, scaled.Target), 1)
+			claim := claimOf(scaled)
+			claim.CountsPods = claim.CountsPods || cluster.Assumed()
+			d.addTarget(claim, applied.Target(scaled.Namespace, scaled.Target), 1)
 		}
 	}
 	if len(hpas) == 0 {

@@ -37,11 +37,11 @@ func same(a, b stock.Answer) bool {
 	return a.Replicas == b.Replicas && (a.Problem == "") == (b.Problem == "")
 }
 
-// countDiffers is silent on a paused HPA, whose own finding says that stock ignores the pause,
-// and on the custom kind, which stock does not serve.
+// countDiffers is silent on the custom kind, which stock does not serve, and where a setting makes the difference.
+// It is silent too while the pods of a scale-up start, which the two count otherwise for a moment.
 func (e *exam) countDiffers(controller *stock.Controller) ([]Finding, error) {
 	// Stock looks at pods even if no metric needs them.
-	if e.custom || e.Target.Scale == nil || e.Settings.Claim.Paused || e.PodsUnread {
+	if e.custom || e.Target.Scale == nil || e.PodsUnread || e.settingDecides() || e.justScaledUp() {
 		return nil, nil
 	}
 	theirs, err := controller.Ask(e.Observation, e.Pods, e.Observation)
@@ -57,8 +57,12 @@ func (e *exam) countDiffers(controller *stock.Controller) ([]Finding, error) {
 	return e.one(CountDiffers,
 		fmt.Sprintf("the target has %s; stock %s, and kube-hpa %s. Rule: %s (%s)",
 			cli.Count(e.d.Current, "replica"), says(c.theirs), says(c.ours), strings.Join(names, ", "), strings.Join(effects, "; ")),
-		"kube-hpa's manager applies this rule with no setting; to see its answer before you change managers: "+
-			cli.Command(slices.Concat([]string{"kubectl", "hpa", "why"}, e.connection, []string{"-n", e.namespace, e.hpa()})...)), nil
+		"kube-hpa's manager applies this rule with no setting; to see its answer before you change managers: "+e.plugin("why")), nil
+}
+
+func (e *exam) settingDecides() bool {
+	warming := slices.ContainsFunc(e.d.Proposals, func(p decision.Proposal) bool { return p.Warming > 0 })
+	return warming || e.Settings.Claim.Paused || e.Settings.Spec.Scheduled != nil
 }
 
 func says(a stock.Answer) string {
@@ -70,7 +74,7 @@ func says(a stock.Answer) string {
 
 // chosen reports whether the difference is what the HPA's owner asked for, on a cluster that evidently runs kube-hpa.
 func (c *comparison) chosen() bool {
-	installed := c.Spec.SelectionStrategy != nil || c.Status.LastScaleDecision != nil
+	installed := c.Spec.SelectionStrategy != nil || c.Runner == live.KubeHPA
 	return installed && slices.ContainsFunc(c.causes(), func(r rule) bool {
 		return r.name == selectionStrategy || r.name == extraPods || r.name == ambiguity && c.theirs.Ambiguous
 	})

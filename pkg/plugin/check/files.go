@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +14,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
@@ -33,14 +34,14 @@ func (o *options) checkFiles(cmd *cobra.Command, paths []string) (*Report, error
 	for _, replaced := range applied.Replaced {
 		cli.Note(cmd.ErrOrStderr(), "Note: %s", replaced)
 	}
-	native, custom := declareKinds(set, applied, &o.manager.Config)
+	native, custom := o.declareKinds(set, applied)
 	report := &Report{Findings: []Finding{}, Unchecked: set.Unread, hpas: len(set.HPAs)}
 	for _, h := range set.HPAs {
 		declared := native
 		if h.Custom {
 			declared = custom
 		}
-		report.Findings = append(report.Findings, examineManifest(cmd.Context(), h, declared, native)...)
+		report.Findings = append(report.Findings, examineManifest(cmd.Context(), h, declared, native, o.stock)...)
 		// The workload may well be deployed apart, but its name may also be misspelt.
 		if a := declared.autoscalers[h]; a != nil && a.workload == nil {
 			ref := h.Stored.Spec.ScaleTargetRef
@@ -51,32 +52,30 @@ func (o *options) checkFiles(cmd *cobra.Command, paths []string) (*Report, error
 	return report, nil
 }
 
-func declareKinds(set *manifest.Set, applied *manifest.Applied, config *scaling.Config) (native, custom *declared) {
+func (o *options) declareKinds(set *manifest.Set, applied *manifest.Applied) (native, custom *declared) {
 	byKind := map[bool][]*manifest.HPA{}
 	for _, h := range applied.HPAs {
 		byKind[h.Custom] = append(byKind[h.Custom], h)
 	}
-	return declare(byKind[false], set.ScaledObjects, applied, config), declare(byKind[true], nil, applied, config)
+	config := &o.manager.Config
+	return declare(byKind[false], set.ScaledObjects, applied, config, o.stock), declare(byKind[true], nil, applied, config, o.stock)
 }
 
 // manifestExam is one HPA of the input.
 type manifestExam struct {
 	*manifest.HPA
-	findings []Finding
+	// underStock is set if stock is assumed to serve and run the HPA.
+	underStock bool
+	findings   []Finding
 }
 
 func (e *manifestExam) add(code Code, file, message, fix string) {
 	e.findings = append(e.findings, subject{custom: e.Custom, namespace: e.Namespace, name: e.Name}.finding(code, file+": "+message, fix))
 }
 
-func examineManifest(ctx context.Context, h *manifest.HPA, declared, native *declared) []Finding {
-	e := &manifestExam{HPA: h}
-	for _, problem := range h.Errors {
-		e.add(InvalidManifest, h.File, problem, "correct the manifest, which the API server would refuse; for its fields: kubectl explain hpa --recursive")
-	}
-	for _, warning := range h.Warnings {
-		e.add(APIWarning, h.File, warning, "change or remove the field that the warning names")
-	}
+func examineManifest(ctx context.Context, h *manifest.HPA, declared, native *declared, cluster *stock.Cluster) []Finding {
+	e := &manifestExam{HPA: h, underStock: cluster.Assumed() && !h.Custom}
+	e.admission(cluster)
 	a := declared.autoscalers[h]
 	if a == nil {
 		return e.findings
@@ -86,7 +85,7 @@ func examineManifest(ctx context.Context, h *manifest.HPA, declared, native *dec
 	}
 	in := declared.observe(ctx, a)
 	if in.Ambiguity != "" {
-		e.add(AmbiguousSelector, h.File, in.Ambiguity, "keep one HPA for each workload, and give each workload a selector of its own"+orOwnedOnly)
+		e.add(AmbiguousSelector, h.File, in.Ambiguity, oneHPAEach+e.orOwnedOnly())
 	}
 	if w := a.workload; w != nil {
 		e.missingRequests(in, w)
@@ -96,7 +95,40 @@ func examineManifest(ctx context.Context, h *manifest.HPA, declared, native *dec
 	return e.findings
 }
 
-const orOwnedOnly = " or, with kube-hpa's manager, count only owned pods with the annotation " + annotations.SelectionStrategy + ": OwnerReferences"
+// admission finds what the API server would refuse, warn of or drop, and what its controller would ignore.
+func (e *manifestExam) admission(cluster *stock.Cluster) {
+	ignore := func(lack stock.Lack) { e.add(NotInForce, e.File, lack.Message, lack.Fix) }
+	for _, problem := range e.Errors {
+		if key := ownAnnotation.FindStringSubmatch(problem); key != nil && e.underStock {
+			ignore(cluster.IgnoredAnnotation(key[1]))
+		} else {
+			e.add(InvalidManifest, e.File, problem, "correct the manifest, which the API server would refuse; for its fields: kubectl explain hpa --recursive")
+		}
+	}
+	for _, warning := range e.Warnings {
+		e.add(APIWarning, e.File, warning, "change or remove the field that the warning names")
+	}
+	if e.Stored == nil {
+		return
+	}
+	admission := cluster.Admit(e.Stored)
+	for _, lack := range admission.Refused {
+		e.add(InvalidManifest, e.File, lack.Message, lack.Fix)
+	}
+	for _, lack := range admission.Ignored {
+		ignore(lack)
+	}
+}
+
+// ownAnnotation matches an error about the value of one of kube-hpa's annotations.
+var ownAnnotation = regexp.MustCompile(`^metadata\.annotations\[(` + regexp.QuoteMeta(annotations.Prefix) + `[^\]]+)\]`)
+
+func (e *manifestExam) orOwnedOnly() string {
+	if e.underStock {
+		return ""
+	}
+	return " or, with kube-hpa's manager, count only owned pods with the annotation " + annotations.SelectionStrategy + ": OwnerReferences"
+}
 
 func (e *manifestExam) missingRequests(in *decision.Input, target *manifest.Workload) {
 	d := decision.Decide(in, nil)
@@ -120,7 +152,7 @@ func (e *manifestExam) unownedPods(in *decision.Input, target *manifest.Workload
 	}
 	if len(others) > 0 {
 		e.add(UnownedPods, target.File, fmt.Sprintf("the selector of %s also matches %s, which its metrics then count", target, some(others)),
-			"give those pods other labels"+orOwnedOnly)
+			"give those pods other labels"+e.orOwnedOnly())
 	}
 }
 

@@ -168,7 +168,7 @@ func (c *comparison) restarted() bool {
 		state.StartDelays = nil
 		in.Pods[i].PodState = &state
 	}
-	return !same(answerOf(recommend(&in)), c.ours)
+	return !same(answerOf(Recommend(&in)), c.ours)
 }
 
 func (c *comparison) sharersDiffer() bool {

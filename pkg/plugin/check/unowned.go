@@ -13,8 +13,13 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
-// countOwnedOnly returns the command that gives this HPA and the others OwnerReferences. An annotation cannot override the field.
-func (e *exam) countOwnedOnly(others ...live.Neighbor) string {
+// orCountOwnedOnly ends a fix with the command that gives this HPA and the others OwnerReferences, unless stock would ignore that.
+// An annotation cannot override the field.
+func (e *exam) orCountOwnedOnly(others ...live.Neighbor) string {
+	if e.Runner == live.Stock {
+		return ""
+	}
+	const or = " or, with kube-hpa's manager, count only owned pods: "
 	hpas := []string{e.hpa()}
 	hasField := e.Spec.SelectionStrategy != nil
 	for _, other := range others {
@@ -23,9 +28,9 @@ func (e *exam) countOwnedOnly(others ...live.Neighbor) string {
 	}
 	slices.Sort(hpas[1:])
 	if hasField {
-		return e.patch(`{"spec":{"selectionStrategy":"OwnerReferences"}}`, hpas...)
+		return or + e.patch(`{"spec":{"selectionStrategy":"OwnerReferences"}}`, hpas...)
 	}
-	return e.annotate(annotations.SelectionStrategy+"="+string(hpav2.OwnerReferences), hpas...)
+	return or + e.annotate(annotations.SelectionStrategy+"="+string(hpav2.OwnerReferences), hpas...)
 }
 
 // countedUnowned returns the names of the pods that count although the target does not own them.
@@ -43,11 +48,11 @@ func (e *exam) unownedPods(ctx context.Context) []Finding {
 	if len(names) == 0 {
 		return nil
 	}
-	owned := recommend(e.InputUnder(ctx, hpav2.OwnerReferences))
+	owned := Recommend(e.InputUnder(ctx, hpav2.OwnerReferences))
 	return e.one(UnownedPods,
 		fmt.Sprintf("it counts %s that its target does not own (%s); LabelSelector gives %s, and OwnerReferences gives %s",
 			cli.Count(len(names), "pod"), some(names), countOf(e.d), countOf(owned)),
-		"give those pods other labels or, with kube-hpa's manager, count only owned pods: "+e.countOwnedOnly())
+		"give those pods other labels"+e.orCountOwnedOnly())
 }
 
 func countOf(d *decision.Decision) string {

@@ -94,8 +94,12 @@ func (o *Observation) input(ctx context.Context, s sources) *decision.Input {
 	in := &decision.Input{
 		Spec: &spec, Began: time.Now(), Replicas: o.Status.CurrentReplicas, ScaledToZero: o.namespace.config.Features.ScaledToZero(&o.Status),
 	}
-	observe.Observer{Targets: s, Pods: s, Owners: s, Metrics: s}.Observe(ctx, claim, in)
+	observer := observe.Observer{Targets: s, Pods: s, Owners: s, Metrics: s}
+	observer.Observe(ctx, claim, in)
 	in.Now = time.Now()
+	if !o.PodsUnread {
+		in.Missing = observer.MissingPods(ctx, o.Target, &o.Status, in.Now)
+	}
 	return in
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/spf13/pflag"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -123,10 +124,8 @@ func (c *Cluster) AdmitNative(hpa *hpav2.HorizontalPodAutoscaler) Admission {
 	c.admitAddedFields(&a)
 	c.admitTolerances(&a)
 	c.admitGatedValues(&a)
-	for _, key := range annotations.Keys() {
-		if _, found := hpa.Annotations[key]; found {
-			a.Ignored = append(a.Ignored, c.IgnoredAnnotation(key))
-		}
+	for _, setting := range annotations.IgnoredByStock(a.HPA, time.Now()) {
+		a.Ignored = append(a.Ignored, c.IgnoredAnnotation(setting.Key))
 	}
 	maps.DeleteFunc(a.HPA.Annotations, func(key, _ string) bool { return slices.Contains(annotations.Keys(), key) })
 	return a

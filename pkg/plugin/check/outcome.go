@@ -1,0 +1,95 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
+)
+
+// refusalLife is a little longer than the longest that a workload's controller waits before it tries to create a pod again.
+const refusalLife = 20 * time.Minute
+
+func (e *exam) scaleFailed() []Finding {
+	c := e.condition("FailedUpdateScale", corev1.ConditionFalse)
+	if c == nil {
+		return nil
+	}
+	answer := strings.TrimPrefix(c.Message, "the HPA controller was unable to update the target scale: ")
+	cause, fix := "the count cannot be written", "the controller tries again at each sync; to see since when it fails: "+e.kubectl("events", "--for", e.hpa())
+	switch {
+	case refusedByRBAC(answer):
+		cause, fix = "RBAC refuses the count", "grant the HPA controller's account update on the target's scale subresource"
+	case strings.Contains(answer, "webhook"):
+		cause, fix = "a webhook refuses the count", "have that webhook allow the count, or repair it; or keep minReplicas and maxReplicas within what it allows"
+	case strings.Contains(answer, "AdmissionPolicy"):
+		cause, fix = "a policy refuses the count", "have that policy allow the count, or keep minReplicas and maxReplicas within what it allows"
+	}
+	return []Finding{e.finding(ScaleFailed, "the controller cannot write the target's count: "+answer, fix).because(cause)}
+}
+
+func (e *exam) podsMissing(ctx context.Context) []Finding {
+	if e.Input.Missing == nil {
+		return nil
+	}
+	missing := *e.Input.Missing
+	if missing.Message == "" && missing.Cause == decision.NotCreated {
+		missing.Message = e.refusalToCreate(ctx)
+	}
+	var cause, fix string
+	switch missing.Cause {
+	case decision.Unschedulable:
+		cause = "unschedulable"
+		fix = "add nodes, or lower the pods' requests or relax their placement, unless a node autoscaler is at work: " +
+			e.kubectl("describe", "pods", "-l", e.Target.Scale.Selector)
+	case decision.ImagePull:
+		cause = "cannot pull an image"
+		fix = "correct the image or its pull secret, or have its registry repaired: " + e.kubectl("describe", e.target())
+	case decision.NotCreated:
+		cause = "not created"
+		fix = "find out what keeps the workload from creating them: " + e.kubectl("describe", e.target())
+		if strings.Contains(missing.Message, "exceeded quota") {
+			cause = "over quota"
+			fix = "raise the quota, or free some of it: " + e.kubectl("describe", "resourcequota")
+		}
+	}
+	f := e.finding(PodsMissing, explain.MissingPods(&missing, e.Input.Replicas), fix)
+	return []Finding{f.because(fmt.Sprint(cli.Count(missing.Count, "pod"), " ", cause))}
+}
+
+// refusalToCreate returns what a target without conditions, or an owner of its pods, says in an event.
+func (e *exam) refusalToCreate(ctx context.Context) string {
+	creators := []types.UID{e.Target.Scale.UID}
+	for _, pod := range e.Input.Pods {
+		if pod.Ownership != decision.NotOwned && pod.Controller != "" && !slices.Contains(creators, pod.Controller) {
+			creators = append(creators, pod.Controller)
+		}
+	}
+	for _, creator := range creators {
+		if refusals := e.warnings(ctx, creator, "FailedCreate", refusalLife); len(refusals) > 0 {
+			return refusals[0]
+		}
+	}
+	return ""
+}
+
+// warnings returns the messages of an object's recent events, the latest first.
+// They only add to what the objects show, so a user who may not list events gets none.
+func (e *exam) warnings(ctx context.Context, object types.UID, reason string, life time.Duration) (messages []string) {
+	events, _ := e.EventsAbout(ctx, object, reason)
+	latestFirst := func(a, b *corev1.Event) int { return b.LastTimestamp.Compare(a.LastTimestamp.Time) }
+	for _, event := range slices.SortedFunc(slices.Values(events), latestFirst) {
+		if e.within(life, event.LastTimestamp.Time) {
+			messages = append(messages, event.Message)
+		}
+	}
+	return messages
+}

@@ -1,0 +1,126 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
+)
+
+// warningLife is a little longer than the controller waits before it repeats a warning.
+const warningLife = 6 * time.Minute
+
+// gateIsOff matches what kube-hpa's controller says of an annotation that a feature gate keeps from applying.
+var gateIsOff = regexp.MustCompile(`annotation (\S+) is ignored, because the \w+ feature gate is off[^;]*`)
+
+func (e *exam) notInForce(ctx context.Context) []Finding {
+	settings := annotations.IgnoredByStock(e.HorizontalPodAutoscaler, e.Input.Now)
+	switch {
+	case len(settings) == 0:
+		return nil
+	case e.Runner == live.Stock:
+		return e.ignoredByStock(settings)
+	default:
+		return e.ignoredByGate(ctx, settings)
+	}
+}
+
+func (e *exam) ignoredByStock(settings []annotations.Ignored) []Finding {
+	var names, effects []string
+	for _, setting := range settings {
+		names = append(names, strings.TrimPrefix(setting.Key, annotations.Prefix))
+		effects = append(effects, fmt.Sprintf("%s (%s)", setting.Effect, setting.Key))
+	}
+	fix := "remove the setting, or install kube-hpa's chart and move the HPA to its controller: " + e.plugin("convert")
+	if e.Settings.Spec.Pause != nil && !e.stoppedByStock() {
+		fix = "to hold the count under this controller, give minReplicas and maxReplicas the same value: " + e.kubectl("edit", e.hpa())
+	}
+	message := "the controller that writes the statuses of HPAs here is not kube-hpa's: it " + strings.Join(effects, "; it ")
+	return []Finding{e.finding(NotInForce, message, fix).because("stock ignores " + strings.Join(names, ", "))}
+}
+
+func (e *exam) ignoredByGate(ctx context.Context, settings []annotations.Ignored) (findings []Finding) {
+	for _, setting := range settings {
+		if setting.Key != annotations.SelectionStrategy && setting.Key != annotations.SyncPeriodSeconds {
+			continue
+		}
+		if report := e.gateReport(ctx, setting.Key); report != "" {
+			f := e.finding(NotInForce, report, "turn the gate on in the controller's --feature-gates, or remove the setting")
+			findings = append(findings, f.because("a feature gate is off for "+strings.TrimPrefix(setting.Key, annotations.Prefix)))
+		}
+	}
+	return findings
+}
+
+// gateReport returns the evidence that the gate of a setting is off, or "".
+func (e *exam) gateReport(ctx context.Context, key string) string {
+	for _, report := range gateIsOff.FindAllStringSubmatch(strings.Join(e.reports(ctx), "; "), -1) {
+		if report[1] == key {
+			return report[0]
+		}
+	}
+	if key == annotations.SelectionStrategy && e.Spec.SelectionStrategy != nil && e.strategyInUse() != hpav2.OwnerReferences {
+		return "spec.selectionStrategy is ignored, because the HPASelectionStrategy feature gate is off on the controller manager"
+	}
+	return ""
+}
+
+func (e *exam) strategyInUse() hpav2.SelectionStrategy {
+	if d := e.Status.LastScaleDecision; d != nil && d.Pods != nil && d.ObservedGeneration == e.Generation {
+		return d.Pods.Strategy
+	}
+	return e.Settings.Spec.Strategy
+}
+
+// reports returns what the controller says, or would say with the assumed gates, of the HPA's annotations.
+func (e *exam) reports(ctx context.Context) []string {
+	reports := slices.Clone(e.Settings.Spec.Problems)
+	if d := e.Status.LastScaleDecision; d != nil {
+		return append(reports, d.Message)
+	}
+	if e.Runner == live.KubeHPA {
+		reports = append(reports, e.warnings(ctx, e.UID, "InvalidAnnotation", warningLife)...)
+	}
+	return reports
+}
+
+func (e *exam) badAnnotations() (findings []Finding) {
+	for _, problem := range e.Settings.Spec.Problems {
+		if !gateIsOff.MatchString(problem) {
+			findings = append(findings, e.finding(BadAnnotation, problem, "correct or remove the annotation: "+e.kubectl("edit", e.hpa())))
+		}
+	}
+	return findings
+}
+
+func (e *exam) paused() []Finding {
+	pause := e.Settings.Spec.Pause
+	if pause == nil || e.Runner == live.Stock {
+		return nil
+	}
+	end := "with no end"
+	if !pause.Until.IsZero() {
+		end = "until " + pause.Until.Format(time.RFC3339)
+	}
+	return e.one(Paused, fmt.Sprintf("the annotation %s pauses it %s: kube-hpa writes no count, though stock ignores a pause", annotations.Paused, end),
+		"to resume: "+e.annotate(annotations.Paused+"-", e.hpa()))
+}
+
+func (e *exam) dryRun() []Finding {
+	incumbent := e.Settings.Spec.Incumbent.Name
+	if incumbent == "" {
+		return nil
+	}
+	return e.one(DryRun, dryRun(incumbent), "to let it take over: "+e.kubectl("delete", customkind.NativeShortName+"/"+incumbent))
+}
+
+func dryRun(incumbent string) string {
+	return fmt.Sprintf("it writes no count while the native HPA %s has the same target", incumbent)
+}
