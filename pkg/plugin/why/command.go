@@ -7,9 +7,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
-	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
 )
 
 type options struct {
@@ -20,19 +21,6 @@ type options struct {
 	fresh   bool
 }
 
-// List is the output for any choice of HPAs but one name.
-type List struct {
-	Items []Item `json:"items"`
-}
-
-// Item is the decision for one HPA.
-type Item struct {
-	APIVersion string               `json:"apiVersion"`
-	Namespace  string               `json:"namespace"`
-	Name       string               `json:"name"`
-	Decision   *hpav2.ScaleDecision `json:"decision"`
-}
-
 // NewCommand returns kubectl hpa why.
 func NewCommand(connection *genericclioptions.ConfigFlags) *cobra.Command {
 	o := &options{}
@@ -41,9 +29,10 @@ func NewCommand(connection *genericclioptions.ConfigFlags) *cobra.Command {
 		Short: "Explain an HPA's count: its metrics, its pods and what limits it",
 		Long: `Explain an HPA's count: each metric's value, target and proposal, the pods that count, and what limits the count.
 
-It shows the decision that kube-hpa's controller stored, if that is current. Otherwise it observes the
-cluster and decides now, as that controller would. It then knows no earlier sync, so it shows a hold only
-if the HPA's conditions report one.
+It shows the decision that kube-hpa's controller stored, if that is current. Otherwise it starts with what the
+cluster's controller did, by the HPA's status, and works out the arithmetic now by kube-hpa's rules. It then
+knows no earlier sync, so it shows a hold only if the HPA's conditions report one. It also says if the count is
+refused, if the pods do not come, or if the controller ignores a setting.
 
 A name that both kinds have means both. Write hpa/NAME or khpa/NAME for one.`,
 		Example: `  # Explain the HPA "web"
@@ -85,8 +74,15 @@ func (o *options) look(ctx context.Context, cmd *cobra.Command, printer *printer
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	controllers, connection := stock.NewPool(ctx, o.manager), check.ConnectionFlags(cmd)
 	visit := func(ctx context.Context, namespace *live.Namespace, a *live.Autoscaler) entry {
-		return printer.render(o.explain(ctx, namespace, a))
+		e, err := o.explain(ctx, namespace, a, controllers, connection)
+		if err != nil {
+			return entry{err: err}
+		}
+		return printer.render(e)
 	}
 	printer.begin(chosen)
 	err = live.Survey(ctx, cluster, chosen, progress, visit, func(e entry) (err error) {

@@ -10,7 +10,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
@@ -18,22 +20,38 @@ import (
 // explanation is one HPA with the decision to show for it.
 type explanation struct {
 	*live.Observation
-	// shown is the HPA with that decision and its metrics in the status.
+	// shown is the HPA with that decision and its metrics in the status. It has no decision if the plugin could not read enough for one.
 	shown *hpav2.HorizontalPodAutoscaler
 	// stored is set for the manager's own decision, and held for a new one that takes a hold from the conditions.
 	stored, held bool
+	findings     []check.Finding
 }
 
-func (o *options) explain(ctx context.Context, namespace *live.Namespace, a *live.Autoscaler) *explanation {
-	if !o.fresh && a.Status.LastScaleDecision != nil {
+func (o *options) explain(ctx context.Context, namespace *live.Namespace, a *live.Autoscaler, controllers *stock.Pool, connection []string) (*explanation, error) {
+	e := o.decision(ctx, namespace, a)
+	var controller *stock.Controller
+	if a.Runner == live.Stock {
+		controller = controllers.Get()
+		defer controllers.Put(controller)
+	}
+	var err error
+	e.findings, err = check.BeyondDecision(ctx, e.Observation, controller, connection)
+	return e, err
+}
+
+func (o *options) decision(ctx context.Context, namespace *live.Namespace, a *live.Autoscaler) *explanation {
+	if !o.fresh && a.Status.LastScaleDecision != nil && a.Runner != live.Stock {
 		if observed := namespace.ObservePods(ctx, a); isCurrent(observed) {
 			return &explanation{Observation: observed, shown: a.HorizontalPodAutoscaler, stored: true}
 		}
 	}
 	e := &explanation{Observation: namespace.Observe(ctx, a), shown: a.DeepCopy()}
+	e.RecallLoads(ctx)
 	d := decision.Decide(e.Input, nil)
-	if e.PodsUnread {
-		d = withPodsUnread(*d)
+	// What the plugin could not read would pass for a failure of the HPA.
+	if e.Incomplete && (d.CannotRecommend() || len(d.Invalid()) > 0) {
+		e.shown.Status.LastScaleDecision = nil
+		return e
 	}
 	if hold, found := reportedHold(a, d); found {
 		d, e.held = withHold(*d, hold), true
@@ -61,17 +79,6 @@ func isCurrent(o *live.Observation) bool {
 		d.CurrentReplicas == o.Status.CurrentReplicas && d.DesiredReplicas == o.Status.DesiredReplicas &&
 		(o.Input.Replicas == d.CurrentReplicas || o.Input.Replicas == d.DesiredReplicas) &&
 		!slices.ContainsFunc(d.Constraints, overdue)
-}
-
-// withPodsUnread keeps a decision from saying that there are no pods, when this user may only not see them.
-func withPodsUnread(d decision.Decision) *decision.Decision {
-	d.Pods, d.Proposals = nil, slices.Clone(d.Proposals)
-	for i := range d.Proposals {
-		if p := &d.Proposals[i]; p.Reason == hpav2.MetricNoPods {
-			p.Reason, p.Problem = hpav2.MetricFetchFailed, "the target's pods could not be read"
-		}
-	}
-	return &d
 }
 
 // holds are the reasons of conditions that report a hold, and the direction that each holds back.

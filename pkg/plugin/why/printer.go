@@ -1,7 +1,6 @@
 package why
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
@@ -25,6 +25,7 @@ type entry struct {
 	state   string
 	unread  []string
 	assumed bool
+	err     error
 }
 
 // printer prints text as it comes, and JSON or YAML at the end of a look. Of a later look, it prints only what has changed.
@@ -52,8 +53,8 @@ func newPrinter(cmd *cobra.Command, o *options) *printer {
 
 // render may be called concurrently.
 func (p *printer) render(e *explanation) entry {
-	item := Item{cmp.Or(e.APIVersion, hpav2.SchemeGroupVersion.String()), e.Namespace, e.Name, e.shown.Status.LastScaleDecision}
-	rendered := entry{uid: e.UID, item: item, unread: e.Unread, assumed: !e.stored}
+	item := e.item()
+	rendered := entry{uid: e.UID, item: item, unread: e.Unread, assumed: item.Source == Computed}
 	if p.output == "" {
 		rendered.text = e.text()
 	}
@@ -65,12 +66,15 @@ func (p *printer) render(e *explanation) entry {
 
 // stateOf leaves out the time and the metrics' values, which differ at every look.
 func stateOf(e *explanation) string {
-	d := *e.shown.Status.LastScaleDecision
+	d := ptr.Deref(e.shown.Status.LastScaleDecision, hpav2.ScaleDecision{})
 	d.LastTransitionTime = metav1.Time{}
 	state, _ := json.Marshal(d)
 	state = fmt.Append(state, e.Status.CurrentReplicas, e.Status.DesiredReplicas)
 	for _, c := range e.Status.Conditions {
 		state = fmt.Append(state, c.Type, c.Status, c.Reason)
+	}
+	for _, f := range e.findings {
+		state = fmt.Append(state, f.Code, f.Cause)
 	}
 	return string(state)
 }
@@ -80,6 +84,9 @@ func (p *printer) begin(chosen *live.Chosen) {
 }
 
 func (p *printer) add(e entry) error {
+	if e.err != nil {
+		return e.err
+	}
 	l := &p.look
 	l.states[e.uid] = e.state
 	l.unread.Insert(e.unread...)
@@ -120,7 +127,7 @@ func (p *printer) end() error {
 	}
 	p.watch.Heading(p.out, p.output)
 	if len(p.choice.Names) == 1 && len(l.states) == 1 {
-		return p.output.Print(p.out, l.changed[0].Decision, nil)
+		return p.output.Print(p.out, l.changed[0].single(), nil)
 	}
 	return p.output.Print(p.out, List{Items: l.changed}, nil)
 }

@@ -1,7 +1,6 @@
 package why
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,53 +9,101 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/describe"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
 // shownPods is the most pods that are named in one row.
 const shownPods = 5
 
-var figures = describe.Figures(func(q *resource.Quantity) string {
-	clamped := exact.Clamp(*q)
-	return cli.Figure(clamped.AsApproximateFloat64(), q.Format == resource.BinarySI)
-})
-
+// text starts with what the cluster's controller did. Only a stored decision is that.
 func (e *explanation) text() string {
-	ref, spec := e.Spec.ScaleTargetRef, e.Settings.Spec
-	name := e.Name
+	heading := []string{"HPA:", e.identity()}
+	if !e.stored && (len(e.Status.Conditions) > 0 || e.Runner == live.Stock) {
+		return e.status(heading) + e.findingsText() + e.reasoning() + e.pods()
+	}
+	text := cli.Table("", heading, []string{"Source:", e.source()}) + e.findingsText()
+	if e.shown.Status.LastScaleDecision != nil {
+		text += cli.Figures.Explain(e.shown, time.Now(), e.values(e.shown.Status.CurrentMetrics))
+	}
+	return text + e.pods()
+}
+
+func (e *explanation) identity() string {
+	name, ref := e.Name, e.Spec.ScaleTargetRef
 	if customkind.Is(e.HorizontalPodAutoscaler) {
 		name += " (" + customkind.ShortName + ")"
 	}
-	text := cli.Table("",
-		[]string{"HPA:", fmt.Sprintf("%s/%s, for %s/%s, with %d to %d replicas", e.Namespace, name, ref.Kind, ref.Name, spec.Min, spec.Max)},
-		[]string{"Source:", e.source()},
-	) + figures.Explain(e.shown, time.Now(), e.values(e.shown.Status.CurrentMetrics)) + e.pods()
-	if !e.stored && e.Incomplete {
-		text += e.status()
+	lowest, highest := e.Settings.Spec.Min, e.Settings.Spec.Max
+	if e.Runner == live.Stock {
+		lowest, highest = ptr.Deref(e.Spec.MinReplicas, 1), e.Spec.MaxReplicas
 	}
-	return text
+	return fmt.Sprintf("%s/%s, for %s/%s, with %d to %d replicas", e.Namespace, name, ref.Kind, ref.Name, lowest, highest)
 }
 
+const undecided = "the plugin could not read enough to decide for itself"
+
+// source is for a stored decision, and for an HPA without a status.
 func (e *explanation) source() string {
+	const unsynced = "; no controller has acted on this HPA yet"
 	switch {
 	case e.stored:
 		return "the decision that the controller stored"
+	case e.shown.Status.LastScaleDecision == nil:
+		return undecided + unsynced
+	default:
+		return e.method() + unsynced
+	}
+}
+
+func (e *explanation) method() string {
+	switch {
 	case e.Incomplete:
-		return "decided now from what you may read, so the manager may decide otherwise"
+		return "decided now by kube-hpa's rules, from what you may read"
 	case e.held:
 		return "decided now by kube-hpa's rules, with the hold that the HPA's conditions report"
 	default:
 		return "decided now by kube-hpa's rules"
 	}
+}
+
+// findingsText stands apart, between blank lines.
+func (e *explanation) findingsText() string {
+	if len(e.findings) == 0 {
+		return ""
+	}
+	text := "\n"
+	for _, f := range e.findings {
+		text += f.Text() + "\n"
+	}
+	return text
+}
+
+// reasoning gives the arithmetic that a status lacks. It has a count of its own only if that is not the controller's.
+func (e *explanation) reasoning() string {
+	d := e.shown.Status.LastScaleDecision
+	if d == nil {
+		return "No arithmetic: " + undecided + ".\n"
+	}
+	heading := "The same count, " + e.method()
+	if !e.agrees(d) {
+		heading = fmt.Sprintf("For comparison, and not applied: %s, %s; %s", d.Reason, describe.Move(d.CurrentReplicas, d.DesiredReplicas), e.method())
+	}
+	return heading + ":\n" + cli.Figures.Reasoning(e.shown, time.Now(), e.values(e.shown.Status.CurrentMetrics))
+}
+
+// agrees reports whether the controller came to the decision's count, and as far as can be told, in the same way.
+func (e *explanation) agrees(d *hpav2.ScaleDecision) bool {
+	differs := func(f check.Finding) bool { return f.Code != check.PodsMissing }
+	return e.failure() == nil && d.RecommendedReplicas != nil && d.DesiredReplicas == e.Status.DesiredReplicas && !slices.ContainsFunc(e.findings, differs)
 }
 
 // values pairs each metric's target with its value in a status.
@@ -74,8 +121,11 @@ func (e *explanation) values(statuses []autoscalingv2.MetricStatus) []hpav2.Resc
 // pods lists the pods as they are now, by how they count.
 func (e *explanation) pods() string {
 	strategy := e.Input.Spec.Strategy
-	if selection := e.shown.Status.LastScaleDecision.Pods; selection != nil {
-		strategy = selection.Strategy
+	if d := e.shown.Status.LastScaleDecision; d != nil && d.Pods != nil {
+		strategy = d.Pods.Strategy
+	}
+	if e.Runner == live.Stock {
+		strategy = hpav2.LabelSelector
 	}
 	groups := map[string][]string{}
 	for _, pod := range e.Input.Pods {
@@ -118,17 +168,4 @@ func (e *explanation) roleOf(pod decision.Pod, strategy hpav2.SelectionStrategy)
 	default:
 		return "Counted"
 	}
-}
-
-// status shows what the manager last reported, for a user who cannot observe all that it does.
-func (e *explanation) status() string {
-	rows := [][]string{{"Replicas:", fmt.Sprintf("%d current, %d desired", e.Status.CurrentReplicas, e.Status.DesiredReplicas)}}
-	for i, m := range e.values(e.Status.CurrentMetrics) {
-		value, target := figures.ValueAndTarget(&m)
-		rows = append(rows, []string{explain.MetricName(&e.Settings.Spec.Metrics[i]) + ":", value + " of " + target})
-	}
-	for _, c := range e.Status.Conditions {
-		rows = append(rows, []string{string(c.Type) + ":", fmt.Sprintf("%s, %s", c.Status, cmp.Or(c.Message, c.Reason))})
-	}
-	return "The manager's status:\n" + cli.Table("  ", rows...)
 }

@@ -46,7 +46,7 @@ func TestATenantOfOneNamespace(t *testing.T) {
 	}{
 		{"all", []string{"", "apps", "metrics.k8s.io"}, "", "UnownedPods AtMaxReplicas", "cpu Resource 100% 50% 6 "},
 		{"no-metrics", []string{"", "apps"}, "cannot read metrics: ", "AtMaxReplicas", "Counted: pod-1, pod-2"},
-		{"no-pods", []string{"apps", "metrics.k8s.io"}, "cannot read pods: ", "AtMaxReplicas", "the target's pods could not be read"},
+		{"no-pods", []string{"apps", "metrics.k8s.io"}, "cannot read pods: ", "AtMaxReplicas", "could not read enough to decide"},
 		{"only-hpas", nil, "cannot read a target: ", "AtMaxReplicas", "ScalingLimited: True, TooManyReplicas"},
 	} {
 		flags := s.tenant(c.user, c.groups...)

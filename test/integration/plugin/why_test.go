@@ -120,7 +120,7 @@ func TestWhyTakesAHoldOnlyFromConditions(t *testing.T) {
 		s.await(func(status *hpav2.HorizontalPodAutoscalerStatus) bool {
 			return len(status.CurrentMetrics) > 0 && status.CurrentMetrics[0].Resource != nil
 		})
-		wantText(t, words(kubectlHPA(t, "why", "-n", s.name, "web")), "Stabilized, stay at", want, "the hold that the HPA's conditions report")
+		wantText(t, words(kubectlHPA(t, "why", "-n", s.name, "web")), "It decided: stay at", "The same count", want, "the hold that the HPA's conditions report")
 	}
 }
 
