@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -13,20 +14,17 @@ import (
 // Figures turns a quantity into text.
 type Figures func(*resource.Quantity) string
 
-func (f Figures) rescaleRows(rescales []hpav2.Rescale, zone *time.Location) [][]string {
-	rows := [][]string{
-		row("Time", "From", "To", "Reason", "Metric", "Value", "Target"),
-		row("----", "----", "--", "------", "------", "-----", "------"),
+func (f Figures) rescaleRow(r hpav2.Rescale, zone *time.Location) []string {
+	name, value, target := "-", "-", "-"
+	if m := r.Metric; m != nil {
+		name = metricName(m.Name, m.Container)
+		value, target = f.ValueAndTarget(m)
 	}
-	for _, r := range rescales {
-		name, value, target := "-", "-", "-"
-		if m := r.Metric; m != nil {
-			name = metricName(m.Name, m.Container)
-			value, target = f.ValueAndTarget(m)
-		}
-		rows = append(rows, row(r.Time.In(zone).Format(dateAndTime), fmt.Sprint(r.From), fmt.Sprint(r.To), string(r.Reason), name, value, target))
+	cells := row(r.Time.In(zone).Format(dateAndTime), fmt.Sprint(r.From), fmt.Sprint(r.To), string(r.Reason), name, value, target)
+	if m := r.InvalidMetric; m != nil {
+		cells = append(cells, fmt.Sprintf("%s was invalid: %s", metricName(m.Name, m.Container), cmp.Or(m.Message, string(m.Reason))))
 	}
-	return rows
+	return cells
 }
 
 // ValueAndTarget gives both in the target's unit. The type decides only between two fields that are both set.

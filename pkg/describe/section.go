@@ -61,9 +61,9 @@ func (f Figures) section(hpa *hpav2.HorizontalPodAutoscaler, valueColumn int, no
 		l.block(1, 0, append(staleness(d, hpa.Generation, now.Add(-period-grace)), summary(d, now)...)...)
 		f.proposals(&l, hpa, metrics)
 	}
-	if rescales := hpa.Status.RecentRescales; len(rescales) > 0 {
+	if len(hpa.Status.RecentRescales)+len(hpa.Status.RecentInterventions) > 0 {
 		l.block(0, 0, row("Recent rescales:"))
-		l.block(1, 0, f.rescaleRows(rescales, now.Location())...)
+		l.block(1, 0, f.storyRows(&hpa.Status, now.Location())...)
 	}
 	return l.String()
 }

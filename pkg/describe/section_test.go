@@ -93,3 +93,34 @@ Recent rescales:
   2030-01-31 08:00:00 +0100  0     1   R       -                     -           -
 `)
 }
+
+func TestRescalesAndInterventionsAreOneStory(t *testing.T) {
+	at := func(hoursAgo time.Duration) metav1.Time { return metav1.NewTime(noon.Add(-hoursAgo * time.Hour)) }
+	hpa := &hpav2.HorizontalPodAutoscaler{Status: hpav2.HorizontalPodAutoscalerStatus{
+		RecentRescales: []hpav2.Rescale{
+			{Time: at(1), From: 2, To: 5, Reason: "R"},
+			{Time: at(3), From: 9, To: 5, Reason: "R"},
+			{Time: at(5), From: 3, To: 6, Reason: hpav2.ReasonFallback, InvalidMetric: &hpav2.InvalidMetric{Name: "queue", Message: "no\nanswer"}},
+		},
+		RecentInterventions: []hpav2.Intervention{
+			{Time: at(0), Type: "Later", From: 5, To: 5},
+			{Time: at(1), Type: hpav2.InterventionScaledByOther, From: 5, To: 2, Count: new(int32(21)), FirstTime: new(at(2))},
+			{Time: at(3), Type: hpav2.InterventionResumed, From: 9, To: 9},
+			{Time: at(4), Type: hpav2.InterventionScaledByOther, From: 6, To: 9},
+			{Time: at(5), Type: hpav2.InterventionPaused, From: 6, To: 6},
+		},
+	}}
+	checkSection(t, hpa, `
+Recent rescales:
+  Time                       From  To  Reason         Metric  Value  Target  Note
+  ----                       ----  --  ------         ------  -----  ------  ----
+  2030-01-31 12:00:00 +0100  5     5   Later          -       -      -       not a rescale by this HPA
+  2030-01-31 11:00:00 +0100  2     5   R              -       -      -       -
+  2030-01-31 11:00:00 +0100  5     2   ScaledByOther  -       -      -       someone else set the count, 21 times since 2030-01-31 10:00:00 +0100
+  2030-01-31 09:00:00 +0100  9     5   R              -       -      -       -
+  2030-01-31 09:00:00 +0100  9     9   Resumed        -       -      -       the pause ended
+  2030-01-31 08:00:00 +0100  6     9   ScaledByOther  -       -      -       someone else set the count
+  2030-01-31 07:00:00 +0100  6     6   Paused         -       -      -       a pause began
+  2030-01-31 07:00:00 +0100  3     6   Fallback       -       -      -       queue was invalid: no answer
+`)
+}

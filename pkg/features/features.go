@@ -14,7 +14,7 @@ const (
 	HPASelectionStrategy featuregate.Feature = "HPASelectionStrategy"
 	// HPAConfigurableSyncPeriod enables spec.behavior.syncPeriodSeconds.
 	HPAConfigurableSyncPeriod featuregate.Feature = "HPAConfigurableSyncPeriod"
-	// HPAStatusDecisionTrace enables status.lastScaleDecision and status.recentRescales.
+	// HPAStatusDecisionTrace enables status.lastScaleDecision, status.recentRescales and status.recentInterventions.
 	HPAStatusDecisionTrace featuregate.Feature = "HPAStatusDecisionTrace"
 )
 

@@ -124,11 +124,12 @@ func (c Client) GetV1() *autoscalingv1.HorizontalPodAutoscaler {
 	return Decode[autoscalingv1.HorizontalPodAutoscaler](c.V1().Read())
 }
 
-// CreateFull stores HPA with Decision and Rescales, and returns what was stored.
+// CreateFull stores HPA with every added field of the status, and returns what was stored.
 func (c Client) CreateFull() *hpav2.HorizontalPodAutoscaler {
 	c.t.Helper()
 	hpa := Decode[hpav2.HorizontalPodAutoscaler](c.Create(HPA()))
-	hpa.Status = hpav2.HorizontalPodAutoscalerStatus{CurrentReplicas: 4, DesiredReplicas: 8, LastScaleDecision: Decision(), RecentRescales: Rescales()}
+	hpa.Status = hpav2.HorizontalPodAutoscalerStatus{CurrentReplicas: 4, DesiredReplicas: 8}
+	FillStatus(&hpa.Status)
 	return Decode[hpav2.HorizontalPodAutoscaler](c.Status().Put(hpa))
 }
 

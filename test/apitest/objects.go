@@ -16,23 +16,28 @@ const Name = "web"
 
 // The v1 annotations are spelled out, so that a change to the server's constants fails the tests.
 const (
-	StrategyAnnotation = "autoscaling.alpha.kubernetes.io/pod-selection-strategy"
-	PeriodAnnotation   = "autoscaling.alpha.kubernetes.io/sync-period-seconds"
-	DecisionAnnotation = "autoscaling.alpha.kubernetes.io/last-scale-decision"
-	RescalesAnnotation = "autoscaling.alpha.kubernetes.io/recent-rescales"
+	StrategyAnnotation      = "autoscaling.alpha.kubernetes.io/pod-selection-strategy"
+	PeriodAnnotation        = "autoscaling.alpha.kubernetes.io/sync-period-seconds"
+	DecisionAnnotation      = "autoscaling.alpha.kubernetes.io/last-scale-decision"
+	RescalesAnnotation      = "autoscaling.alpha.kubernetes.io/recent-rescales"
+	InterventionsAnnotation = "autoscaling.alpha.kubernetes.io/recent-interventions"
 )
 
 // Fields are the added fields, each zero when unset.
 type Fields struct {
-	Strategy hpav2.SelectionStrategy
-	Period   int32
-	Decision *hpav2.ScaleDecision
-	Rescales []hpav2.Rescale
+	Strategy      hpav2.SelectionStrategy
+	Period        int32
+	Decision      *hpav2.ScaleDecision
+	Rescales      []hpav2.Rescale
+	Interventions []hpav2.Intervention
 }
 
 // FieldsOf collects the added fields of an HPA.
 func FieldsOf(hpa *hpav2.HorizontalPodAutoscaler) Fields {
-	fields := Fields{Strategy: ptr.Deref(hpa.Spec.SelectionStrategy, ""), Decision: hpa.Status.LastScaleDecision, Rescales: hpa.Status.RecentRescales}
+	fields := Fields{
+		Strategy: ptr.Deref(hpa.Spec.SelectionStrategy, ""),
+		Decision: hpa.Status.LastScaleDecision, Rescales: hpa.Status.RecentRescales, Interventions: hpa.Status.RecentInterventions,
+	}
 	if hpa.Spec.Behavior != nil {
 		fields.Period = ptr.Deref(hpa.Spec.Behavior.SyncPeriodSeconds, 0)
 	}
@@ -45,10 +50,17 @@ func SpecFields() Fields {
 }
 
 // AllFields are the added fields that Client.CreateFull stores.
-func AllFields() Fields {
-	fields := SpecFields()
-	fields.Decision, fields.Rescales = Decision(), Rescales()
-	return fields
+func AllFields() Fields { return SpecFields().WithStatus() }
+
+// WithStatus adds the fields that FillStatus sets.
+func (f Fields) WithStatus() Fields {
+	f.Decision, f.Rescales, f.Interventions = Decision(), Rescales(), Interventions()
+	return f
+}
+
+// FillStatus sets every added field of a status.
+func FillStatus(status *hpav2.HorizontalPodAutoscalerStatus) {
+	status.LastScaleDecision, status.RecentRescales, status.RecentInterventions = Decision(), Rescales(), Interventions()
 }
 
 // PlainHPA uses no added field. It wants one replica for every 10 of the external metric "queue".
@@ -114,7 +126,18 @@ func Rescales() []hpav2.Rescale {
 			Current: autoscalingv2.MetricValueStatus{AverageUtilization: new(int32(150)), AverageValue: new(resource.MustParse("300m"))},
 			Target:  autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: new(int32(50))},
 		}},
-		{Time: metav1.NewTime(at.Add(-time.Hour)), From: 0, To: 4, Reason: hpav2.ReasonFallback},
+		{Time: metav1.NewTime(at.Add(-time.Hour)), From: 0, To: 4, Reason: hpav2.ReasonFallback, InvalidMetric: &hpav2.InvalidMetric{
+			Type: autoscalingv2.ContainerResourceMetricSourceType, Name: "memory", Container: "app", Reason: hpav2.MetricFetchFailed, Message: "no answer",
+		}},
+	}
+}
+
+// Interventions sets every field of an intervention, and has one without a count.
+func Interventions() []hpav2.Intervention {
+	at := time.Date(2026, time.December, 31, 8, 0, 0, 0, time.UTC)
+	return []hpav2.Intervention{
+		{Time: metav1.NewTime(at), Type: hpav2.InterventionScaledByOther, From: 6, To: 0, Count: new(int32(3)), FirstTime: new(metav1.NewTime(at.Add(-time.Minute)))},
+		{Time: metav1.NewTime(at.Add(-time.Hour)), Type: hpav2.InterventionResumed, From: 6, To: 6},
 	}
 }
 

@@ -28,9 +28,11 @@ var (
 		"HorizontalPodAutoscalerList":     nil,
 		"HorizontalPodAutoscalerSpec":     {"selectionStrategy"},
 		"HorizontalPodAutoscalerBehavior": {"syncPeriodSeconds"},
-		"HorizontalPodAutoscalerStatus":   {"lastScaleDecision", "recentRescales"},
+		"HorizontalPodAutoscalerStatus":   {"lastScaleDecision", "recentRescales", "recentInterventions"},
 	}
-	addedModels = []string{"ScaleDecision", "SelectedMetric", "MetricDecision", "ScaleConstraint", "PodSelection", "Rescale", "RescaleMetric"}
+	addedModels = []string{
+		"ScaleDecision", "SelectedMetric", "MetricDecision", "ScaleConstraint", "PodSelection", "Rescale", "RescaleMetric", "InvalidMetric", "Intervention",
+	}
 )
 
 // object is untyped so that the comparison misses no key.

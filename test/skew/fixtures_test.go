@@ -46,6 +46,7 @@ func TestStoredFixturesOpen(t *testing.T) {
 			unstructured.RemoveNestedField(want.Object, "spec", "behavior", "syncPeriodSeconds")
 			unstructured.RemoveNestedField(want.Object, "status", "lastScaleDecision")
 			unstructured.RemoveNestedField(want.Object, "status", "recentRescales")
+			unstructured.RemoveNestedField(want.Object, "status", "recentInterventions")
 			apitest.Equal(t, "what stock's server serves", &want, served(c.Via(stockServer(t))))
 		})
 	}

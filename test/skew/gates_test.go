@@ -47,7 +47,7 @@ func TestGatesOnTheServerAlone(t *testing.T) {
 
 			// A field in use can be changed, also while its gate is off.
 			c.Patch(types.MergePatchType, `{"spec":{"selectionStrategy":"LabelSelector","behavior":{"syncPeriodSeconds":31}}}`).Accepted()
-			c.Holds(apitest.Fields{Strategy: hpav2.LabelSelector, Period: 31, Decision: apitest.Decision(), Rescales: apitest.Rescales()})
+			c.Holds(apitest.Fields{Strategy: hpav2.LabelSelector, Period: 31}.WithStatus())
 			c.Put(apitest.HPA()).Accepted()
 		})
 	}
@@ -62,14 +62,14 @@ func checkNewObject(c apitest.Client, off string) {
 	case periodGate:
 		want.Period, onSpec = 0, []string{off}
 	case decisionGate:
-		want.Decision, want.Rescales, onStatus = nil, nil, []string{"lastScaleDecision: dropped", "recentRescales: dropped"}
+		want, onStatus = apitest.SpecFields(), []string{"lastScaleDecision: dropped", "recentRescales: dropped", "recentInterventions: dropped"}
 	}
 	hpa := apitest.HPA()
 	c.Create(hpa).Accepted(onSpec...)
 	c.Put(hpa).Accepted(onSpec...)
 	c.V1().Patch(types.MergePatchType, fmt.Sprintf(`{"metadata":{"annotations":{%q:"OwnerReferences",%q:"30"}}}`,
 		apitest.StrategyAnnotation, apitest.PeriodAnnotation)).Accepted(onSpec...)
-	hpa.Status.LastScaleDecision, hpa.Status.RecentRescales = apitest.Decision(), apitest.Rescales()
+	apitest.FillStatus(&hpa.Status)
 	c.Status().Put(hpa).Accepted(onStatus...)
 	c.Holds(want)
 }

@@ -156,7 +156,13 @@ func (s statuses) store(ctx context.Context, sent *hpav2.HorizontalPodAutoscaler
 		return nil, err
 	}
 	if s.cluster.DropDecision {
-		stored.Status.LastScaleDecision, stored.Status.RecentRescales = nil, nil
+		stored.Status.LastScaleDecision, stored.Status.RecentRescales, stored.Status.RecentInterventions = nil, nil, nil
+	}
+	if s.cluster.DropInterventions {
+		stored.Status.RecentInterventions = nil
+		for i := range stored.Status.RecentRescales {
+			stored.Status.RecentRescales[i].InvalidMetric = nil
+		}
 	}
 	s.cluster.HPAs.Put(stored)
 	return stored, nil

@@ -70,8 +70,10 @@ type Cluster struct {
 	Intercept func(ctx context.Context, verb Verb, name string) error
 	// AfterWrite sees each write that was applied, and may delay its answer or replace it with an error.
 	AfterWrite func(ctx context.Context, verb Verb, name string) error
-	// DropDecision makes status writes lose lastScaleDecision and recentRescales, as a stock server does.
+	// DropDecision makes status writes lose the added fields, as a stock server does.
 	DropDecision bool
+	// DropInterventions makes them lose recentInterventions and the invalidMetric of a rescale, as an older server does.
+	DropInterventions bool
 
 	// writes makes each compare-and-swap atomic.
 	writes  sync.Mutex

@@ -30,8 +30,9 @@ type AddedSpec struct {
 
 // AddedStatus is the part of the status that stock lacks.
 type AddedStatus struct {
-	LastScaleDecision *hpav2.ScaleDecision
-	RecentRescales    []hpav2.Rescale
+	LastScaleDecision   *hpav2.ScaleDecision
+	RecentRescales      []hpav2.Rescale
+	RecentInterventions []hpav2.Intervention
 }
 
 // +k8s:deepcopy-gen:interfaces=k8s.io/apimachinery/pkg/runtime.Object

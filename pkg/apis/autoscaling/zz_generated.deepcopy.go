@@ -51,6 +51,13 @@ func (in *AddedStatus) DeepCopyInto(out *AddedStatus) {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
 	}
+	if in.RecentInterventions != nil {
+		in, out := &in.RecentInterventions, &out.RecentInterventions
+		*out = make([]v2.Intervention, len(*in))
+		for i := range *in {
+			(*in)[i].DeepCopyInto(&(*out)[i])
+		}
+	}
 	return
 }
 

@@ -38,12 +38,14 @@ func (s *syncer) readTarget() foundTarget {
 func (s *syncer) observe() (*decision.Input, *observe.Scale) {
 	defer s.queries.End()
 	features := s.options.Features
-	observer := observe.Observer{Targets: s.readTarget(), Pods: s.cache.Pods, Metrics: s.queries}
+	found := s.readTarget()
+	observer := observe.Observer{Targets: found, Pods: s.cache.Pods, Metrics: s.queries}
 	if features.SelectionStrategy || features.DecisionTrace {
 		observer.Owners = s.cache.Owners
 	}
 	in := &decision.Input{Spec: s.settings.Spec, Began: s.due, Replicas: s.memory.replicas, ScaledToZero: features.ScaledToZero(s.previous)}
 	scale := observer.Observe(s.observing, &s.settings.Claim, in)
+	in.Missing = s.missingPods(observer, found.target)
 	in.Now = s.clock()
 	return in, scale
 }

@@ -47,6 +47,10 @@ type memory struct {
 	history *decision.History
 	// replicas is the target's last known count.
 	replicas int32
+	// reported is set once a status has been rendered from a count that was read.
+	reported bool
+	// quote is nil unless pods are missing.
+	quote *quote
 }
 
 // syncer is one sync of one HPA.
@@ -129,6 +133,7 @@ func (s *syncer) sync(ctx context.Context) *decision.Result {
 	m, claim := &s.memory, &s.settings.Claim
 	if m.claim != nil && m.claim.Target != claim.Target {
 		m.seen = cache.LastSeen{}
+		m.reported, m.quote = false, nil
 		m.history = decision.NewHistory(decision.FromNewTarget)
 	}
 	m.claim = claim
@@ -152,6 +157,7 @@ func (s *syncer) sync(ctx context.Context) *decision.Result {
 		}
 		if !errors.Is(err, rescale.ErrTargetChanged) || attempt == decisionAttempts {
 			s.report(ctx, &r)
+			m.reported = m.reported || scale != nil
 			return &r
 		}
 	}
@@ -174,7 +180,7 @@ func (s *syncer) adopt(latest *scaling.Settings, in *decision.Input) bool {
 
 func (s *syncer) report(ctx context.Context, result *decision.Result) {
 	features := s.options.Features
-	r := explain.Report{Result: *result, HPASpec: &s.settings.HPASpec, Generation: s.settings.Generation, Time: time.Now()}
+	r := explain.Report{Result: *result, HPASpec: &s.settings.HPASpec, Generation: s.settings.Generation, Time: time.Now(), FollowsOwn: s.memory.reported}
 	s.status.Submit(features.Render(s.previous, r), r.HPASpec.Metrics, s.due, s.next(result))
 	s.memory.told.Send(s.outbox, r)
 	if features.SelectionStrategy {

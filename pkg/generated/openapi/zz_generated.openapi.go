@@ -18,6 +18,8 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v2.HorizontalPodAutoscalerList{}.OpenAPIModelName():     schema_kube_hpa_api_autoscaling_v2_HorizontalPodAutoscalerList(ref),
 		v2.HorizontalPodAutoscalerSpec{}.OpenAPIModelName():     schema_kube_hpa_api_autoscaling_v2_HorizontalPodAutoscalerSpec(ref),
 		v2.HorizontalPodAutoscalerStatus{}.OpenAPIModelName():   schema_kube_hpa_api_autoscaling_v2_HorizontalPodAutoscalerStatus(ref),
+		v2.Intervention{}.OpenAPIModelName():                    schema_kube_hpa_api_autoscaling_v2_Intervention(ref),
+		v2.InvalidMetric{}.OpenAPIModelName():                   schema_kube_hpa_api_autoscaling_v2_InvalidMetric(ref),
 		v2.MetricDecision{}.OpenAPIModelName():                  schema_kube_hpa_api_autoscaling_v2_MetricDecision(ref),
 		v2.PodSelection{}.OpenAPIModelName():                    schema_kube_hpa_api_autoscaling_v2_PodSelection(ref),
 		v2.Rescale{}.OpenAPIModelName():                         schema_kube_hpa_api_autoscaling_v2_Rescale(ref),
@@ -322,7 +324,7 @@ func schema_kube_hpa_api_autoscaling_v2_HorizontalPodAutoscalerStatus(ref common
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "recentRescales lists the last 10 changes that the autoscaler made to the target's replica count, newest first. This field is alpha and needs the HPAStatusDecisionTrace feature gate.",
+							Description: "recentRescales lists the last 10 changes that the autoscaler made to the target's replica count, newest first. Where someone keeps resetting the count, an entry that a later one repeats is dropped before the oldest. This field is alpha and needs the HPAStatusDecisionTrace feature gate.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -333,12 +335,141 @@ func schema_kube_hpa_api_autoscaling_v2_HorizontalPodAutoscalerStatus(ref common
 							},
 						},
 					},
+					"recentInterventions": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "recentInterventions lists up to 10 things that others did, newest first: the start and end of a pause, and counts that the autoscaler did not set. With recentRescales, it tells how the count came about. This field is alpha and needs the HPAStatusDecisionTrace feature gate.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v2.Intervention{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
 				},
 				Required: []string{"desiredReplicas"},
 			},
 		},
 		Dependencies: []string{
-			v2.Rescale{}.OpenAPIModelName(), v2.ScaleDecision{}.OpenAPIModelName(), "k8s.io/api/autoscaling/v2.HorizontalPodAutoscalerCondition", "k8s.io/api/autoscaling/v2.MetricStatus", "k8s.io/apimachinery/pkg/apis/meta/v1.Time"},
+			v2.Intervention{}.OpenAPIModelName(), v2.Rescale{}.OpenAPIModelName(), v2.ScaleDecision{}.OpenAPIModelName(), "k8s.io/api/autoscaling/v2.HorizontalPodAutoscalerCondition", "k8s.io/api/autoscaling/v2.MetricStatus", "k8s.io/apimachinery/pkg/apis/meta/v1.Time"},
+	}
+}
+
+func schema_kube_hpa_api_autoscaling_v2_Intervention(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "Intervention is something that others did to the autoscaler or to its target's replica count.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"time": {
+						SchemaProps: spec.SchemaProps{
+							Description: "time is when the autoscaler noticed it, or the latest of them if count is set.",
+							Ref:         ref("k8s.io/apimachinery/pkg/apis/meta/v1.Time"),
+						},
+					},
+					"type": {
+						SchemaProps: spec.SchemaProps{
+							Description: "type is Paused or Resumed for the start or end of a pause, ScaledByOther for a count that someone else set, and FoundChanged for a count that a new controller found changed, perhaps by the one before. Later releases may add types.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"from": {
+						SchemaProps: spec.SchemaProps{
+							Description: "from is the target's count before it.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"to": {
+						SchemaProps: spec.SchemaProps{
+							Description: "to is the target's count after it. For the start or end of a pause, it equals from.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"count": {
+						SchemaProps: spec.SchemaProps{
+							Description: "count is how often someone set this same count, each time within an hour of the last. It is absent if that happened once, and otherwise at least 2.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"firstTime": {
+						SchemaProps: spec.SchemaProps{
+							Description: "firstTime is when the autoscaler noticed the first of them. It is set if and only if count is.",
+							Ref:         ref("k8s.io/apimachinery/pkg/apis/meta/v1.Time"),
+						},
+					},
+				},
+				Required: []string{"time", "type", "from", "to"},
+			},
+		},
+		Dependencies: []string{
+			"k8s.io/apimachinery/pkg/apis/meta/v1.Time"},
+	}
+}
+
+func schema_kube_hpa_api_autoscaling_v2_InvalidMetric(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "InvalidMetric is a metric that could not be evaluated at a rescale. It stays true when spec.metrics changes.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"type": {
+						SchemaProps: spec.SchemaProps{
+							Description: "type is the metric's source type.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "name is the name of the metric or resource.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"container": {
+						SchemaProps: spec.SchemaProps{
+							Description: "container is the container that a ContainerResource metric measures.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"reason": {
+						SchemaProps: spec.SchemaProps{
+							Description: "reason is why the metric was invalid, as in the metrics of lastScaleDecision. Later releases may add reasons.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"message": {
+						SchemaProps: spec.SchemaProps{
+							Description: "message says the same to a person.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"type", "name", "reason"},
+			},
+		},
 	}
 }
 
@@ -513,12 +644,18 @@ func schema_kube_hpa_api_autoscaling_v2_Rescale(ref common.ReferenceCallback) co
 							Ref:         ref(v2.RescaleMetric{}.OpenAPIModelName()),
 						},
 					},
+					"invalidMetric": {
+						SchemaProps: spec.SchemaProps{
+							Description: "invalidMetric is the metric whose failure caused a rescale with the reason Fallback. If several had failed, it is the one that had done so for longest.",
+							Ref:         ref(v2.InvalidMetric{}.OpenAPIModelName()),
+						},
+					},
 				},
 				Required: []string{"time", "from", "to", "reason"},
 			},
 		},
 		Dependencies: []string{
-			v2.RescaleMetric{}.OpenAPIModelName(), "k8s.io/apimachinery/pkg/apis/meta/v1.Time"},
+			v2.InvalidMetric{}.OpenAPIModelName(), v2.RescaleMetric{}.OpenAPIModelName(), "k8s.io/apimachinery/pkg/apis/meta/v1.Time"},
 	}
 }
 

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -13,11 +14,28 @@ import (
 )
 
 // recentRescales renders status.recentRescales.
-func recentRescales(previous []hpav2.Rescale, r Report) []hpav2.Rescale {
+func recentRescales(previous []hpav2.Rescale, interventions []hpav2.Intervention, r Report) []hpav2.Rescale {
 	if !r.Rescaled() {
 		return previous
 	}
-	return append([]hpav2.Rescale{RescaleOf(r)}, previous[:min(len(previous), hpav2.MaxRecentRescales-1)]...)
+	list := slices.Concat([]hpav2.Rescale{RescaleOf(r)}, previous)
+	for len(list) > hpav2.MaxRecentRescales {
+		i := leastTelling(list, interventions)
+		list = slices.Delete(list, i, i+1)
+	}
+	return list
+}
+
+// leastTelling returns the place of the oldest rescale that had to be repeated because someone keeps resetting the count,
+// or else of the oldest. Such repeats would otherwise push out all that came before.
+func leastTelling(list []hpav2.Rescale, interventions []hpav2.Intervention) int {
+	for i, old := range slices.Backward(list) {
+		repeats := func(later hpav2.Rescale) bool { return later.From == old.From && later.To == old.To }
+		if duringResets(interventions, old.Time) && slices.ContainsFunc(list[:i], repeats) {
+			return i
+		}
+	}
+	return len(list) - 1
 }
 
 // withUnrecorded returns the status with a rescale that came to light late, unless it has that one or a later one.
@@ -29,7 +47,7 @@ func withUnrecorded(s *Status, u *decision.Unrecorded) *Status {
 	recorded := *s
 	recorded.LastScaleTime = new(metav1.NewTime(u.At))
 	if u.Decision != nil {
-		recorded.RecentRescales = recentRescales(s.RecentRescales, Report{Result: decision.Assume(u.Decision, u.At), Time: u.At})
+		recorded.RecentRescales = recentRescales(s.RecentRescales, s.RecentInterventions, Report{Result: decision.Assume(u.Decision, u.At), Time: u.At})
 	}
 	return &recorded
 }
@@ -42,6 +60,13 @@ func RescaleOf(r Report) hpav2.Rescale {
 		rescale.Metric = &hpav2.RescaleMetric{
 			Type: m.Type, Name: plaintext.Fit(m.Name, nameLimit), Container: plaintext.Fit(m.Container, nameLimit),
 			Current: valueStatus(m, p), Target: Target(m),
+		}
+	}
+	if p := r.FallbackCause; p != nil {
+		m := &r.Spec.Metrics[p.Index]
+		rescale.InvalidMetric = &hpav2.InvalidMetric{
+			Type: m.Type, Name: plaintext.Fit(m.Name, nameLimit), Container: plaintext.Fit(m.Container, nameLimit),
+			Reason: p.Reason, Message: plaintext.Fit(p.Problem, plaintext.ForeignLimit),
 		}
 	}
 	return rescale

@@ -27,6 +27,8 @@ type Report struct {
 	HPASpec    *hpav2.HorizontalPodAutoscalerSpec
 	Generation int64
 	Time       time.Time
+	// FollowsOwn is set if this controller rendered the previous status too, from a count that it read from the same target.
+	FollowsOwn bool
 }
 
 // Render returns the status that follows previous.
@@ -46,7 +48,9 @@ func (f Features) Render(previous *Status, r Report) *Status {
 		s.ObservedGeneration = new(r.Generation)
 	}
 	if f.DecisionTrace {
-		s.LastScaleDecision, s.RecentRescales = trace(previous.LastScaleDecision, r), recentRescales(previous.RecentRescales, r)
+		s.LastScaleDecision = trace(previous.LastScaleDecision, r)
+		s.RecentInterventions = recentInterventions(previous, r)
+		s.RecentRescales = recentRescales(previous.RecentRescales, s.RecentInterventions, r)
 	}
 	return s
 }

@@ -97,7 +97,7 @@ func TestWebhooksSeeAndKeepFields(t *testing.T) {
 
 			c.Create(apitest.HPA()).Accepted(saw("Mutating", false), saw("Validating", false))
 			hpa := c.Get()
-			hpa.Status.LastScaleDecision, hpa.Status.RecentRescales = apitest.Decision(), apitest.Rescales()
+			apitest.FillStatus(&hpa.Status)
 			c.Status().Put(hpa).Accepted(saw("Mutating", true), saw("Validating", true))
 			awaitWatchCache(t, c)
 			c.V1().Patch(types.MergePatchType, `{"metadata":{"labels":null}}`).Accepted(saw("Mutating", true), saw("Validating", true))

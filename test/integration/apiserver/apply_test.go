@@ -17,7 +17,7 @@ const (
 
 func writeDecision(c apitest.Client) {
 	hpa := c.Get()
-	hpa.Status.LastScaleDecision, hpa.Status.RecentRescales = apitest.Decision(), apitest.Rescales()
+	apitest.FillStatus(&hpa.Status)
 	c.Status().Put(hpa).Accepted()
 }
 
@@ -52,7 +52,7 @@ func TestApplyRemovesWhatItApplied(t *testing.T) {
 				apitest.Equal(t, "generation", 1, c.Get().Generation)
 
 				applier.client(c).Apply("owner", plainConfig).Accepted()
-				c.Holds(apitest.Fields{Decision: apitest.Decision(), Rescales: apitest.Rescales()})
+				c.Holds(apitest.Fields{}.WithStatus())
 			})
 		}
 	}

@@ -52,7 +52,7 @@ func TestGenerationCountsChangesOfTheSpec(t *testing.T) {
 func TestSpecAndStatusAreWrittenApart(t *testing.T) {
 	c := newClient(t)
 	hpa := apitest.HPA()
-	hpa.Status.LastScaleDecision, hpa.Status.RecentRescales = apitest.Decision(), apitest.Rescales()
+	apitest.FillStatus(&hpa.Status)
 	c.Create(hpa).Accepted()
 	c.Holds(apitest.SpecFields())
 	c.Put(hpa).Accepted()
@@ -61,11 +61,11 @@ func TestSpecAndStatusAreWrittenApart(t *testing.T) {
 	hpa.Spec.SelectionStrategy, hpa.Spec.Behavior = new(hpav2.LabelSelector), nil
 	c.Status().Put(hpa).Accepted()
 	c.Holds(apitest.AllFields())
-	c.Patch(types.MergePatchType, `{"status":{"lastScaleDecision":null,"recentRescales":null}}`).Accepted()
+	c.Patch(types.MergePatchType, `{"status":{"lastScaleDecision":null,"recentRescales":null,"recentInterventions":null}}`).Accepted()
 	c.Holds(apitest.AllFields())
 	apitest.Equal(t, "generation", 1, c.Get().Generation)
 
-	c.Status().Patch(types.MergePatchType, `{"status":{"lastScaleDecision":null,"recentRescales":null}}`).Accepted()
+	c.Status().Patch(types.MergePatchType, `{"status":{"lastScaleDecision":null,"recentRescales":null,"recentInterventions":null}}`).Accepted()
 	c.Holds(apitest.SpecFields())
 }
 
@@ -111,6 +111,16 @@ func TestRescalesAreValidated(t *testing.T) {
 	hpa.Status.RecentRescales = hpa.Status.RecentRescales[:10]
 	c.Status().Put(hpa).Accepted()
 	apitest.Contains(t, string(c.Read().Body), `"from":0,"to":4`)
+}
+
+func TestInterventionsAreValidated(t *testing.T) {
+	c := newClient(t)
+	hpa := c.CreateFull()
+	hpa.Status.RecentInterventions = slices.Repeat(apitest.Interventions(), 6)
+	c.Status().Put(hpa).Refused(http.StatusUnprocessableEntity, "status.recentInterventions", "at most 10")
+	hpa.Status.RecentInterventions = hpa.Status.RecentInterventions[:10]
+	c.Status().Put(hpa).Accepted()
+	apitest.Contains(t, string(c.Read().Body), `"from":6,"to":0`)
 }
 
 func TestZeroCountsOfADecisionAreServed(t *testing.T) {

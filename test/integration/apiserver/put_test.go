@@ -32,7 +32,7 @@ func TestPutKeepsOmittedFields(t *testing.T) {
 	one := c.Get()
 	one.Spec.SelectionStrategy, one.Spec.Behavior.SyncPeriodSeconds = new(hpav2.LabelSelector), nil
 	c.As("keda").Put(one).Accepted(keptPeriod)
-	c.Holds(apitest.Fields{Strategy: hpav2.LabelSelector, Period: 30, Decision: apitest.Decision(), Rescales: apitest.Rescales()})
+	c.Holds(apitest.Fields{Strategy: hpav2.LabelSelector, Period: 30}.WithStatus())
 }
 
 func TestOwnerRemovesAFieldByLeavingItOut(t *testing.T) {

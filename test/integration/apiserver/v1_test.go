@@ -37,6 +37,7 @@ func TestV1ReadAndWriteLosesNothing(t *testing.T) {
 	clustertest.Must(t, json.Unmarshal([]byte(hpa.Annotations[apitest.PeriodAnnotation]), &got.Period))
 	clustertest.Must(t, json.Unmarshal([]byte(hpa.Annotations[apitest.DecisionAnnotation]), &got.Decision))
 	clustertest.Must(t, json.Unmarshal([]byte(hpa.Annotations[apitest.RescalesAnnotation]), &got.Rescales))
+	clustertest.Must(t, json.Unmarshal([]byte(hpa.Annotations[apitest.InterventionsAnnotation]), &got.Interventions))
 	apitest.Equal(t, "the annotations", apitest.AllFields(), got)
 
 	c.V1().Put(hpa).Accepted()
@@ -74,7 +75,7 @@ func TestV1PatchesSetAndRemoveFields(t *testing.T) {
 
 			c.V1().Patch(kind, annotate(apitest.PeriodAnnotation, "45")).Accepted()
 			c.V1().Patch(kind, `{"metadata":{"annotations":{"`+apitest.StrategyAnnotation+`":null}}}`).Accepted()
-			c.Holds(apitest.Fields{Period: 45, Decision: apitest.Decision(), Rescales: apitest.Rescales()})
+			c.Holds(apitest.Fields{Period: 45}.WithStatus())
 			apitest.Equal(t, "generation", 4, c.Get().Generation)
 		})
 	}
@@ -106,6 +107,7 @@ func TestBadAnnotationIsRefusedByName(t *testing.T) {
 		{apitest.DecisionAnnotation, "{", http.StatusBadRequest},
 		{apitest.DecisionAnnotation, `{"desiredReplicas":"many"}`, http.StatusBadRequest},
 		{apitest.RescalesAnnotation, "{}", http.StatusBadRequest},
+		{apitest.InterventionsAnnotation, "{}", http.StatusBadRequest},
 	} {
 		t.Run(tc.annotation+"="+tc.value, func(t *testing.T) {
 			v2 := newClient(t)

@@ -52,7 +52,7 @@ func TestOurStructsHaveStockFieldsAndTheAddedOnes(t *testing.T) {
 		{autoscalingv2.HorizontalPodAutoscalerList{}, hpav2.HorizontalPodAutoscalerList{}, nil},
 		{autoscalingv2.HorizontalPodAutoscalerSpec{}, hpav2.HorizontalPodAutoscalerSpec{}, []string{"SelectionStrategy"}},
 		{autoscalingv2.HorizontalPodAutoscalerBehavior{}, hpav2.HorizontalPodAutoscalerBehavior{}, []string{"SyncPeriodSeconds"}},
-		{autoscalingv2.HorizontalPodAutoscalerStatus{}, hpav2.HorizontalPodAutoscalerStatus{}, []string{"LastScaleDecision", "RecentRescales"}},
+		{autoscalingv2.HorizontalPodAutoscalerStatus{}, hpav2.HorizontalPodAutoscalerStatus{}, []string{"LastScaleDecision", "RecentRescales", "RecentInterventions"}},
 	} {
 		want, _ := wireFields(reflect.TypeOf(tc.stock))
 		got, added := wireFields(reflect.TypeOf(tc.ours))

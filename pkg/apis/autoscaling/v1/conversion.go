@@ -64,6 +64,9 @@ func fieldAnnotations(hpa *autoscaling.HorizontalPodAutoscaler) (map[string]stri
 	if rescales := hpa.AddedStatus.RecentRescales; len(rescales) > 0 {
 		err = errors.Join(err, writeJSON(annotations, autoscaling.RecentRescalesAnnotation, rescales))
 	}
+	if interventions := hpa.AddedStatus.RecentInterventions; len(interventions) > 0 {
+		err = errors.Join(err, writeJSON(annotations, autoscaling.RecentInterventionsAnnotation, interventions))
+	}
 	return annotations, err
 }
 
@@ -90,7 +93,10 @@ func readFields(annotations map[string]string, hpa *autoscaling.HorizontalPodAut
 	if err := readJSON(annotations, autoscaling.LastScaleDecisionAnnotation, "a scale decision", &hpa.AddedStatus.LastScaleDecision); err != nil {
 		return err
 	}
-	return readJSON(annotations, autoscaling.RecentRescalesAnnotation, "a list of rescales", &hpa.AddedStatus.RecentRescales)
+	if err := readJSON(annotations, autoscaling.RecentRescalesAnnotation, "a list of rescales", &hpa.AddedStatus.RecentRescales); err != nil {
+		return err
+	}
+	return readJSON(annotations, autoscaling.RecentInterventionsAnnotation, "a list of interventions", &hpa.AddedStatus.RecentInterventions)
 }
 
 func readJSON[T any](annotations map[string]string, key, what string, value *T) error {

@@ -18,7 +18,9 @@ func toInternal(in *hpav2.HorizontalPodAutoscaler, out *autoscaling.HorizontalPo
 	out.Annotations = autoscaling.WithoutFieldAnnotations(out.Annotations)
 	out.DiscardedAnnotations = missingKeys(in.Annotations, out.Annotations)
 	out.AddedSpec = addedSpec(in)
-	out.AddedStatus = autoscaling.AddedStatus{LastScaleDecision: in.Status.LastScaleDecision, RecentRescales: in.Status.RecentRescales}
+	out.AddedStatus = autoscaling.AddedStatus{
+		LastScaleDecision: in.Status.LastScaleDecision, RecentRescales: in.Status.RecentRescales, RecentInterventions: in.Status.RecentInterventions,
+	}
 	return nil
 }
 
@@ -107,13 +109,14 @@ func joinSpec(base autoscalingv2.HorizontalPodAutoscalerSpec, added autoscaling.
 
 func joinStatus(base autoscalingv2.HorizontalPodAutoscalerStatus, added autoscaling.AddedStatus) hpav2.HorizontalPodAutoscalerStatus {
 	return hpav2.HorizontalPodAutoscalerStatus{
-		ObservedGeneration: base.ObservedGeneration,
-		LastScaleTime:      base.LastScaleTime,
-		CurrentReplicas:    base.CurrentReplicas,
-		DesiredReplicas:    base.DesiredReplicas,
-		CurrentMetrics:     base.CurrentMetrics,
-		Conditions:         base.Conditions,
-		LastScaleDecision:  added.LastScaleDecision,
-		RecentRescales:     added.RecentRescales,
+		ObservedGeneration:  base.ObservedGeneration,
+		LastScaleTime:       base.LastScaleTime,
+		CurrentReplicas:     base.CurrentReplicas,
+		DesiredReplicas:     base.DesiredReplicas,
+		CurrentMetrics:      base.CurrentMetrics,
+		Conditions:          base.Conditions,
+		LastScaleDecision:   added.LastScaleDecision,
+		RecentRescales:      added.RecentRescales,
+		RecentInterventions: added.RecentInterventions,
 	}
 }

@@ -3,6 +3,7 @@ package validation
 import (
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -15,17 +16,28 @@ func ValidateRescales(rescales []hpav2.Rescale) field.ErrorList {
 }
 
 func validateRescale(path *field.Path, r hpav2.Rescale) field.ErrorList {
-	var errs field.ErrorList
-	if r.Time.IsZero() {
-		errs = append(errs, field.Required(path.Child("time"), ""))
-	}
 	return slices.Concat(
-		errs,
+		instant(path.Child("time"), &r.Time),
 		count(path.Child("from"), &r.From),
 		count(path.Child("to"), &r.To),
 		word(path.Child("reason"), r.Reason),
 		validateRescaleMetric(path.Child("metric"), r.Metric),
+		validateInvalidMetric(path.Child("invalidMetric"), r.InvalidMetric),
 	)
+}
+
+func instant(path *field.Path, t *metav1.Time) field.ErrorList {
+	if t.IsZero() {
+		return field.ErrorList{field.Required(path, "")}
+	}
+	return nil
+}
+
+func validateInvalidMetric(path *field.Path, m *hpav2.InvalidMetric) field.ErrorList {
+	if m == nil {
+		return nil
+	}
+	return validateMetric(path, hpav2.MetricDecision{Type: m.Type, Name: m.Name, Container: m.Container, Reason: m.Reason, Message: m.Message})
 }
 
 func validateRescaleMetric(path *field.Path, m *hpav2.RescaleMetric) field.ErrorList {

@@ -13,10 +13,11 @@ import (
 
 // The paths of the added fields in autoscaling/v2.
 var (
-	SelectionStrategyPath = field.NewPath("spec", "selectionStrategy")
-	SyncPeriodPath        = field.NewPath("spec", "behavior", "syncPeriodSeconds")
-	LastScaleDecisionPath = field.NewPath("status", "lastScaleDecision")
-	RecentRescalesPath    = field.NewPath("status", "recentRescales")
+	SelectionStrategyPath   = field.NewPath("spec", "selectionStrategy")
+	SyncPeriodPath          = field.NewPath("spec", "behavior", "syncPeriodSeconds")
+	LastScaleDecisionPath   = field.NewPath("status", "lastScaleDecision")
+	RecentRescalesPath      = field.NewPath("status", "recentRescales")
+	RecentInterventionsPath = field.NewPath("status", "recentInterventions")
 )
 
 // ValidateSelectionStrategy accepts a known strategy or none.

@@ -94,6 +94,10 @@ func TestRescales(t *testing.T) {
 			`recentRescales[1].time recentRescales[1].from recentRescales[1].to recentRescales[1].reason recentRescales[1].metric.type
 			recentRescales[1].metric.name recentRescales[1].metric.container recentRescales[1].metric.target.type`,
 		},
+		"an invalid metric that says nothing": {
+			[]hpav2.Rescale{{Time: good.Time, Reason: hpav2.ReasonFallback, InvalidMetric: &hpav2.InvalidMetric{Message: long}}},
+			"recentRescales[0].invalidMetric.type recentRescales[0].invalidMetric.reason recentRescales[0].invalidMetric.message",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := []string{}
@@ -104,5 +108,23 @@ func TestRescales(t *testing.T) {
 				t.Errorf("errors (-want +got):\n%s", diff)
 			}
 		})
+	}
+}
+
+func TestInterventions(t *testing.T) {
+	at := metav1.Unix(1, 0)
+	for fields, i := range map[string]hpav2.Intervention{
+		"":                  {Time: at, Type: "FromALaterRelease", Count: new(int32(2)), FirstTime: &at},
+		"time type from to": {From: -1, To: -1},
+		"count firstTime":   {Time: at, Type: hpav2.InterventionScaledByOther, Count: new(int32(1))},
+		"firstTime":         {Time: at, Type: hpav2.InterventionScaledByOther, FirstTime: &at},
+	} {
+		var got []string
+		for _, err := range validation.ValidateInterventions([]hpav2.Intervention{i}) {
+			got = append(got, strings.TrimPrefix(err.Field, "status.recentInterventions[0]."))
+		}
+		if strings.Join(got, " ") != fields {
+			t.Errorf("got errors in %q, want them in %q", got, fields)
+		}
 	}
 }

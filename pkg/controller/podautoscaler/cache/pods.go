@@ -38,6 +38,12 @@ func (c *Pods) Select(namespace string, selector *observe.Selector) (pods []*obs
 	return pods
 }
 
+// AnyStuck reports whether any pod of a namespace is pending and cannot start.
+func (c *Pods) AnyStuck(namespace string) (stuck bool) {
+	c.namespaces.Read(namespace, func(x *observe.PodIndex) { stuck = x.AnyStuck() })
+	return stuck
+}
+
 // Count returns the number of pods in a namespace.
 func (c *Pods) Count(namespace string) (count int) {
 	c.namespaces.Read(namespace, func(x *observe.PodIndex) { count = x.Len() })

@@ -63,6 +63,9 @@ func (v *versions) storedStatus() encodedStatus {
 	if s.RecentRescales == nil {
 		s.RecentRescales = v.dropped.RecentRescales
 	}
+	if s.RecentInterventions == nil {
+		s.RecentInterventions = v.dropped.RecentInterventions
+	}
 	return encodeStatus(s)
 }
 
@@ -93,15 +96,21 @@ func (v *versions) next() (base *Stored, status encodedStatus) {
 // wrote takes note of a write that succeeded.
 func (v *versions) wrote(base *Stored, status encodedStatus, result *hpav2.HorizontalPodAutoscaler) {
 	v.answered(base, result)
-	sent, kept := status.decode(), &result.Status
-	lostDecision := kept.LastScaleDecision == nil && sent.LastScaleDecision != nil
+	dropped := droppedFrom(status.decode(), &result.Status)
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.dropped = nil
-	if lostDecision || len(kept.RecentRescales) < len(sent.RecentRescales) {
-		v.dropped = &explain.Status{LastScaleDecision: sent.LastScaleDecision, RecentRescales: sent.RecentRescales}
-	}
+	v.dropped = dropped
 	if v.pending == status {
 		v.pending = noStatus
 	}
+}
+
+// droppedFrom returns the added fields of a status of which the server lost one, and otherwise nil.
+// A server that loses only a part of a list's entry needs no care, since the next status copies the entries that it stored.
+func droppedFrom(sent, kept *explain.Status) *explain.Status {
+	lostDecision := kept.LastScaleDecision == nil && sent.LastScaleDecision != nil
+	if !lostDecision && len(kept.RecentRescales) >= len(sent.RecentRescales) && len(kept.RecentInterventions) >= len(sent.RecentInterventions) {
+		return nil
+	}
+	return &explain.Status{LastScaleDecision: sent.LastScaleDecision, RecentRescales: sent.RecentRescales, RecentInterventions: sent.RecentInterventions}
 }

@@ -16,6 +16,7 @@ var (
 	reasonDesc         = perHPADesc("decision_reason", "1 for the reason of the HPA's latest decision.", "reason")
 	invalidMetricsDesc = perHPADesc("invalid_metrics", "Metrics that were invalid in the HPA's latest decision.")
 	unownedPodsDesc    = perHPADesc("unowned_pods", "Pods that the HPA counts although its target does not own them.")
+	missingPodsDesc    = perHPADesc("missing_pods", "Replicas that neither run nor are starting, with their main cause. It is absent while there are none.", "cause")
 	lastSuccessDesc    = perHPADesc("last_success_timestamp_seconds", "When a sync of the HPA last ended without any failure. It is absent until one has.")
 )
 
@@ -28,6 +29,12 @@ type perHPA struct {
 	metrics.BaseStableCollector
 	mu     sync.Mutex
 	states map[types.NamespacedName]hpaState
+	// missing is apart from states, so that only the HPAs that lack pods pay for it.
+	missing map[types.NamespacedName]*decision.MissingPods
+}
+
+func newPerHPA() *perHPA {
+	return &perHPA{states: map[types.NamespacedName]hpaState{}, missing: map[types.NamespacedName]*decision.MissingPods{}}
 }
 
 type hpaState struct {
@@ -48,24 +55,33 @@ func (p *perHPA) record(hpa types.NamespacedName, r decision.Result) {
 		state.lastSuccess = p.states[hpa].lastSuccess
 	}
 	p.states[hpa] = state
+	if r.Missing != nil {
+		p.missing[hpa] = r.Missing
+	} else {
+		delete(p.missing, hpa)
+	}
 }
 
 func (p *perHPA) remove(hpa types.NamespacedName) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.states, hpa)
+	delete(p.missing, hpa)
 }
 
 func (p *perHPA) DescribeWithStability(descs chan<- *metrics.Desc) {
-	for _, desc := range []*metrics.Desc{reasonDesc, invalidMetricsDesc, unownedPodsDesc, lastSuccessDesc} {
+	for _, desc := range []*metrics.Desc{reasonDesc, invalidMetricsDesc, unownedPodsDesc, missingPodsDesc, lastSuccessDesc} {
 		descs <- desc
 	}
 }
 
 func (p *perHPA) CollectWithStability(series chan<- metrics.Metric) {
 	p.mu.Lock()
-	states := maps.Clone(p.states)
+	states, missing := maps.Clone(p.states), maps.Clone(p.missing)
 	p.mu.Unlock()
+	for hpa, m := range missing {
+		series <- metrics.NewLazyConstMetric(missingPodsDesc, metrics.GaugeValue, float64(m.Count), hpa.Namespace, hpa.Name, string(m.Cause))
+	}
 	for hpa, s := range states {
 		series <- metrics.NewLazyConstMetric(reasonDesc, metrics.GaugeValue, 1, hpa.Namespace, hpa.Name, string(s.reason))
 		series <- metrics.NewLazyConstMetric(invalidMetricsDesc, metrics.GaugeValue, float64(s.invalidMetrics), hpa.Namespace, hpa.Name)

@@ -52,7 +52,7 @@ var (
 		Help: "Panics in the work for one HPA or one watched object. Each is a bug, and is logged with its stack.",
 	})
 
-	hpas  = &perHPA{states: map[types.NamespacedName]hpaState{}}
+	hpas  = newPerHPA()
 	stock = monitor.New()
 )
 

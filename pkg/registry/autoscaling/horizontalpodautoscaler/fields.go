@@ -27,10 +27,11 @@ type addedField struct {
 }
 
 var (
-	selectionStrategy = addedField{features.HPASelectionStrategy, validation.SelectionStrategyPath, autoscaling.SelectionStrategyAnnotation}
-	syncPeriod        = addedField{features.HPAConfigurableSyncPeriod, validation.SyncPeriodPath, autoscaling.SyncPeriodAnnotation}
-	lastScaleDecision = addedField{features.HPAStatusDecisionTrace, validation.LastScaleDecisionPath, autoscaling.LastScaleDecisionAnnotation}
-	recentRescales    = addedField{features.HPAStatusDecisionTrace, validation.RecentRescalesPath, autoscaling.RecentRescalesAnnotation}
+	selectionStrategy   = addedField{features.HPASelectionStrategy, validation.SelectionStrategyPath, autoscaling.SelectionStrategyAnnotation}
+	syncPeriod          = addedField{features.HPAConfigurableSyncPeriod, validation.SyncPeriodPath, autoscaling.SyncPeriodAnnotation}
+	lastScaleDecision   = addedField{features.HPAStatusDecisionTrace, validation.LastScaleDecisionPath, autoscaling.LastScaleDecisionAnnotation}
+	recentRescales      = addedField{features.HPAStatusDecisionTrace, validation.RecentRescalesPath, autoscaling.RecentRescalesAnnotation}
+	recentInterventions = addedField{features.HPAStatusDecisionTrace, validation.RecentInterventionsPath, autoscaling.RecentInterventionsAnnotation}
 )
 
 // dropIfDisabled clears a value whose gate is off, unless the stored object already uses the field.

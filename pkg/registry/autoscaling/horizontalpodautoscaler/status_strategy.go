@@ -15,7 +15,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling/validation"
 )
 
-// statusStrategy governs writes to /status. One that omits the decision or the rescales removes them,
+// statusStrategy governs writes to /status. One that omits an added field removes it,
 // since what its writer does not maintain would go stale.
 type statusStrategy struct {
 	specStrategy
@@ -37,6 +37,7 @@ func (statusStrategy) PrepareForUpdate(ctx context.Context, obj, old runtime.Obj
 	hpa.Annotations = withSettingsOf(stored.Annotations, hpa.Annotations)
 	dropIfDisabled(ctx, lastScaleDecision, &hpa.AddedStatus.LastScaleDecision, stored.AddedStatus.LastScaleDecision)
 	dropListIfDisabled(ctx, recentRescales, &hpa.AddedStatus.RecentRescales, stored.AddedStatus.RecentRescales)
+	dropListIfDisabled(ctx, recentInterventions, &hpa.AddedStatus.RecentInterventions, stored.AddedStatus.RecentInterventions)
 	stockhpa.StatusStrategy.PrepareForUpdate(ctx, stockPart(obj), stockPart(old))
 }
 
@@ -66,6 +67,9 @@ func (statusStrategy) ValidateUpdate(ctx context.Context, obj, old runtime.Objec
 	}
 	if !apiequality.Semantic.DeepEqual(status.RecentRescales, stored.RecentRescales) {
 		errs = append(errs, recentRescales.explain(ctx, validation.ValidateRescales(status.RecentRescales))...)
+	}
+	if !apiequality.Semantic.DeepEqual(status.RecentInterventions, stored.RecentInterventions) {
+		errs = append(errs, recentInterventions.explain(ctx, validation.ValidateInterventions(status.RecentInterventions))...)
 	}
 	return errs
 }

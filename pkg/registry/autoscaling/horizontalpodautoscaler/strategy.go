@@ -63,7 +63,7 @@ func (specStrategy) Canonicalize(obj runtime.Object) {
 }
 
 func (specStrategy) GetResetFields() map[fieldpath.APIVersion]*fieldpath.Set {
-	return withAnnotationsOf(stockhpa.Strategy.GetResetFields(), lastScaleDecision, recentRescales)
+	return withAnnotationsOf(stockhpa.Strategy.GetResetFields(), lastScaleDecision, recentRescales, recentInterventions)
 }
 
 func (specStrategy) PrepareForCreate(ctx context.Context, obj runtime.Object) {

@@ -46,6 +46,10 @@ func TestGateDropsOnlyAFieldThatIsNotInUse(t *testing.T) {
 			recentRescales, func(h *hpa) { h.AddedStatus.RecentRescales = []hpav2.Rescale{{To: 2}} },
 			func(h *hpa) bool { return h.AddedStatus.RecentRescales != nil }, statusStrategy{strategy}.PrepareForUpdate,
 		},
+		{
+			recentInterventions, func(h *hpa) { h.AddedStatus.RecentInterventions = []hpav2.Intervention{{To: 2}} },
+			func(h *hpa) bool { return h.AddedStatus.RecentInterventions != nil }, statusStrategy{strategy}.PrepareForUpdate,
+		},
 	} {
 		for _, state := range []struct{ gateOn, inUse bool }{{true, true}, {true, false}, {false, true}, {false, false}} {
 			t.Run(fmt.Sprintf("%s %+v", tc.field.gate, state), func(t *testing.T) {
@@ -75,19 +79,21 @@ func TestGateDropsOnlyAFieldThatIsNotInUse(t *testing.T) {
 
 func TestStoredStatusIsNotValidatedAgain(t *testing.T) {
 	stored := &hpa{AddedStatus: autoscaling.AddedStatus{
-		LastScaleDecision: &hpav2.ScaleDecision{Direction: "Sideways", Reason: hpav2.ReasonStabilized},
-		RecentRescales:    make([]hpav2.Rescale, hpav2.MaxRecentRescales+1),
+		LastScaleDecision:   &hpav2.ScaleDecision{Direction: "Sideways", Reason: hpav2.ReasonStabilized},
+		RecentRescales:      make([]hpav2.Rescale, hpav2.MaxRecentRescales+1),
+		RecentInterventions: make([]hpav2.Intervention, hpav2.MaxRecentInterventions+1),
 	}}
 	stored.Name, stored.Namespace, stored.ResourceVersion = "web", "default", "1"
 	updated := stored.DeepCopy()
 	updated.Status.DesiredReplicas = 3
 	if errs := (statusStrategy{strategy}).ValidateUpdate(t.Context(), updated, stored); len(errs) != 0 {
-		t.Errorf("with the decision and the rescales unchanged: got %v, want no error", errs)
+		t.Errorf("with the added fields unchanged: got %v, want no error", errs)
 	}
 	updated.AddedStatus.LastScaleDecision.DesiredReplicas = 3
 	updated.AddedStatus.RecentRescales[0].To = 3
-	if errs := (statusStrategy{strategy}).ValidateUpdate(t.Context(), updated, stored); len(errs) != 2 {
-		t.Errorf("with both changed: got %v, want two errors", errs)
+	updated.AddedStatus.RecentInterventions[0].To = 3
+	if errs := (statusStrategy{strategy}).ValidateUpdate(t.Context(), updated, stored); len(errs) != 3 {
+		t.Errorf("with each changed: got %v, want three errors", errs)
 	}
 }
 
