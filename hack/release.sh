@@ -47,6 +47,10 @@ cp -R deploy "$stage"
 sed -i "s|^  repository: .*|  repository: $IMAGE_REPOSITORY/kube-hpa-controller|" "$stage/deploy/chart/values.yaml"
 hack/update-deploy.sh "$stage/deploy"
 cp "$stage"/deploy/{kube-hpa,load-history}.yaml "$release"
+cp examples/monitoring/dashboard.json "$release/grafana-dashboard.json"
+# Without its namespace, the rule goes into whichever one Prometheus reads.
+_output/tools/helm template kube-hpa "$stage/deploy/chart" --set monitoring.prometheusRule=true \
+  --show-only templates/prometheus-rule.yaml | sed '/^  namespace:/d' >"$release/prometheus-rule.yaml"
 find "$stage/deploy" -exec touch --date="@$committed" {} +
 _output/tools/helm package "$stage/deploy/chart" --destination "$release" >/dev/null
 
@@ -87,4 +91,4 @@ done
 rm -rf "$stage"
 cd "$release"
 shopt -s nullglob
-sha256sum -- *.tar *.tar.gz *.tgz *.yaml | tee SHA256SUMS
+sha256sum -- *.tar *.tar.gz *.tgz *.yaml *.json | tee SHA256SUMS

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Gives the chart its version and the CRDs, then renders kube-hpa.yaml from it. Also writes load-history.yaml.
-# With an argument, works on a copy of deploy/ in that directory.
+# Gives the chart its version, the CRDs, the alerts and the dashboard, then renders kube-hpa.yaml from it.
+# Also writes load-history.yaml. With an argument, works on a copy of deploy/ in that directory.
 set -euo pipefail
 
 cd "$(dirname "$0")/.."
@@ -14,6 +14,8 @@ sed -i -e "s/^version: .*/version: ${chart_version#v}/" -e "s/^appVersion: .*/ap
 history_crd=api/crds/autoscaling.kube-hpa.io_loadhistories.yaml
 cp api/crds/autoscaling.kube-hpa.io_horizontalpodautoscalers.yaml "$deploy/chart/templates/crd.yaml"
 cp "$history_crd" "$deploy/chart/templates/crd-load-history.yaml"
+mkdir -p "$deploy/chart/files"
+cp examples/monitoring/{alerts.yaml,dashboard.json} "$deploy/chart/files"
 
 {
   echo "# Generated from api/crds and deploy/manager by hack/update-deploy.sh. DO NOT EDIT."

@@ -28,5 +28,15 @@ nodeSelector:
 tolerations: []
 affinity: {}
 
+monitoring:
+  # A ServiceMonitor, and a token that may read /metrics. This and the next need the Prometheus Operator.
+  serviceMonitor: false
+  # The alerts, as a PrometheusRule.
+  prometheusRule: false
+  # The dashboard, as a ConfigMap for Grafana's sidecar.
+  dashboard: false
+  # The labels by which your Prometheus selects them, such as release: kube-prometheus-stack.
+  labels: {}
+
 # Makes the namespace a part of the output, for helm template. With helm install, use --create-namespace.
 createNamespace: false

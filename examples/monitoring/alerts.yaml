@@ -11,6 +11,13 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: "{{ $labels.namespace }}/{{ $labels.hpa_name }} cannot scale: {{ $labels.reason }}"
+  # The cause is left out of the labels, so that a change of cause does not start the wait again.
+  - alert: HPAPodsMissing
+    expr: max by (namespace, hpa_name) (horizontal_pod_autoscaler_controller_missing_pods)
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.namespace }}/{{ $labels.hpa_name }} lacks {{ $value }} of the pods that it asked for"
   - alert: HPAMetricInvalid
     expr: max by (namespace, hpa_name) (horizontal_pod_autoscaler_controller_invalid_metrics) > 0
     for: 15m

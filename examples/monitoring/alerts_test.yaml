@@ -33,6 +33,36 @@ tests:
     - labels: 'ALERTS{alertstate="firing", alertname="HPACannotScale", severity="warning", namespace="shop", hpa_name="web", reason="TargetUnavailable"}'
       value: 1
 
+- name: a webhook that refuses the count
+  interval: 1m
+  input_series:
+  - series: 'horizontal_pod_autoscaler_controller_decision_reason{namespace="shop", hpa_name="web", reason="UpdateFailed"}'
+    values: 1x20
+  alert_rule_test:
+  - alertname: HPACannotScale
+    eval_time: 16m
+    exp_alerts:
+    - exp_labels: {severity: warning, namespace: shop, hpa_name: web, reason: UpdateFailed}
+      exp_annotations: {summary: "shop/web cannot scale: UpdateFailed"}
+
+- name: pods that never come, for one cause and then another, and pods that wait for a new node
+  interval: 1m
+  input_series:
+  - series: 'horizontal_pod_autoscaler_controller_missing_pods{namespace="shop", hpa_name="web", cause="NotCreated"}'
+    values: 4x9 stale
+  - series: 'horizontal_pod_autoscaler_controller_missing_pods{namespace="shop", hpa_name="web", cause="Unschedulable"}'
+    values: _x10 3x10 stale
+  - series: 'horizontal_pod_autoscaler_controller_missing_pods{namespace="shop", hpa_name="api", cause="Unschedulable"}'
+    values: 2x4 stale _x6 2x8 stale
+  alert_rule_test:
+  - {alertname: HPAPodsMissing, eval_time: 14m}
+  - alertname: HPAPodsMissing
+    eval_time: 16m
+    exp_alerts:
+    - exp_labels: {severity: warning, namespace: shop, hpa_name: web}
+      exp_annotations: {summary: shop/web lacks 3 of the pods that it asked for}
+  - {alertname: HPAPodsMissing, eval_time: 22m}
+
 - name: one dead metric of two
   interval: 1m
   input_series:

@@ -9,6 +9,10 @@ app.kubernetes.io/name: kube-hpa
 app.kubernetes.io/version: {{ .Chart.AppVersion | replace "+" "_" | quote }}
 {{- end }}
 
+{{- define "kube-hpa.monitoringLabels" -}}
+{{ merge (include "kube-hpa.labels" . | fromYaml) (.Values.monitoring.labels | default dict) | toYaml }}
+{{- end }}
+
 {{- define "kube-hpa.subjects" -}}
 subjects:
 - kind: ServiceAccount

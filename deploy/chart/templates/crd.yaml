@@ -1532,15 +1532,91 @@ spec:
                   status was computed from.
                 format: int64
                 type: integer
+              recentInterventions:
+                description: 'recentInterventions lists up to 10 things that others
+                  did, newest first: the start and end of a pause, and counts that
+                  the autoscaler did not set. With recentRescales, it tells how the
+                  count came about.'
+                items:
+                  properties:
+                    count:
+                      description: count is how often someone set this same count,
+                        each time within an hour of the last. It is absent if that
+                        happened once, and otherwise at least 2.
+                      format: int32
+                      type: integer
+                    firstTime:
+                      description: firstTime is when the autoscaler noticed the first
+                        of them. It is set if and only if count is.
+                      format: date-time
+                      type: string
+                    from:
+                      description: from is the target's count before it.
+                      format: int32
+                      type: integer
+                    time:
+                      description: time is when the autoscaler noticed it, or the
+                        latest of them if count is set.
+                      format: date-time
+                      type: string
+                    to:
+                      description: to is the target's count after it. For the start
+                        or end of a pause, it equals from.
+                      format: int32
+                      type: integer
+                    type:
+                      description: type is Paused or Resumed for the start or end
+                        of a pause, ScaledByOther for a count that someone else set,
+                        and FoundChanged for a count that a new controller found changed,
+                        perhaps by the one before. Later releases may add types.
+                      type: string
+                  required:
+                  - time
+                  - type
+                  - from
+                  - to
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               recentRescales:
                 description: recentRescales lists the last 10 changes that the autoscaler
-                  made to the target's replica count, newest first.
+                  made to the target's replica count, newest first. Where someone
+                  keeps resetting the count, an entry that a later one repeats is
+                  dropped before the oldest.
                 items:
                   properties:
                     from:
                       description: from is the count before the change.
                       format: int32
                       type: integer
+                    invalidMetric:
+                      description: invalidMetric is the metric whose failure caused
+                        a rescale with the reason Fallback. If several had failed,
+                        it is the one that had done so for longest.
+                      properties:
+                        container:
+                          description: container is the container that a ContainerResource
+                            metric measures.
+                          type: string
+                        message:
+                          description: message says the same to a person.
+                          type: string
+                        name:
+                          description: name is the name of the metric or resource.
+                          type: string
+                        reason:
+                          description: reason is why the metric was invalid, as in
+                            the metrics of lastScaleDecision. Later releases may add
+                            reasons.
+                          type: string
+                        type:
+                          description: type is the metric's source type.
+                          type: string
+                      required:
+                      - type
+                      - name
+                      - reason
+                      type: object
                     metric:
                       description: metric is the metric that made the highest proposal.
                         It is absent if no metric made one.
