@@ -108,6 +108,14 @@ func drawTrial(t *rapid.T) *trial {
 	if oneIn(4, "pause") {
 		c.hpa.Annotations[annotations.Paused] = bubbleStart.Add(seconds("until", 1, 400)).Format(time.RFC3339)
 	}
+	if oneIn(3, "schedules") {
+		c.hpa.Annotations[annotations.Schedules] = fmt.Sprintf(
+			`[{name: a, cron: "*/4 * * * *", for: %s, minReplicas: 6}, {name: b, from: %s, for: 5m, maxReplicas: %d}]`,
+			seconds("for", 1, 300), bubbleStart.Add(seconds("from", -100, 600)).Format(time.RFC3339), rapid.IntRange(1, 40).Draw(t, "scheduled max"))
+	}
+	if oneIn(3, "warm-up") {
+		c.hpa.Annotations[annotations.WarmUpSeconds] = fmt.Sprint(rapid.IntRange(1, 300).Draw(t, "warm-up seconds"))
+	}
 	if oneIn(2, "fallback") {
 		c.hpa.Annotations[annotations.FallbackReplicas] = "8"
 		c.hpa.Annotations[annotations.FallbackAfterSeconds] = fmt.Sprint(rapid.IntRange(1, 60).Draw(t, "after"))
@@ -207,7 +215,7 @@ func (w *world) demand(column string) (milli int64, ok bool) {
 	return milli, ok
 }
 
-// shares divides a column's demand among the ready pods.
+// shares divides a column's demand among the ready pods. The oldest get what does not divide.
 func (w *world) shares(column string) map[string]int64 {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -217,7 +225,8 @@ func (w *world) shares(column string) map[string]int64 {
 	}
 	shares := map[string]int64{}
 	for i, name := range w.ready {
-		shares[name] = left / int64(len(w.ready)-i)
+		sharers := int64(len(w.ready) - i)
+		shares[name] = (left + sharers - 1) / sharers
 		left -= shares[name]
 	}
 	return shares

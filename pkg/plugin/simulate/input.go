@@ -31,6 +31,7 @@ type Input struct {
 	requests   map[string]string
 	capacity   map[string]string
 	startup    time.Duration
+	start      time.Time
 	// replicas counts only if hasReplicas is set.
 	replicas    int32
 	hasReplicas bool
@@ -59,6 +60,7 @@ func NewInput(cmd *cobra.Command, connection *genericclioptions.ConfigFlags) *In
 	flags.StringToStringVar(&in.capacity, "capacity", nil, "What one pod can serve, such as cpu=800m,queue=50; more demand is overload (default: its requests)")
 	flags.Int32Var(&in.replicas, "replicas", 0, "The first count (default: the manifest's replicas or minReplicas; for a live HPA, what the load needs)")
 	flags.DurationVar(&in.startup, "startup", 30*time.Second, "How long a new pod takes to become ready")
+	flags.TimeVar(&in.start, "start", time.Time{}, []string{time.RFC3339, time.DateOnly}, "Move the load to begin at this time, such as 2027-11-26T00:00:00Z, to try schedules on it")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
 	_ = cmd.MarkFlagFilename("load", "csv", "tsv", "json")
 	in.prometheus.add(cmd)
@@ -101,6 +103,9 @@ func (in *Input) Read(cmd *cobra.Command, names []string) (*Prepared, error) {
 	l, err := in.readLoad(cmd, subjects)
 	if err != nil {
 		return nil, err
+	}
+	if !in.start.IsZero() {
+		l.Start, l.Relative = in.start.UTC(), false
 	}
 	demands, err := in.prepare(subjects, l)
 	if err != nil {

@@ -87,7 +87,7 @@ func Share(d, whole time.Duration) string {
 // Notes says what would otherwise make a run hard to understand.
 func Notes(r *replay.Run) []string {
 	spec := r.Settings.Spec
-	all := slices.Clone(spec.Problems)
+	all := slices.Concat(spec.Problems, undatedNotes(r.Scenario))
 	end := r.Settings.PauseEnds()
 	switch {
 	case spec.Pause == nil:
@@ -96,7 +96,7 @@ func Notes(r *replay.Run) []string {
 	default:
 		all = append(all, "an annotation pauses the HPA until "+end.Format(time.RFC3339))
 	}
-	if r.Replicas == 0 && spec.Min > 0 {
+	if r.Replicas == 0 && !r.MayStartAtZero() {
 		all = append(all, "an HPA leaves a target alone that someone else has set to 0 replicas; give another first count with --replicas")
 	}
 	if failed := r.Summary().Failed; failed > 0 {

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
@@ -35,9 +37,13 @@ type Replay struct {
 // Start returns a replay before its first sync. Check must have passed.
 func (s *Scenario) Start() *Replay {
 	r := &Replay{scenario: s, workload: newWorkload(s), settings: s.Settings, history: decision.NewHistory(decision.FromCreation), next: s.Load.Start}
-	// An HPA that may scale to zero is taken to have put its target there.
-	r.in.ScaledToZero = s.Config.Features.ScaleToZero && s.Replicas == 0 && s.Settings.Spec.Min == 0
+	r.in.ScaledToZero = s.Config.Features.ScaleToZero && s.Replicas == 0 && s.MayStartAtZero()
 	return r
+}
+
+// MayStartAtZero reports whether the HPA is taken to have put a target at zero there itself, as its spec or a schedule allows.
+func (s *Scenario) MayStartAtZero() bool {
+	return s.Settings.Spec.Min == 0 || ptr.Deref(s.Settings.HPASpec.MinReplicas, 1) == 0
 }
 
 // Until goes on to a time, and makes the sync that is due then.
