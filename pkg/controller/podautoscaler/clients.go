@@ -21,12 +21,13 @@ import (
 	hpaclientset "github.com/kube-hpa/api/client/clientset"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
+	"github.com/kube-hpa/kube-hpa/pkg/loadhistory"
 	"github.com/kube-hpa/kube-hpa/pkg/roundtrip"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
 
 // NewClients connects to a cluster. Lists, watches and owner reads use the manager's identity, which may list everything.
-// Scales, statuses and metrics use the controller's.
+// Scales, statuses, load histories and metrics use the controller's.
 func NewClients(manager, controller *rest.Config, events report.Recorder) (Clients, error) {
 	kube, errKube := kubernetes.NewForConfig(manager)
 	hpas, errHPAs := hpaclientset.NewForConfig(manager)
@@ -34,13 +35,14 @@ func NewClients(manager, controller *rest.Config, events report.Recorder) (Clien
 	custom, errCustom := dynamic.NewForConfig(unlimited(manager))
 	discoverer, errDiscovery := discovery.NewDiscoveryClientForConfig(unlimited(manager))
 	statuses, errStatuses := hpaclientset.NewForConfig(unlimited(controller))
+	histories, errHistories := loadhistory.NewClient(unlimited(controller))
 
 	kinds := cache.NewDiscovery(discoverer)
 	metrics, errMetrics := metricsapi.New(controller, kinds)
 	scaling := unlimited(controller)
 	scaling.Wrap(roundtrip.Wrapper(neverResend))
 	scales, errScales := scale.NewForConfig(scaling, kinds, dynamic.LegacyAPIPathResolverFunc, scale.NewDiscoveryScaleKindResolver(discoverer))
-	if err := errors.Join(errKube, errHPAs, errCRDs, errCustom, errDiscovery, errStatuses, errMetrics, errScales); err != nil {
+	if err := errors.Join(errKube, errHPAs, errCRDs, errCustom, errDiscovery, errStatuses, errHistories, errMetrics, errScales); err != nil {
 		return Clients{}, fmt.Errorf("creating the HPA controller's clients: %w", err)
 	}
 
@@ -56,7 +58,7 @@ func NewClients(manager, controller *rest.Config, events report.Recorder) (Clien
 			Mapper: kinds, Owners: custom, Scales: scales,
 		},
 		HPAs:    all(hpas.AutoscalingV2().RESTClient(), "horizontalpodautoscalers"),
-		Metrics: metrics, Status: statuses.AutoscalingV2(), Events: events,
+		Metrics: metrics, Status: statuses.AutoscalingV2(), Events: events, Histories: histories,
 	}, nil
 }
 

@@ -62,6 +62,7 @@ func Run(ctx context.Context, clients Clients, options Options) {
 	}
 
 	c.running.Wait()
+	c.saveLoads(ctx)
 	for _, a := range c.autoscalers {
 		a.forget()
 	}

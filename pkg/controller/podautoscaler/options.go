@@ -8,6 +8,7 @@ import (
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
+	"github.com/kube-hpa/kube-hpa/pkg/loadhistory"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
@@ -31,6 +32,9 @@ type Clients struct {
 	Metrics metricsapi.API
 	Status  hpaclient.HorizontalPodAutoscalersGetter
 	Events  report.Recorder
+	// Histories is nil to store no load history. APIVersion is that of the HPAs that own them, and empty for the native kind.
+	Histories  *loadhistory.Client
+	APIVersion string
 	// Incumbents is nil unless another controller serves HPAs too.
 	Incumbents Incumbents
 }

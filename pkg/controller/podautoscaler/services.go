@@ -7,6 +7,7 @@ import (
 
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fetch"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/history"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/rescale"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
@@ -19,13 +20,14 @@ const requestTimeout = 35 * time.Second
 
 // services are what all HPAs share. They know nothing of autoscalers or syncs.
 type services struct {
-	options  Options
-	grid     scaling.Grid
-	cache    *cache.Cache
-	fetcher  *fetch.Fetcher
-	rescaler *rescale.Writer
-	statuses *report.Writer
-	events   *report.EventSink
+	options   Options
+	grid      scaling.Grid
+	cache     *cache.Cache
+	fetcher   *fetch.Fetcher
+	rescaler  *rescale.Writer
+	statuses  *report.Writer
+	events    *report.EventSink
+	histories *history.Store
 	// incumbents may be nil.
 	incumbents Incumbents
 }
@@ -59,6 +61,9 @@ func startServices(ctx context.Context, running *sync.WaitGroup, clients Clients
 		statuses: report.NewWriter(clients.Status, statuses, options.SyncPeriod),
 		events:   &report.EventSink{Recorder: clients.Events, Pool: start(events)},
 	}
+	firstReads := limits(nil)
+	firstReads.Rate = throttle.NewRate(history.ReadRateFactor*options.APIQPS, options.APIBurst)
+	s.histories = &history.Store{Client: clients.Histories, APIVersion: clients.APIVersion, Reads: start(firstReads), Saves: start(limits(nil))}
 	s.incumbents = clients.Incumbents
 	if s.incumbents != nil {
 		s.incumbents.Start(ctx, running, s.cache.Relister)

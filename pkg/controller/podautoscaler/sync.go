@@ -9,6 +9,7 @@ import (
 
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fetch"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/history"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/rescale"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
@@ -45,6 +46,8 @@ type memory struct {
 	claim   *observe.Claim
 	seen    cache.LastSeen
 	history *decision.History
+	// keeper is nil unless the HPA looks ahead.
+	keeper *history.Keeper
 	// replicas is the target's last known count.
 	replicas int32
 	// reported is set once a status has been rendered from a count that was read.
@@ -137,6 +140,7 @@ func (s *syncer) sync(ctx context.Context) *decision.Result {
 		m.history = decision.NewHistory(decision.FromNewTarget)
 	}
 	m.claim = claim
+	s.keepLoads()
 	s.previous = s.status.Latest()
 	for attempt := 1; ; attempt++ {
 		in, scale := s.observe()
@@ -144,6 +148,7 @@ func (s *syncer) sync(ctx context.Context) *decision.Result {
 		if s.observing.Err() != nil || !s.adopt(latest, in) {
 			return nil
 		}
+		s.noteUnstoredLoads(in)
 		d := decision.Decide(in, m.history)
 		outcome, err := s.apply(ctx, scale, d, latest.Generation)
 		r := decision.Result{Decision: d, Outcome: outcome}

@@ -32,6 +32,7 @@ func Adapt(clients *podautoscaler.Clients, config *rest.Config) error {
 	clients.Scales = guardedScales{clients.Scales, native, clients.Mapper}
 	clients.HPAs = toolscache.NewListWatchFromClient(custom.RESTClient(), customkind.Plural, metav1.NamespaceAll, fields.Everything())
 	clients.Status = custom
+	clients.APIVersion = customkind.GroupVersion.String()
 	clients.Events = recorder{clients.Events}
 	return nil
 }
