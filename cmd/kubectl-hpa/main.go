@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -17,10 +18,17 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/plugin"
 )
 
+// softMemoryLimit makes the collector work harder on the largest inputs, in place of letting the heap double.
+const softMemoryLimit = 850 << 20
+
 func main() {
 	// Discovery and stock's controller would log the failures that the plugin reports, and sleep after each.
 	klog.SetLogger(logr.Discard())
 	utilruntime.ErrorHandlers = nil
+
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemoryLimit)
+	}
 
 	args := os.Args[1:]
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl_complete-") {

@@ -3,6 +3,7 @@ package convert
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/cli-runtime/pkg/printers"
+	"sigs.k8s.io/yaml"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/customkind"
@@ -90,7 +91,7 @@ func (c *conversion) addFiles(cmd *cobra.Command, paths []string) error {
 	set, err := manifest.Visit(paths, metav1.NamespaceDefault, cmd.InOrStdin(), func(object *unstructured.Unstructured, h *manifest.HPA) {
 		switch {
 		case h == nil:
-			c.objects = append(c.objects, object)
+			problems = append(problems, c.keep(object))
 		case h.Stored == nil:
 			problems = append(problems, fmt.Errorf("%s: HPA %q: %s", h.File, h.Name, strings.Join(h.Errors, "; ")))
 		default:
@@ -137,7 +138,9 @@ func (c *conversion) addLive(cmd *cobra.Command, choice *live.Choice) error {
 		if err != nil {
 			return err
 		}
-		c.add(&unstructured.Unstructured{Object: fields}, hpa)
+		if err := c.add(&unstructured.Unstructured{Object: fields}, hpa); err != nil {
+			return err
+		}
 	}
 	if chosen.Count == 0 {
 		return fmt.Errorf("there is no %s to convert in %s", choice.Kind, choice.Place())
@@ -146,23 +149,26 @@ func (c *conversion) addLive(cmd *cobra.Command, choice *live.Choice) error {
 }
 
 // print writes YAML documents, or a List in JSON.
-func (o *options) print(cmd *cobra.Command, objects []*unstructured.Unstructured) error {
+func (o *options) print(cmd *cobra.Command, objects []json.RawMessage) error {
 	if o.output == "json" {
-		list := &unstructured.UnstructuredList{Items: []unstructured.Unstructured{}}
-		list.SetAPIVersion("v1")
-		list.SetKind("List")
-		for _, object := range objects {
-			list.Items = append(list.Items, *object)
-		}
+		list := struct {
+			APIVersion string            `json:"apiVersion"`
+			Items      []json.RawMessage `json:"items"`
+			Kind       string            `json:"kind"`
+		}{"v1", append([]json.RawMessage{}, objects...), "List"}
 		return o.output.Print(cmd.OutOrStdout(), list, nil)
 	}
 	// A pipe to kubectl apply gets all or nothing.
 	var text bytes.Buffer
-	printer := &printers.YAMLPrinter{}
-	for _, object := range objects {
-		if err := printer.PrintObj(object, &text); err != nil {
+	for i, object := range objects {
+		document, err := yaml.JSONToYAML(object)
+		if err != nil {
 			return err
 		}
+		if i > 0 {
+			text.WriteString("---\n")
+		}
+		text.Write(document)
 	}
 	_, err := text.WriteTo(cmd.OutOrStdout())
 	return err
