@@ -144,6 +144,6 @@ func (in *Input) readLoad(cmd *cobra.Command, subjects []*Subject) (*load.Load, 
 	case in.prometheus.url != "":
 		return in.prometheus.read(cmd, subjects)
 	default:
-		return nil, errors.New("give --load FILE or --prometheus URL")
+		return in.storedLoad(cmd.Context(), subjects)
 	}
 }

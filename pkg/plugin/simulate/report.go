@@ -10,6 +10,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/chart"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/replay"
@@ -26,6 +27,8 @@ type run struct {
 	File      string `json:"file"`
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
+	// Kind is khpa for the custom kind.
+	Kind string `json:"kind,omitempty"`
 	// Columns has the load's column for each of the HPA's metrics.
 	Columns []string `json:"columns"`
 	// SecondsOverloaded is nil if nothing says what a pod can serve.
@@ -52,6 +55,9 @@ func newRun(s *Subject, replayed *replay.Run) *run {
 		SecondsOverTarget: sum.OverTarget.Seconds(), SecondsFarOverTarget: sum.FarOverTarget.Seconds(),
 		Notes: Notes(replayed), Rescales: replayed.Rescales,
 		chart: s.Chart(s.Label, replayed), summary: sum, serves: s.Serves(),
+	}
+	if s.Custom {
+		r.Kind = customkind.ShortName
 	}
 	for _, d := range s.demands {
 		r.Columns = append(r.Columns, d.column.Name)
