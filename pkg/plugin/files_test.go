@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -177,6 +176,7 @@ func TestInputThatCannotBeChecked(t *testing.T) {
 		"standard input, document 2: yaml":                  joined(webHPA, "a: [b"),
 		"render it first":                                   edited(webHPA, "  maxReplicas: 5", "  {{- if .Values.max }}\n  maxReplicas: 5"),
 		"not plain JSON":                                    "# exported\n" + asJSON(t, webDeployment) + "\n" + asJSON(t, webHPA),
+		"remove the comment;":                               "// exported\n{\n\"kind\": \"List\"\n}",
 		"not tabs":                                          edited(webHPA, "  ", "\t"),
 		"put a line with ---":                               webHPA + webDeployment,
 		`Deployment "web": the exponent`:                    edited(webDeployment, "100m", `"1e-999999999"`),
@@ -257,24 +257,6 @@ func TestManyObjectsMayPassTheLimitOfOneDocument(t *testing.T) {
 		if _, stdout, stderr := checkInput(t, input, "-f", "-"); stdout != "No findings in 1 HPA.\n" {
 			t.Errorf("got %q and %q", stdout, stderr)
 		}
-	}
-}
-
-// BenchmarkCheckFiles is the whole command, on HPAs that each have a Deployment, in one namespace.
-func BenchmarkCheckFiles(b *testing.B) {
-	for _, hpas := range []int{1000, 10_000} {
-		b.Run(fmt.Sprint("hpas=", hpas), func(b *testing.B) {
-			var documents []string
-			for i := range hpas {
-				name := fmt.Sprint("web-", i)
-				documents = append(documents, edited(joined(webHPA, webDeployment), "web", name, "shop", name))
-			}
-			for b.Loop() {
-				if exit, stdout, stderr := checkInput(b, joined(documents...), "-f", "-"); exit != 0 {
-					b.Fatal(stdout, stderr)
-				}
-			}
-		})
 	}
 }
 

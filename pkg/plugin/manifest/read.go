@@ -140,6 +140,7 @@ var slips = []struct {
 	advice string
 }{
 	{regexp.MustCompile(`\{\{`), "this looks like a template; render it first, as with helm template"},
+	{regexp.MustCompile(`(?m)^\s*//`), "remove the comment; neither JSON nor YAML has those that start with //"},
 	{regexp.MustCompile("```"), "remove the Markdown fence"},
 	{regexp.MustCompile(`\n *\t+[\w-]`), "indent with spaces, not tabs"},
 	{regexp.MustCompile("\u00a0"), "replace the no-break spaces with plain ones"},

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -218,25 +217,5 @@ func TestChartsOfOddLoads(t *testing.T) {
 		if err := xml.Unmarshal(data, &svg); err != nil || !strings.Contains(fmt.Sprint(svg.Texts), name) {
 			t.Errorf("%q: want the metric's name as text, got %q and %v", rows, svg.Texts, err)
 		}
-	}
-}
-
-// BenchmarkSimulate is the whole command, on a load with a row every 15 s that keeps about 100 pods busy.
-func BenchmarkSimulate(b *testing.B) {
-	for _, weeks := range []int{1, 10} {
-		b.Run(fmt.Sprint("weeks=", weeks), func(b *testing.B) {
-			var rows strings.Builder
-			rows.WriteString("time,cpu\n")
-			start := time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)
-			for at := time.Duration(0); at <= time.Duration(weeks)*7*24*time.Hour; at += 15 * time.Second {
-				fmt.Fprintf(&rows, "%s,%.3f\n", start.Add(at).Format(time.RFC3339), 50+20*math.Sin(at.Hours()/24*2*math.Pi)+5*math.Sin(at.Minutes()/7))
-			}
-			path := write(b, "load.csv", rows.String())
-			for b.Loop() {
-				if _, err := execute(b, hpa("", cpu)+deployment, "-f", "-", "--load", path, "--replicas=100"); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
 	}
 }
