@@ -38,16 +38,12 @@ func (in *Input) liveSubjects(cmd *cobra.Command, names []string) (subjects []*S
 	}
 	for _, group := range chosen.Groups {
 		namespace, autoscalers := group.Open(in.cluster)
-		var neighbors []*hpav2.HorizontalPodAutoscaler
-		for _, a := range namespace.Autoscalers {
-			neighbors = append(neighbors, a.HorizontalPodAutoscaler)
-		}
 		for _, a := range autoscalers {
 			s, err := liveSubject(a.HorizontalPodAutoscaler)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", a.Name, err)
 			}
-			s.Runner = live.RunnerOf(neighbors)
+			s.Runner = a.Runner
 			for _, note := range in.addLivePod(cmd, s, namespace.ObservePods(cmd.Context(), a)) {
 				cli.Note(cmd.ErrOrStderr(), "Note: %s: %s", a.Name, note)
 			}

@@ -53,8 +53,10 @@ func (s *scrapes) pod(namespace, name string, from, to int, used float64) {
 	}
 }
 
-func shopScrapes() string {
+// shopScrapes has the namespace shop, and a pod in that of a live HPA.
+func shopScrapes(liveNamespace string) string {
 	s := &scrapes{}
+	s.pod(liveNamespace, "web-7d9f8b6c5d-x2k4p", 0, lastMinute, 0.2)
 	// The peak is that of two pods which are gone.
 	s.pod("shop", "web-7d9f8b6c5d-x2k4p", 0, 100, 2)
 	s.pod("shop", "web-7d9f8b6c5d-b9z7q", 0, 100, 3)
@@ -89,17 +91,17 @@ func writeFile(t testing.TB, name, text string) string {
 }
 
 func TestALoadFromPrometheus(t *testing.T) {
-	server := clustertest.StartPrometheus(t, localcluster.PrometheusOptions{OpenMetrics: shopScrapes()})
+	s := newSpace(t)
+	s.web(1, "", func(pod *corev1.Pod) { pod.Name = "web-58c4f6b9d-m4n5t" })
+	s.pods(1, "", unowned)
+	s.autoscale(fixture.CPU(50))
+	server := clustertest.StartPrometheus(t, localcluster.PrometheusOptions{OpenMetrics: shopScrapes(s.name)})
 	t.Run("a live HPA", func(t *testing.T) {
-		s := newSpace(t)
-		s.web(1, "", func(pod *corev1.Pod) { pod.Name = "web-58c4f6b9d-m4n5t" })
-		s.pods(1, "", unowned)
-		s.autoscale(fixture.CPU(50))
 		args := []string{"simulate", "web", "-n", s.name, "--prometheus", server.URL(), "--until=2026-03-02T04:00:00Z", "--since=230m"}
-		wantText(t, kubectlHPA(t, args...).stderr, `{namespace="`+s.name+`", pod=~"web-[`, "there are no values")
+		wantText(t, words(kubectlHPA(t, args...)), "peak of 0.22 cores", "A pod serves cpu 0.1 cores", "First count 5")
 		adopted := s.pods(1, "")[0]
 		wantText(t, kubectlHPA(t, args...).stderr, "cannot build a query for cpu: the pod "+adopted+" is not named as")
-		wantText(t, words(kubectlHPA(t, append(args, "--query=vector(0.2)")...)), "A pod serves cpu 0.1 cores", "First count 4")
+		wantText(t, words(kubectlHPA(t, append(args, "--query=vector(0.2)")...)), "First count 4")
 	})
 	const (
 		target = "target: {type: AverageValue, averageValue: 10G}"
