@@ -45,7 +45,7 @@ func (s *Series) Expect(now time.Time, demand float64, h Horizon) Forecast {
 		if p.period == Day {
 			f.Learning = known < p.quorum
 		}
-		rise = trusted(rise, settled-demand, s.trust.hitRate(i, v.minute))
+		rise = s.trust.recordOf(i, v.minute).trusted(rise, settled-demand)
 		if rise > f.Rise {
 			f.Rise, f.Period, f.Repeats = rise, p.period, known
 		}

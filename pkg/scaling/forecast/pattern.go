@@ -32,12 +32,15 @@ var patterns = [...]pattern{
 const (
 	mostRepeats = 24
 	// alikeShare is the share of the repeats that count: those whose demand was nearest to today's.
-	alikeShare = 2.0 / 3
+	alikeShare = 0.6
 	// growth bounds the expected demand, as a multiple of the highest that any repeat reached.
 	growth = 1.1
-	// A rise has stopped coming once the last missesAllowed+1 repeats each had less than missShare of it. That outlasts a weekend.
-	missesAllowed = 2
-	missShare     = 0.25
+	// A rise has stopped coming once the last missesAllowed+1 repeats each had less than missShare of it. That outlasts a
+	// long weekend. The share is above what pods that were added for nothing use while idle, or they would keep the rise alive.
+	missesAllowed = 3
+	missShare     = 0.5
+	// leastRise is the smallest rise that counts, as a share of the demand. Noise and rounding make smaller ones.
+	leastRise = 0.05
 )
 
 // repeat is what the load did from the same time in an earlier period.
@@ -74,11 +77,11 @@ func (s *Series) rise(p *pattern, v view, demand float64) (rise float64, known i
 			lately = max(lately, r.rise())
 		}
 	}
-	if lately == 0 {
+	if lately <= missShare*leastRise*demand {
 		return 0, known
 	}
 	rise = min(usualRise(repeats, p.quorum, demand), ceiling-demand)
-	if rise <= 0 || lately < missShare*rise {
+	if rise <= leastRise*demand || lately < missShare*rise {
 		return 0, known
 	}
 	return rise, known

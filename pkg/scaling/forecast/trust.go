@@ -6,8 +6,6 @@ const (
 	// To be ready for a rise costs less than to miss it, so both are low.
 	fullHitRate  = 0.45
 	leastHitRate = 0.1
-	// leastClaim is the smallest rise that a pattern is judged by, as a share of the demand. Rounding makes smaller ones.
-	leastClaim = 0.05
 	// fading is what is left of a record after a minute. About a third is left after four days.
 	fading = 1 - 1.0/(4*24*60)
 )
@@ -15,12 +13,22 @@ const (
 // record sums the rises that a pattern expected, and how much of each came.
 type record struct{ Expected, Came float64 }
 
-// hitRate gives a pattern that has expected nothing yet its first chance.
-func (r record) hitRate() float64 {
-	if r.Expected == 0 {
-		return 1
+// trusted returns the part of a rise that the record warrants. The part that only returns to the settled demand is not cut.
+func (r record) trusted(rise, toSettled float64) float64 {
+	if rise == 0 {
+		return 0
 	}
-	return r.Came / r.Expected
+	// A credit in proportion to the rise gives a new pattern its chance, whatever small errors it has made.
+	credit := rise / 2
+	hitRate := (r.Came + fullHitRate*credit) / (r.Expected + credit)
+	switch {
+	case hitRate < leastHitRate:
+		return 0
+	case rise <= toSettled || hitRate >= fullHitRate:
+		return rise
+	default:
+		return toSettled + (rise-toSettled)*hitRate/fullHitRate
+	}
 }
 
 type records [len(patterns)]record
@@ -32,11 +40,11 @@ type trust struct {
 	reviewed         int64
 }
 
-func (t *trust) hitRate(pattern int, minute int64) float64 {
+func (t *trust) recordOf(pattern int, minute int64) record {
 	if minute == t.reviewed {
-		return t.earlier[pattern].hitRate()
+		return t.earlier[pattern]
 	}
-	return t.records[pattern].hitRate()
+	return t.records[pattern]
 }
 
 // merge takes the longer record of each pattern.
@@ -45,18 +53,6 @@ func (t *trust) merge(other *trust) {
 		if r.Expected > t.records[i].Expected {
 			t.records[i], t.earlier[i] = r, r
 		}
-	}
-}
-
-// trusted returns the part of a rise that a hit rate warrants. The part that only returns to the settled demand is not cut.
-func trusted(rise, toSettled, hitRate float64) float64 {
-	switch {
-	case hitRate < leastHitRate:
-		return 0
-	case rise <= toSettled || hitRate >= fullHitRate:
-		return rise
-	default:
-		return toSettled + (rise-toSettled)*hitRate/fullHitRate
 	}
 }
 
@@ -91,7 +87,7 @@ func (s *Series) review(v view) {
 		r.Expected *= fading
 		r.Came *= fading
 		rise, _ := s.rise(&patterns[i], v, demand)
-		if claim := demand + rise - settled; claim > leastClaim*settled {
+		if claim := demand + rise - settled; claim > leastRise*settled {
 			r.Expected += claim
 			r.Came += min(claim, max(0, peak.demand()-settled))
 		}
