@@ -217,7 +217,7 @@ func TestLinksToDirectoriesAreFollowed(t *testing.T) {
 	target := writeFiles(t, map[string]string{"sub/hpa.YAML": webHPA + "  minReplicas: 9", "README.md": "a: ["})
 	outer := writeFiles(t, map[string]string{"web.yaml": webDeployment})
 	link := filepath.Join(outer, "link")
-	if err := errors.Join(os.Symlink(target, link), os.Symlink(target, filepath.Join(target, "loop"))); err != nil {
+	if err := errors.Join(os.Symlink(target, link), os.Symlink(target, filepath.Join(target, "loop")), os.Symlink("sub", filepath.Join(target, "again"))); err != nil {
 		t.Fatal(err)
 	}
 	for _, path := range []string{link, outer} {

@@ -23,16 +23,24 @@ var (
 	}
 )
 
-// filesAt returns the path itself, or the manifests under it if it is a directory. It follows a link to a directory that it has not seen.
-func filesAt(path string, seen map[string]bool) ([]string, error) {
+// filesAt returns the path itself, or the manifests under it if it is a directory.
+func filesAt(path string) ([]string, error) {
 	if path == cli.Stdin || !isDirectory(path) {
 		return []string{path}, nil
 	}
+	return unseenFiles(path, map[string]bool{})
+}
+
+// unseenFiles follows links, and returns a file once however many of them lead to it.
+func unseenFiles(path string, seen map[string]bool) ([]string, error) {
 	resolved, err := filepath.EvalSymlinks(path)
 	if err != nil || seen[resolved] {
 		return nil, err
 	}
 	seen[resolved] = true
+	if !isDirectory(path) {
+		return []string{path}, nil
+	}
 	// The separator makes the walk enter a path that is a link.
 	visitors, err := resource.ExpandPathsToFileVisitors(nil, path+string(filepath.Separator), true, nil, nil)
 	if err != nil {
@@ -44,7 +52,7 @@ func filesAt(path string, seen map[string]bool) ([]string, error) {
 		if !isManifest(entry) && !isDirectory(entry) {
 			continue
 		}
-		found, err := filesAt(entry, seen)
+		found, err := unseenFiles(entry, seen)
 		if err != nil {
 			return nil, err
 		}

@@ -49,7 +49,7 @@ func FromCluster(objects []*resource.Info) (*Set, error) {
 
 func read(set *Set, paths []string, stdin io.Reader) (*Set, error) {
 	for _, path := range paths {
-		files, err := filesAt(path, map[string]bool{})
+		files, err := filesAt(path)
 		if err != nil {
 			return nil, err
 		}
