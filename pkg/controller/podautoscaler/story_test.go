@@ -113,13 +113,38 @@ func TestResetsDoNotPushOutTheStory(t *testing.T) {
 		// One tells of the rescale, and one that the count has settled.
 		expect(h, "status writes", len(h.times("write status web"))-before, 2*30)
 
-		for replicas := range 20 {
-			h.scaleByHand(int32(10 + replicas))
-			h.until(3110 + 10*replicas)
+		for i := range 20 {
+			h.ask(int64(10 + i))
+			h.scaleByHand(3)
+			h.until(3110 + 10*i)
+		}
+		expect(h, "rescales under a changing load", h.steps(), "3>29 3>28 3>27 3>26 3>25 3>24 3>23 3>22 2>9 7>2")
+
+		for i := range 20 {
+			h.scaleByHand(int32(4 + i))
+			h.until(3310 + 10*i)
 		}
 		if got := h.interventions(); strings.Count(got, " ") != 9 || !strings.HasSuffix(got, "40:Resumed:7>7 10:Paused:2>2") {
 			h.Errorf("after 20 different counts: %s", got)
 		}
+	})
+}
+
+func TestTurnsWithKEDALeaveTheLatestRescales(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		h.add(shop, "web", every(1))
+		h.ask(20)
+		h.start()
+		h.until(10)
+		h.ask(5)
+		for turn := 1; turn <= 12; turn++ {
+			h.scaleByHand(0)
+			h.until(100 * turn)
+			h.scaleByHand(1)
+			h.until(100*turn + 50)
+		}
+		expect(h, "rescales", h.steps()+" ", strings.Repeat("1>5 ", 10))
+		expect(h, "interventions", h.interventions(), "1201:ScaledByOther:0>1x12@101 1151:ScaledByOther:5>0x12@11")
 	})
 }
 

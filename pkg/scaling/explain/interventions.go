@@ -101,9 +101,11 @@ func withIntervention(list []hpav2.Intervention, entry hpav2.Intervention) []hpa
 	return list
 }
 
-// duringResets reports whether someone kept setting the same count at that time.
+// duringResets reports whether someone kept setting the same count at that time. A tool that takes
+// the target to zero and back, as KEDA does, resets nothing: it takes turns with the HPA.
 func duringResets(list []hpav2.Intervention, t metav1.Time) bool {
 	return slices.ContainsFunc(list, func(i hpav2.Intervention) bool {
-		return i.FirstTime != nil && i.FirstTime.Unix() <= t.Unix() && t.Unix() <= i.Time.Unix()
+		resets := i.FirstTime != nil && i.From > 0 && i.To > 0
+		return resets && i.FirstTime.Unix() <= t.Unix() && t.Sub(i.Time.Time) <= repeatWithin
 	})
 }

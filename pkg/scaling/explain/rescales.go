@@ -26,14 +26,21 @@ func recentRescales(previous []hpav2.Rescale, interventions []hpav2.Intervention
 	return list
 }
 
-// leastTelling returns the place of the oldest rescale that had to be repeated because someone keeps resetting the count,
-// or else of the oldest. Such repeats would otherwise push out all that came before.
+// leastTelling returns the place of the entry that a full list loses, usually the oldest. The answers to someone who keeps
+// resetting the count would push out all that came before, so they go first: those that were repeated, then those beyond half the list.
 func leastTelling(list []hpav2.Rescale, interventions []hpav2.Intervention) int {
+	var answers []int
 	for i, old := range slices.Backward(list) {
-		repeats := func(later hpav2.Rescale) bool { return later.From == old.From && later.To == old.To }
-		if duringResets(interventions, old.Time) && slices.ContainsFunc(list[:i], repeats) {
+		if !duringResets(interventions, old.Time) {
+			continue
+		}
+		if slices.ContainsFunc(list[:i], func(later hpav2.Rescale) bool { return later.From == old.From && later.To == old.To }) {
 			return i
 		}
+		answers = append(answers, i)
+	}
+	if len(answers) > hpav2.MaxRecentRescales/2 {
+		return answers[0]
 	}
 	return len(list) - 1
 }

@@ -31,6 +31,7 @@ var changing = []struct {
 	{regexp.MustCompile(`(?m)^(Namespace|CreationTimestamp):.*\n`), ""},
 	// Older API servers name the subresource.
 	{regexp.MustCompile(`deployments/scale\.apps`), "deployments.apps"},
+	{regexp.MustCompile(`pods "web-\w+-\w+"`), `pods "POD"`},
 	{regexp.MustCompile(`\(\w+ ago\)`), "(AGE ago)"},
 	{regexp.MustCompile(`another \w+ \(until [^)]*\)`), "another TIME (until CLOCK)"},
 	{regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d [+-]\d{4}`), "YYYY-MM-DD hh:mm:ss +ZONE"},

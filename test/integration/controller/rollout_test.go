@@ -46,5 +46,6 @@ func TestWithRealWorkloadControllers(t *testing.T) {
 		s.autoscaleWith(target, func(spec *hpav2.HorizontalPodAutoscalerSpec) { spec.Behavior, spec.SelectionStrategy = nil, nil }, fixture.CPU(50))
 		expect(s, "web", settled, 13)
 		s.golden("quota")
+		s.expectMissingSeries("NotCreated 10")
 	})
 }
