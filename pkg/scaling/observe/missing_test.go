@@ -2,6 +2,7 @@ package observe
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -128,5 +129,12 @@ func TestMissingPods(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// The controller holds one for each pod and each workload of the cluster. These are size classes of Go's allocator.
+func TestTrimmedObjectsStaySmall(t *testing.T) {
+	if pod, scale := reflect.TypeFor[Pod]().Size(), reflect.TypeFor[Scale]().Size(); pod > 288 || scale > 128 {
+		t.Errorf("a Pod has %d bytes and a Scale %d, want at most 288 and 128", pod, scale)
 	}
 }

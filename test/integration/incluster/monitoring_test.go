@@ -2,6 +2,7 @@ package incluster
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -23,33 +24,37 @@ import (
 const monitoringDir = "../../../examples/monitoring/"
 
 // rendered returns the objects of one template of the chart, with one option of monitoring on.
-func rendered(t *testing.T, option, template string) []string {
+// Helm puts the object that the option is named for last, after those that it needs.
+func rendered(t *testing.T, option, template string) (object string, needed []string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), must(localcluster.Tool("helm"))(t), "template", "kube-hpa", deployDir+"/chart", "--namespace=kube-hpa",
 		"--set=monitoring.labels.release=mine,monitoring."+option+"=true", "--show-only=templates/"+template)
 	cmd.Env = []string{"HOME=" + t.TempDir()}
 	objects := strings.Split(string(must(cmd.Output())(t)), "---\n")[1:]
-	var first metav1.PartialObjectMetadata
-	clustertest.Must(t, yaml.Unmarshal([]byte(objects[0]), &first))
-	if first.Labels["release"] != "mine" {
-		t.Errorf("the %s has the labels %v, want the one that was set among them", first.Kind, first.Labels)
+	last := len(objects) - 1
+	var meta metav1.PartialObjectMetadata
+	clustertest.Must(t, yaml.Unmarshal([]byte(objects[last]), &meta))
+	if meta.Labels["release"] != "mine" {
+		t.Errorf("the %s has the labels %v, want the one that was set among them", meta.Kind, meta.Labels)
 	}
-	return objects
+	return objects[last], objects[:last]
 }
 
 func TestChartHasTheRulesAndTheDashboardAsTheyAreTested(t *testing.T) {
 	t.Parallel()
-	type rules struct{ Groups []map[string]any }
+	type rules struct{ Groups []json.RawMessage }
 	var want rules
 	var got struct{ Spec rules }
 	clustertest.Must(t, yaml.UnmarshalStrict(must(os.ReadFile(monitoringDir+"alerts.yaml"))(t), &want))
-	clustertest.Must(t, yaml.Unmarshal([]byte(rendered(t, "prometheusRule", "prometheus-rule.yaml")[0]), &got))
+	rule, _ := rendered(t, "prometheusRule", "prometheus-rule.yaml")
+	clustertest.Must(t, yaml.Unmarshal([]byte(rule), &got))
 	if diff := cmp.Diff(want, got.Spec); diff != "" {
 		t.Errorf("the PrometheusRule (-want +got):\n%s", diff)
 	}
 
 	own := space{t, shared, "kube-hpa"}
-	own.apply(rendered(t, "dashboard", "dashboard.yaml")[0])
+	configMap, _ := rendered(t, "dashboard", "dashboard.yaml")
+	own.apply(configMap)
 	stored := own.kubectl("get", "configmap", "--selector=grafana_dashboard=1", `--output=jsonpath={.items[0].data.kube-hpa\.json}`)
 	if diff := cmp.Diff(string(must(os.ReadFile(monitoringDir+"dashboard.json"))(t)), stored); diff != "" {
 		t.Errorf("the dashboard (-want +got):\n%s", diff)
@@ -73,10 +78,10 @@ type serviceMonitor struct {
 func TestTheServiceMonitorHasWhatAScrapeNeeds(t *testing.T) {
 	t.Parallel()
 	s, own := newSpace(t, shared), space{t, shared, "kube-hpa"}
-	objects := rendered(t, "serviceMonitor", "service-monitor.yaml")
-	own.apply(strings.Join(objects[1:], "---\n"))
+	object, needed := rendered(t, "serviceMonitor", "service-monitor.yaml")
+	own.apply(strings.Join(needed, "---\n"))
 	var monitor serviceMonitor
-	clustertest.Must(t, yaml.Unmarshal([]byte(objects[0]), &monitor))
+	clustertest.Must(t, yaml.Unmarshal([]byte(object), &monitor))
 	endpoint := monitor.Spec.Endpoints[0]
 	own.expect([]string{"get", "service", "--selector=" + labels.FormatLabels(monitor.Spec.Selector.MatchLabels), "--output=jsonpath=<{..ports[*].name}>"}, "<"+endpoint.Port+">")
 
