@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	etcd "go.etcd.io/etcd/client/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -93,8 +92,7 @@ func (b *testbed) makeCustomPrototype() {
 	})
 	check(m.Stop())
 
-	key := fmt.Sprintf("/registry/%s/%s/%s", customResource, w.namespace, w.name())
-	value := must(b.etcd.Delete(b.ctx, key, etcd.WithPrevKV())).PrevKvs[0].Value
+	custom := b.takeRecord(customResource, fmt.Sprintf("/registry/%s/%s/%s", customResource, w.namespace, w.name()))
 	b.remove([]workload{w})
-	b.prototypes[w.kind] = append(b.prototypes[w.kind], record{customResource, key, value, uid.FindAllIndex(value, -1)})
+	b.prototypes[w.kind] = append(b.prototypes[w.kind], custom)
 }

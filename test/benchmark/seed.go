@@ -77,6 +77,12 @@ func (b *testbed) makePrototypes() {
 	b.await(func() bool { return len(must(deployments.List(b.ctx, metav1.ListOptions{})).Items) == 0 })
 }
 
+// takeRecord removes an object from etcd, and returns it as a record of that resource.
+func (b *testbed) takeRecord(resource, key string) record {
+	value := must(b.etcd.Delete(b.ctx, key, etcd.WithPrevKV())).PrevKvs[0].Value
+	return record{resource, key, value, uid.FindAllIndex(value, -1)}
+}
+
 // createSettled creates a Deployment, waits for its pods, and returns their names less the Deployment's.
 func (b *testbed) createSettled(namespace string, d *appsv1.Deployment) (suffixes []string) {
 	name, replicas := d.Name, *d.Spec.Replicas

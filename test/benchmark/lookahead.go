@@ -1,0 +1,86 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster"
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/loadhistory"
+	"github.com/kube-hpa/kube-hpa/test/pastload"
+)
+
+var lookAheadHPAs = flag.Int("look-ahead-hpas", 10_000, "the number of HPAs in the scenario look-ahead")
+
+const (
+	lookAheadResource = "horizontalpodautoscalers that look ahead"
+	historyResource   = "autoscaling.kube-hpa.io/loadhistories"
+)
+
+// lookAhead measures the same HPAs without the annotation, and then with it and with full histories, which are saved hourly.
+func lookAhead(b *testbed) {
+	hpas := *lookAheadHPAs
+	check(b.InstallLoadHistory(b.ctx))
+	metrics := b.makeLookAheadPrototype()
+	workloads := b.addAutoscaled(onResources, hpas, max(1, hpas/50))
+	b.metrics.setNoise(usualNoise)
+
+	m := b.manager(localcluster.Ours, 2*hpas, onlyHPA, lifted, burst)
+	plainCost := b.measure("without looking ahead", m).cost()
+	plainMemory := b.memory(m)
+	m.Kill()
+
+	b.store(workloads, lookAheadResource, historyResource)
+	requests := func(verb string) float64 {
+		return b.scrape(b.APIServer).sum("apiserver_request_total", "resource=loadhistories", "code=200", "verb="+verb)
+	}
+	reads := requests("GET")
+	m = b.manager(localcluster.Ours, 2*hpas, onlyHPA, lifted, burst)
+	b.await(func() bool { return requests("GET") >= reads+float64(hpas) })
+	b.sleep(2 * period)
+	saves, began := requests("PUT"), time.Now()
+	cost := b.measure("looking ahead", m).cost()
+	report("  saves", "%.2f an hour for each HPA", (requests("PUT")-saves)/time.Since(began).Hours()/float64(hpas))
+	memory := b.memory(m)
+	m.Kill()
+
+	report("  more CPU", "%.0f%%", 100*(cost/plainCost-1))
+	each := 1024 / float64(hpas*metrics)
+	report("  more memory for each metric", "%.1f KiB live, %.1f KiB resident", each*(memory.live-plainMemory.live), each*(memory.resident-plainMemory.resident))
+}
+
+// makeLookAheadPrototype adds an HPA that looks ahead and its history, as the manager leaves them, to the records of onResources.
+// It returns how many of its metrics have a history.
+func (b *testbed) makeLookAheadPrototype() int {
+	w := workload{onResources, namespaceName(0), 0}
+	b.store([]workload{w}, append(workloadResources, hpaResource)...)
+	hpas := b.hpas.AutoscalingV2().HorizontalPodAutoscalers(w.namespace)
+	var hpa *hpav2.HorizontalPodAutoscaler
+	b.await(func() bool {
+		var err error
+		hpa, err = hpas.Get(b.ctx, w.name(), metav1.GetOptions{})
+		return err == nil
+	})
+	metav1.SetMetaDataAnnotation(&hpa.ObjectMeta, annotations.LookAheadSeconds, "300")
+	must(hpas.Update(b.ctx, hpa, metav1.UpdateOptions{}))
+
+	// The pods use half of their requests. No burst comes during the measurement, whose HPAs must all stay at their counts.
+	const usual = 500 * podsPerWorkload
+	pattern := pastload.DailyBurst(usual, 3*usual, 6*time.Hour)
+	loads := pastload.Of(hpa, 30*pastload.Day, func(at time.Time) float64 { return pattern(at) * (1 + usualNoise*(2*rand.Float64()-1)) })
+	subject := loadhistory.SubjectOf(hpa)
+	must(must(loadhistory.NewClient(b.Config)).Save(b.ctx, subject.Encode(loads)))
+	b.manager(localcluster.Ours, 4, onlyHPA, "--horizontal-pod-autoscaler-sync-period=1s").Kill()
+
+	history := b.takeRecord(historyResource, fmt.Sprintf("/registry/%s/%s/%s", historyResource, w.namespace, subject.ObjectName()))
+	annotated := b.takeRecord(lookAheadResource, b.stored(w.kind, hpaResource).key)
+	b.remove([]workload{w})
+	b.prototypes[w.kind] = append(b.prototypes[w.kind], history, annotated)
+	report("size of a stored history", "%d bytes", len(history.value))
+	return len(loads)
+}

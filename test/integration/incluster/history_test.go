@@ -1,0 +1,50 @@
+package incluster
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	historyv1 "github.com/kube-hpa/api/loadhistory/v1"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/loadhistory"
+	"github.com/kube-hpa/kube-hpa/test/pastload"
+)
+
+func TestWhyLooksAheadAsTheControllerDoes(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t, shared)
+	s.web(2, "2")
+	s.apply(onQueue(custom, atOnce))
+	hpa := must(must(customkind.NewClient(s.Config))(t).HorizontalPodAutoscalers(s.name).Get(t.Context(), "web", metav1.GetOptions{}))(t)
+	loads := pastload.Of(hpa, 7*pastload.Day, pastload.DailyBurst(2000, 6000, 10*time.Minute))
+	must(must(loadhistory.NewClient(s.Config))(t).Save(t.Context(), loadhistory.SubjectOf(hpa).Encode(loads)))(t)
+	s.kubectl("annotate", "khpa", "web", annotations.LookAheadSeconds+"=900")
+	s.expect(decision, "LookAhead")
+
+	s.kubectl("create", "rolebinding", "view", "--clusterrole=view", "--user=viewer")
+	s.kubectl("create", "role", "metrics", "--verb=get,list", "--resource=*.external.metrics.k8s.io")
+	s.kubectl("create", "rolebinding", "metrics", "--role=metrics", "--user=viewer")
+	s.expect([]string{"get", "loadhistories", "--as=viewer"}, "khpa-web deployment.apps/web")
+	desired := s.kubectl(get("khpa/web", "{.status.lastScaleDecision.desiredReplicas}")...)
+	wantText(t, s.plugin("", "why", "web", "--fresh", "--as=viewer", "--output=yaml"), "reason: LookAhead", "desiredReplicas: "+desired+"\n", "!Warning")
+}
+
+func TestWhoMayTouchALoadHistory(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t, shared)
+	s.kubectl("create", "rolebinding", "view", "--clusterrole=view", "--user=view")
+	s.kubectl("create", "rolebinding", "edit", "--clusterrole=edit", "--user=edit")
+	for user, want := range map[string]string{"view": "get list watch", "edit": "get list watch delete", controllerUser: "get create update delete"} {
+		clustertest.Eventually(t, func() error {
+			if got := s.allowed(user, s.name, historyv1.Resource.Group, historyv1.Resource.Resource); got != want {
+				return fmt.Errorf("%s may %q, want %q", user, got, want)
+			}
+			return nil
+		})
+	}
+}
