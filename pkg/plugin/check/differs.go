@@ -74,7 +74,7 @@ func says(a stock.Answer) string {
 
 // chosen reports whether the difference is what the HPA's owner asked for, on a cluster that evidently runs kube-hpa.
 func (c *comparison) chosen() bool {
-	installed := c.Spec.SelectionStrategy != nil || c.Runner == live.KubeHPA
+	installed := c.Runner == live.KubeHPA || c.Runner == live.UnknownRunner && c.Spec.SelectionStrategy != nil
 	return installed && slices.ContainsFunc(c.causes(), func(r rule) bool {
 		return r.name == selectionStrategy || r.name == extraPods || r.name == ambiguity && c.theirs.Ambiguous
 	})

@@ -29,6 +29,8 @@ type Finding struct {
 	Message string `json:"message"`
 	// Fix is a change to make. A command comes last in it, after a colon.
 	Fix string `json:"fix"`
+	// Ignored has the annotations that NotInForce is about in a cluster. A field goes by its annotation.
+	Ignored []string `json:"ignored,omitempty"`
 	// Others are the other HPAs that suffer from the same failure of a metrics API. They have no finding of their own for it.
 	Others []HPA `json:"others,omitempty"`
 

@@ -37,12 +37,9 @@ func (e *exam) scaleFailed() []Finding {
 }
 
 func (e *exam) podsMissing(ctx context.Context) []Finding {
-	if e.Input.Missing == nil {
+	missing := e.missingPods(ctx)
+	if missing == nil {
 		return nil
-	}
-	missing := *e.Input.Missing
-	if missing.Message == "" && missing.Cause == decision.NotCreated {
-		missing.Message = e.refusalToCreate(ctx)
 	}
 	var cause, fix string
 	switch missing.Cause {
@@ -61,12 +58,38 @@ func (e *exam) podsMissing(ctx context.Context) []Finding {
 			fix = "raise the quota, or free some of it: " + e.kubectl("describe", "resourcequota")
 		}
 	}
-	f := e.finding(PodsMissing, explain.MissingPods(&missing, e.Input.Replicas), fix)
+	f := e.finding(PodsMissing, explain.MissingPods(missing, e.Input.Replicas), fix)
 	return []Finding{f.because(fmt.Sprint(cli.Count(missing.Count, "pod"), " ", cause))}
 }
 
-// refusalToCreate returns what a target without conditions, or an owner of its pods, says in an event.
+// missingPods adds the events of a target that has no condition for a pod that is refused, such as a StatefulSet.
+// They give the message, and spare the wait by which the controller tells such a target from a slow one.
+func (e *exam) missingPods(ctx context.Context) *decision.MissingPods {
+	known, scale := e.Input.Missing, e.Target.Scale
+	if known != nil && (known.Cause != decision.NotCreated || known.Message != "") {
+		return known
+	}
+	if e.Target.Selector == nil || e.PodsUnread || !scale.MayLackPods() {
+		return known
+	}
+	uncreated := scale.Replicas - max(scale.StatusReplicas, int32(len(e.running())))
+	if uncreated <= 0 {
+		return known
+	}
+	if refusal := e.refusalToCreate(ctx); refusal != "" {
+		return &decision.MissingPods{Count: uncreated, Cause: decision.NotCreated, Message: refusal}
+	}
+	return known
+}
+
+// refusalToCreate returns the latest refusal that the target or an owner of its pods has met, unless a pod was created since.
 func (e *exam) refusalToCreate(ctx context.Context) string {
+	since := e.Input.Now.Add(-refusalLife)
+	for _, pod := range e.Pods {
+		if created := pod.Stored.CreationTimestamp.Time; created.After(since) {
+			since = created
+		}
+	}
 	creators := []types.UID{e.Target.Scale.UID}
 	for _, pod := range e.Input.Pods {
 		if pod.Ownership != decision.NotOwned && pod.Controller != "" && !slices.Contains(creators, pod.Controller) {
@@ -74,20 +97,20 @@ func (e *exam) refusalToCreate(ctx context.Context) string {
 		}
 	}
 	for _, creator := range creators {
-		if refusals := e.warnings(ctx, creator, "FailedCreate", refusalLife); len(refusals) > 0 {
+		if refusals := e.warnings(ctx, creator, "FailedCreate", since); len(refusals) > 0 {
 			return refusals[0]
 		}
 	}
 	return ""
 }
 
-// warnings returns the messages of an object's recent events, the latest first.
+// warnings returns the messages of an object's events since a time, the latest first.
 // They only add to what the objects show, so a user who may not list events gets none.
-func (e *exam) warnings(ctx context.Context, object types.UID, reason string, life time.Duration) (messages []string) {
+func (e *exam) warnings(ctx context.Context, object types.UID, reason string, since time.Time) (messages []string) {
 	events, _ := e.EventsAbout(ctx, object, reason)
 	latestFirst := func(a, b *corev1.Event) int { return b.LastTimestamp.Compare(a.LastTimestamp.Time) }
 	for _, event := range slices.SortedFunc(slices.Values(events), latestFirst) {
-		if e.within(life, event.LastTimestamp.Time) {
+		if !event.LastTimestamp.Time.Before(since) {
 			messages = append(messages, event.Message)
 		}
 	}

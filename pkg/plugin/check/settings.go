@@ -33,9 +33,9 @@ func (e *exam) notInForce(ctx context.Context) []Finding {
 }
 
 func (e *exam) ignoredByStock(settings []annotations.Ignored) []Finding {
-	var names, effects []string
+	var keys, effects []string
 	for _, setting := range settings {
-		names = append(names, strings.TrimPrefix(setting.Key, annotations.Prefix))
+		keys = append(keys, setting.Key)
 		effects = append(effects, fmt.Sprintf("%s (%s)", setting.Effect, setting.Key))
 	}
 	fix := "remove the setting, or install kube-hpa's chart and move the HPA to its controller: " + e.plugin("convert")
@@ -43,7 +43,14 @@ func (e *exam) ignoredByStock(settings []annotations.Ignored) []Finding {
 		fix = "to hold the count under this controller, give minReplicas and maxReplicas the same value: " + e.kubectl("edit", e.hpa())
 	}
 	message := "the controller that writes the statuses of HPAs here is not kube-hpa's: it " + strings.Join(effects, "; it ")
-	return []Finding{e.finding(NotInForce, message, fix).because("stock ignores " + strings.Join(names, ", "))}
+	return []Finding{e.ignored("stock ignores", keys, message, fix)}
+}
+
+func (e *exam) ignored(cause string, keys []string, message, fix string) Finding {
+	names := strings.ReplaceAll(strings.Join(keys, ", "), annotations.Prefix, "")
+	f := e.finding(NotInForce, message, fix).because(cause + " " + names)
+	f.Ignored = keys
+	return f
 }
 
 func (e *exam) ignoredByGate(ctx context.Context, settings []annotations.Ignored) (findings []Finding) {
@@ -52,8 +59,8 @@ func (e *exam) ignoredByGate(ctx context.Context, settings []annotations.Ignored
 			continue
 		}
 		if report := e.gateReport(ctx, setting.Key); report != "" {
-			f := e.finding(NotInForce, report, "turn the gate on in the controller's --feature-gates, or remove the setting")
-			findings = append(findings, f.because("a feature gate is off for "+strings.TrimPrefix(setting.Key, annotations.Prefix)))
+			const fix = "turn the gate on in the controller's --feature-gates, or remove the setting"
+			findings = append(findings, e.ignored("a feature gate is off for", []string{setting.Key}, report, fix))
 		}
 	}
 	return findings
@@ -86,7 +93,7 @@ func (e *exam) reports(ctx context.Context) []string {
 		return append(reports, d.Message)
 	}
 	if e.Runner == live.KubeHPA {
-		reports = append(reports, e.warnings(ctx, e.UID, "InvalidAnnotation", warningLife)...)
+		reports = append(reports, e.warnings(ctx, e.UID, "InvalidAnnotation", e.Input.Now.Add(-warningLife))...)
 	}
 	return reports
 }
