@@ -2,7 +2,6 @@ package plugin_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"maps"
 	"net/http"
@@ -17,7 +16,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kube-hpa/kube-hpa/pkg/plugin"
-	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
 )
 
 const (
@@ -155,17 +153,7 @@ func TestCheckOfManifests(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			exit, stdout, stderr := checkInput(t, c.input, "-f", "-", "-o", "json")
-			var report check.Report
-			if err := json.Unmarshal([]byte(stdout), &report); err != nil {
-				t.Fatalf("%v: %s", err, stderr)
-			}
-			var codes []string
-			for _, f := range report.Findings {
-				codes = append(codes, string(f.Code))
-			}
-			if strings.Join(codes, " ") != c.codes || exit != min(len(codes), 1) || exit == 1 && !strings.Contains(report.Findings[0].Message, c.text) {
-				t.Errorf("want %s with %q, got exit code %d and %s", c.codes, c.text, exit, stdout)
-			}
+			wantFindings(t, exit, stdout, stderr, c.codes, c.text)
 		})
 	}
 }
