@@ -19,6 +19,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/convert"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/top"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/tune"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/why"
 )
@@ -55,7 +56,8 @@ func newCommand() *cobra.Command {
 		Long: `Explain, check, simulate, tune and convert HorizontalPodAutoscalers, with kube-hpa's own decision code.
 It works on any cluster, needs nothing installed there, and only reads. It takes native HPAs
 and those of autoscaling.kube-hpa.io (khpa) alike.`,
-		Example: `  kubectl hpa why web
+		Example: `  kubectl hpa top -A
+  kubectl hpa why web
   kubectl hpa check -A
   kubectl hpa simulate -f hpa.yaml --load load.csv
   kubectl hpa tune -f hpa.yaml --load load.csv
@@ -65,9 +67,10 @@ and those of autoscaling.kube-hpa.io (khpa) alike.`,
 		// kubectl completes its plugins itself, through kubectl_complete-hpa.
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	connection := genericclioptions.NewConfigFlags(true).WithDiscoveryBurst(300)
+	connection := genericclioptions.NewConfigFlags(true)
 	connection.AddFlags(root.PersistentFlags())
-	root.AddCommand(why.NewCommand(connection), check.NewCommand(connection), simulate.NewCommand(connection), tune.NewCommand(connection), convert.NewCommand(connection))
+	root.AddCommand(top.NewCommand(connection), why.NewCommand(connection), check.NewCommand(connection))
+	root.AddCommand(simulate.NewCommand(connection), tune.NewCommand(connection), convert.NewCommand(connection))
 	completeConnection(root, connection)
 
 	// The manager's flags may be pasted as they are.

@@ -1,0 +1,119 @@
+package top
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
+)
+
+// eventLifetime is how long an API server keeps an event by default.
+const eventLifetime = time.Hour
+
+// step is one count that the HPA has set.
+type step struct {
+	at time.Time
+	// from equals to if it is not known.
+	from, to int32
+	// reason has the name of the metric behind the step.
+	reason string
+	// ratio is that metric's value over its target, or 0 if it is not known.
+	ratio float64
+}
+
+// history is in order, the oldest first.
+type history []step
+
+// history takes the rescales from the status if that has them, and otherwise from events.
+func (s subject) history(ctx context.Context) (history, error) {
+	stored, last := s.Status.RecentRescales, s.Status.LastScaleTime
+	// Stock's controller leaves the list as it finds it.
+	if len(stored) > 0 && !stored[0].Time.Before(last) {
+		return fromStatus(stored), nil
+	}
+	if last == nil || s.Input.Now.Sub(last.Time) > eventLifetime {
+		return nil, nil
+	}
+	events, err := s.EventsAbout(ctx, s.UID, explain.RescaleReason)
+	return fromEvents(events, s.Input.Now), err
+}
+
+func fromStatus(rescales []hpav2.Rescale) (h history) {
+	for _, r := range slices.Backward(rescales) {
+		s := step{at: r.Time.Time, from: r.From, to: r.To, ratio: ratioOf(r.Metric)}
+		if r.Metric != nil {
+			s.reason = r.Metric.Name
+		}
+		h = append(h, s)
+	}
+	return h
+}
+
+var (
+	newSize = regexp.MustCompile(`New size: (\d+)`)
+	// oldSize is only in the events of kube-hpa's controller.
+	oldSize = regexp.MustCompile(`; old size: (\d+)`)
+)
+
+func fromEvents(events []*corev1.Event, now time.Time) (h history) {
+	const unknown = -1
+	for _, event := range events {
+		s := step{from: sizeIn(event.Message, oldSize, unknown), to: sizeIn(event.Message, newSize, unknown), reason: event.Message}
+		if s.to == unknown {
+			continue
+		}
+		for _, s.at = range timesOf(event, now.Add(-eventLifetime)) {
+			h = append(h, s)
+		}
+	}
+	slices.SortStableFunc(h, func(a, b step) int { return a.at.Compare(b.at) })
+	for i := range h {
+		if h[i].from == unknown {
+			h[i].from = h[max(i-1, 0)].to
+		}
+	}
+	return h
+}
+
+func sizeIn(message string, pattern *regexp.Regexp, otherwise int32) int32 {
+	match := pattern.FindStringSubmatch(message)
+	if match == nil {
+		return otherwise
+	}
+	size, err := strconv.ParseInt(match[1], 10, 32)
+	if err != nil {
+		return otherwise
+	}
+	return int32(size)
+}
+
+// timesOf returns when an event occurred, since a given time. Repeats share one object, which keeps only the first time,
+// the last, and a count that may be weeks old. So the others are taken to be evenly spread.
+func timesOf(event *corev1.Event, since time.Time) (times []time.Time) {
+	// No controller syncs more often than every second.
+	const most = int32(eventLifetime / time.Second)
+	first, last, count := event.FirstTimestamp.Time, event.LastTimestamp.Time, min(event.Count, most)
+	if last.Before(since) {
+		return nil
+	}
+	// The count of a combined event is that of other messages too.
+	if count < 2 || strings.HasPrefix(event.Message, "(combined from similar events)") {
+		return []time.Time{last}
+	}
+	// An event that has expired is created again with its old count, so nothing between the two is recent.
+	gap := last.Sub(first) / time.Duration(count-1)
+	for i := range count - 1 {
+		at := first.Add(gap * time.Duration(i))
+		if !at.Before(since) && (i == 0 || !at.Before(event.CreationTimestamp.Time)) {
+			times = append(times, at)
+		}
+	}
+	return append(times, last)
+}
