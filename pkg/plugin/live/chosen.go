@@ -23,6 +23,7 @@ type Group struct {
 func (g Group) Open(c *Cluster) (n *Namespace, chosen []*Autoscaler) {
 	n = c.Namespace(g.all, g.natives, len(g.chosen))
 	n.sweep = g.sweep
+	n.whole = n.whole || g.sweep != nil
 	for _, a := range n.Autoscalers {
 		a.Runner = g.runner
 	}

@@ -35,16 +35,16 @@ func (s sources) Read(ctx context.Context, q *observe.Query) []decision.Reading 
 	return readings
 }
 
-func (o *Observation) read(ctx context.Context, q *observe.Query, index int) (decision.Reading, error) {
+func (s sources) read(ctx context.Context, q *observe.Query, index int) (decision.Reading, error) {
 	m := &q.Spec.Metrics[index]
 	if m.IsResource() {
-		usage, err := o.Usage(ctx, q.Namespace, q.Selector.String())
+		usage, err := s.Usage(ctx, q.Namespace, q.Selector.String())
 		return usage.Reading(q, m), err
 	}
-	if reading, found := o.reported(q, index); found {
+	if reading, found := s.reported(q, index); found && s.trustsStatus {
 		return reading, nil
 	}
-	return metricsapi.ReadAdapter(ctx, o, q, m)
+	return metricsapi.ReadAdapter(ctx, s.Observation, q, m)
 }
 
 // valuesQuery identifies a query to an adapter.
@@ -80,9 +80,7 @@ func (o *Observation) Usage(ctx context.Context, _, podSelector string) (usage m
 	defer func() { o.noteUnreadMetrics(err) }()
 	n := o.namespace
 	if n.sweep != nil {
-		all, err := n.sweep.usage.get(struct{}{}, func() (map[string]metricsapi.Usage, error) {
-			return query(ctx, n.queries.resource, n.metrics.UsageByNamespace)
-		})
+		all, err := n.clusterUsage(ctx)
 		if own, settled := o.shareOf(all[n.name], err); settled {
 			return own, err
 		}
@@ -116,6 +114,12 @@ func (o *Observation) noteUnreadMetrics(err error) {
 	if errors.As(err, new(*UnreadError)) {
 		o.noteUnread("metrics", err)
 	}
+}
+
+func (n *Namespace) clusterUsage(ctx context.Context) (map[string]metricsapi.Usage, error) {
+	return n.sweep.usage.get(struct{}{}, func() (map[string]metricsapi.Usage, error) {
+		return query(ctx, n.queries.resource, n.metrics.UsageByNamespace)
+	})
 }
 
 func (n *Namespace) listUsage(ctx context.Context, podSelector string) (metricsapi.Usage, error) {

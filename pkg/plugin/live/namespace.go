@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -36,9 +37,10 @@ type Namespace struct {
 	// whole is set if pods and their usage are listed once for all HPAs, and not by each one's selector.
 	whole bool
 	// sweep is nil unless many namespaces are read.
-	sweep       *sweep
-	Autoscalers []*Autoscaler
-	byName      map[string]*Autoscaler
+	sweep        *sweep
+	listsStarted sync.Once
+	Autoscalers  []*Autoscaler
+	byName       map[string]*Autoscaler
 
 	workloads memo[*observe.Kind, map[string]runtime.Object]
 	targets   memo[*Autoscaler, observe.Target]

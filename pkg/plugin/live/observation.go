@@ -36,32 +36,30 @@ type Observation struct {
 	PodsUnread bool
 
 	namespace *Namespace
-	// trustsStatus is set if the values in the status may stand in for queries to adapters.
-	trustsStatus bool
 	// notes guards Unread and Incomplete while the metrics are read.
 	notes sync.Mutex
 }
 
 // Observe reads what the manager would read for an HPA of the namespace.
 func (n *Namespace) Observe(ctx context.Context, a *Autoscaler) *Observation {
-	o := n.locate(ctx, a)
-	o.Input = o.input(ctx, sources{Observation: o, metrics: true})
-	return o
+	return n.observe(ctx, a, sources{metrics: true})
 }
 
 // ObserveQuickly is Observe, except that it asks no adapter for a value that the HPA's status gives.
 func (n *Namespace) ObserveQuickly(ctx context.Context, a *Autoscaler) *Observation {
-	o := n.locate(ctx, a)
-	o.trustsStatus = true
-	o.Input = o.input(ctx, sources{Observation: o, metrics: true})
-	return o
+	return n.observe(ctx, a, sources{metrics: true, trustsStatus: true})
 }
 
 // ObservePods is Observe without a query to any metrics API. Its readings are empty.
 func (n *Namespace) ObservePods(ctx context.Context, a *Autoscaler) *Observation {
-	o := n.locate(ctx, a)
-	o.Input = o.input(ctx, sources{Observation: o})
-	return o
+	return n.observe(ctx, a, sources{})
+}
+
+func (n *Namespace) observe(ctx context.Context, a *Autoscaler, s sources) *Observation {
+	n.listAhead(ctx, s.metrics)
+	s.Observation = n.locate(ctx, a)
+	s.Input = s.input(ctx, s)
+	return s.Observation
 }
 
 // InputUnder returns the input that the HPA would have if it and its neighbors had that strategy.
@@ -117,6 +115,8 @@ func (o *Observation) noteUnread(what string, err error) {
 type sources struct {
 	*Observation
 	metrics bool
+	// trustsStatus is set if the values in the status may stand in for queries to adapters.
+	trustsStatus bool
 	// strategy, if set, replaces that of every HPA.
 	strategy hpav2.SelectionStrategy
 }

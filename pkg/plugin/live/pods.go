@@ -2,16 +2,17 @@ package live
 
 import (
 	"context"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
-// Pod is a pod as kube-hpa keeps it, and as it is stored, less what trim drops.
+// Pod is a pod as kube-hpa keeps it, and as it is stored, less what trim drops. Neither may be changed.
 type Pod struct {
 	*observe.Pod
 	Stored *corev1.Pod
@@ -28,7 +29,7 @@ func (n *Namespace) selectPods(ctx context.Context, selector *observe.Selector) 
 	if n.whole {
 		asked = ""
 	}
-	list, err := n.pods.get(asked, func() (*podList, error) { return n.listPods(ctx, asked) })
+	list, err := n.podList(ctx, asked)
 	if err != nil {
 		return nil, err
 	}
@@ -40,14 +41,17 @@ func (n *Namespace) selectPods(ctx context.Context, selector *observe.Selector) 
 	return pods, nil
 }
 
+func (n *Namespace) podList(ctx context.Context, selector string) (*podList, error) {
+	return n.pods.get(selector, func() (*podList, error) { return n.listPods(ctx, selector) })
+}
+
 func (n *Namespace) listPods(ctx context.Context, selector string) (*podList, error) {
 	pods, err := listed(n, "pods", func(namespace string, keep func(string, *corev1.Pod)) error {
-		options := metav1.ListOptions{}
-		if namespace != metav1.NamespaceAll {
-			options.LabelSelector = selector
-		}
-		return eachMatching(ctx, n.kube.CoreV1().Pods(namespace).List, options, func(pod *corev1.Pod) {
+		previous := &corev1.Pod{}
+		return each(ctx, n.kube.CoreV1().Pods(namespace).List, selector, func(pod *corev1.Pod) {
 			n.trim(pod)
+			shareWith(pod, previous)
+			previous = pod
 			keep(pod.Namespace, pod)
 		})
 	})
@@ -72,6 +76,13 @@ func (n *Namespace) trim(pod *corev1.Pod) {
 	// The stock controller in this process has its own gates, and must not see what the manager would ignore.
 	if !n.config.Features.PodLevelResources {
 		spec.Resources = nil
+	}
+}
+
+// shareWith saves the memory of what replicas have in common. They follow each other in a list.
+func shareWith(pod, sibling *corev1.Pod) {
+	if maps.Equal(pod.Labels, sibling.Labels) && reflect.DeepEqual(pod.Spec.Containers, sibling.Spec.Containers) {
+		pod.Labels, pod.Spec.Containers = sibling.Labels, sibling.Spec.Containers
 	}
 }
 

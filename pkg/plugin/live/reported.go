@@ -12,7 +12,7 @@ import (
 
 // reported returns the reading that an adapter's metric must have had, by its value in the status.
 func (o *Observation) reported(q *observe.Query, index int) (reading decision.Reading, found bool) {
-	if !o.trustsStatus || !o.isSettled() || len(o.Status.CurrentMetrics) != len(q.Spec.Metrics) {
+	if !o.isSettled() || len(o.Status.CurrentMetrics) != len(q.Spec.Metrics) {
 		return reading, false
 	}
 	m, status := &q.Spec.Metrics[index], &o.Status.CurrentMetrics[index]

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 )
 
@@ -28,10 +29,28 @@ func (h history) flaps(now time.Time) string {
 		}
 	}
 	if len(set) >= resets && slices.Min(set) == slices.Max(set) {
-		return fmt.Sprintf("set to %d again and again; something undoes it", set[0])
+		return undone(set[0])
 	}
 	if n := swings(counts); n >= flapSwings {
 		return fmt.Sprintf("%d swings between %d and %d in %s", n, slices.Min(counts), slices.Max(counts), cli.Duration(flapWindow))
+	}
+	return ""
+}
+
+func undone(replicas int32) string {
+	return fmt.Sprintf("set to %d again and again; something undoes it", replicas)
+}
+
+// fights returns the cause of the mark Flapping if the status has counted the resets, whose rescales it does not all keep.
+func (s subject) fights() string {
+	old := func(at time.Time) bool { return s.Input.Now.Sub(at) > flapWindow }
+	for _, i := range s.Status.RecentInterventions {
+		if i.Type != hpav2.InterventionScaledByOther || i.Count == nil || i.FirstTime == nil {
+			continue
+		}
+		if recent := slices.DeleteFunc(spread(i.FirstTime.Time, i.Time.Time, *i.Count), old); len(recent) >= resets {
+			return undone(i.From)
+		}
 	}
 	return ""
 }

@@ -94,26 +94,29 @@ func sizeIn(message string, pattern *regexp.Regexp, otherwise int32) int32 {
 	return int32(size)
 }
 
-// timesOf returns when an event occurred, since a given time. Repeats share one object, which keeps only the first time,
-// the last, and a count that may be weeks old. So the others are taken to be evenly spread.
-func timesOf(event *corev1.Event, since time.Time) (times []time.Time) {
-	// No controller syncs more often than every second.
-	const most = int32(eventLifetime / time.Second)
-	first, last, count := event.FirstTimestamp.Time, event.LastTimestamp.Time, min(event.Count, most)
-	if last.Before(since) {
-		return nil
-	}
+// timesOf returns when an event occurred, since a given time.
+func timesOf(event *corev1.Event, since time.Time) []time.Time {
+	first, last, count := event.FirstTimestamp.Time, event.LastTimestamp.Time, event.Count
 	// The count of a combined event is that of other messages too.
-	if count < 2 || strings.HasPrefix(event.Message, "(combined from similar events)") {
-		return []time.Time{last}
+	if strings.HasPrefix(event.Message, "(combined from similar events)") {
+		count = 1
 	}
 	// An event that has expired is created again with its old count, so nothing between the two is recent.
-	gap := last.Sub(first) / time.Duration(count-1)
-	for i := range count - 1 {
-		at := first.Add(gap * time.Duration(i))
-		if !at.Before(since) && (i == 0 || !at.Before(event.CreationTimestamp.Time)) {
-			times = append(times, at)
+	return slices.DeleteFunc(spread(first, last, count), func(at time.Time) bool {
+		return at.Before(since) || at.After(first) && at.Before(last) && at.Before(event.CreationTimestamp.Time)
+	})
+}
+
+// spread takes repeats to be evenly spread. Their record keeps only the first time, the last, and a count that may be weeks old.
+func spread(first, last time.Time, count int32) []time.Time {
+	const most = 100
+	gap := last.Sub(first) / time.Duration(max(count-1, 1))
+	times := []time.Time{last}
+	for back := int32(1); back < min(count, most); back++ {
+		if back == count-1 {
+			return append(times, first)
 		}
+		times = append(times, last.Add(-gap*time.Duration(back)))
 	}
-	return append(times, last)
+	return times
 }

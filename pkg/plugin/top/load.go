@@ -16,9 +16,9 @@ import (
 // idleBelow is the share of its target that no metric of an idle HPA reaches.
 const idleBelow = 1.0 / 3
 
-// load takes the controller's word if the plugin could not read everything.
+// load takes the controller's word where the plugin has none of its own.
 func (s subject) load() *hpav2.RescaleMetric {
-	if s.Incomplete {
+	if !s.isInForce() {
 		return s.reportedLoad()
 	}
 	return s.loadOf(s.d.Selected)

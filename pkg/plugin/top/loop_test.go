@@ -53,7 +53,7 @@ func (l *loop) elapsed() time.Duration { return l.clock.Since(start) }
 func (l *loop) sync(value float64) {
 	l.clock.Step(l.settings.Period)
 	now := l.clock.Now()
-	milli := l.settings.Spec.Metrics[0].Target.Mul(exact.Of(int64(1000*value))).Div(exact.Of(1000))
+	milli := l.settings.Spec.Metrics[0].Target.Mul(exact.Of(int64(1000 * value))).Div(exact.Of(1000))
 	reading := decision.Reading{Value: milli, Samples: map[string]decision.Sample{}}
 	l.in = &decision.Input{Spec: l.settings.Spec, Began: now, Now: now, Replicas: l.replicas, StatusReplicas: l.replicas, Readings: []decision.Reading{reading}}
 	for i := int32(0); l.settings.Claim.CountsPods && i < l.replicas; i++ {

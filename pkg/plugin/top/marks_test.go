@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
@@ -85,6 +86,20 @@ func TestFlapping(t *testing.T) {
 			if got := h.flaps(l.clock.Now().Add(flapWindow)); got != "" {
 				t.Errorf("by its %s, once it has stopped: %s", source, got)
 			}
+		}
+	}
+}
+
+func TestResetsInTheStatus(t *testing.T) {
+	l := newLoop(shared, 8, 10, nil)
+	l.sync(8)
+	for over, want := range map[time.Duration]string{10 * time.Minute: undone(8), 3 * time.Hour: ""} {
+		now := l.clock.Now()
+		l.hpa.Status.RecentInterventions = []hpav2.Intervention{{
+			Type: hpav2.InterventionScaledByOther, From: 8, To: 2, Count: new(int32(5)), FirstTime: new(metav1.NewTime(now.Add(-over))), Time: metav1.NewTime(now),
+		}}
+		if got := l.subject().fights(); got != want {
+			t.Errorf("five in %s: got %q, want %q", over, got, want)
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
@@ -25,10 +27,7 @@ const (
 
 // Row is one HPA.
 type Row struct {
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	// Kind is khpa for the custom kind, and empty for the native one.
-	Kind string `json:"kind,omitempty"`
+	check.HPA
 	// Load is the metric that asks for the most replicas. It is absent if none has a value.
 	Load        *hpav2.RescaleMetric `json:"load,omitempty"`
 	MinReplicas int32                `json:"minReplicas"`
@@ -75,8 +74,11 @@ type subject struct {
 func newRow(ctx context.Context, o *live.Observation) Row {
 	s := subject{o, check.Recommend(o.Input)}
 	row := Row{
-		Namespace: o.Namespace, Name: o.Name, Load: s.load(), remark: s.remark(),
+		HPA: check.HPA{Namespace: o.Namespace, Name: o.Name}, Load: s.load(),
 		MinReplicas: s.d.Spec.Min, Replicas: s.d.Current, MaxReplicas: s.d.Spec.Max, States: []State{},
+	}
+	if o.Runner == live.Stock {
+		row.MinReplicas, row.MaxReplicas = ptr.Deref(o.Spec.MinReplicas, 1), o.Spec.MaxReplicas
 	}
 	if customkind.Is(o.HorizontalPodAutoscaler) {
 		row.Kind = customkind.ShortName
@@ -95,15 +97,22 @@ func newRow(ctx context.Context, o *live.Observation) Row {
 	if err != nil {
 		row.unread = append(row.unread, "cannot read events, so a mark may be missing: "+plaintext.Error(err))
 	}
-	add(flapping, Flapping, past.flaps(o.Input.Now))
+	add(flapping, Flapping, cmp.Or(s.fights(), past.flaps(o.Input.Now)))
 	if o.Incomplete {
 		add(unknown, Unknown, o.Unread[0])
-	} else {
+	}
+	if s.isInForce() {
+		row.remark = s.remark()
 		add(unreachable, Unreachable, s.unreachable(ctx, past))
 		add(idle, Idle, s.idle())
 	}
 	slices.SortStableFunc(row.States, func(a, b State) int { return cmp.Compare(a.tier, b.tier) })
 	return row
+}
+
+// isInForce is false if the recommendation lacks a read, or has the bounds of a schedule that the controller ignores.
+func (s subject) isInForce() bool {
+	return !s.Incomplete && (s.Runner != live.Stock || s.d.Spec.Scheduled == nil)
 }
 
 func tierOf(f check.Finding) tier {
