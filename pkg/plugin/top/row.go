@@ -3,7 +3,6 @@ package top
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -128,10 +127,14 @@ func tierOf(f check.Finding) tier {
 
 // remark says what the metrics ask for, and not what the controller will make of that.
 func (s subject) remark() string {
-	if !s.d.FromMetrics() || s.d.Desired == s.d.Current {
+	switch d := s.d; {
+	case d.Obstacle == hpav2.ReasonInvalidMetrics:
+		return "waiting for a metric's first value"
+	case d.FromMetrics() && d.Desired != d.Current:
+		return "the load calls for " + cli.Count(d.Desired, "replica")
+	default:
 		return ""
 	}
-	return fmt.Sprintf("the load calls for %s", cli.Count(s.d.Desired, "replica"))
 }
 
 // worst returns the first state, or one without a code.
