@@ -152,6 +152,9 @@ func (e *explanation) roleOf(pod decision.Pod, strategy hpav2.SelectionStrategy)
 		_, found := r.Samples[pod.Name]
 		return r.Samples != nil && !found
 	}
+	warmsUp := func(m decision.Metric) bool {
+		return m.PerPod() && pod.InWarmUp(e.Input.Spec, &m, decision.Sample{}, e.Input.Now)
+	}
 	switch counts := pod.Counts(strategy); {
 	case pod.Finished:
 		return "Left out, finished or terminating"
@@ -163,6 +166,8 @@ func (e *explanation) roleOf(pod decision.Pod, strategy hpav2.SelectionStrategy)
 		return "Counted, though not owned"
 	case pod.Ready != corev1.ConditionTrue:
 		return "Counted, not ready"
+	case slices.ContainsFunc(e.Input.Spec.Metrics, warmsUp):
+		return "Counted, warming up"
 	case slices.ContainsFunc(e.Input.Readings, lacksPod):
 		return "Counted, without a sample"
 	default:
