@@ -114,8 +114,8 @@ func (s *Settings) PauseEnds() time.Time {
 	return s.Spec.Pause.Until
 }
 
-// NoLaterThanPauseEnds brings the next sync forward to the end of the pause, or to the edge of a schedule. It keeps the monotonic clock of now.
-func (s *Settings) NoLaterThanPauseEnds(now, next time.Time) time.Time {
+// NoLaterThanChange brings the next sync forward to the end of the pause, or to the edge of a schedule. It keeps the monotonic clock of now.
+func (s *Settings) NoLaterThanChange(now, next time.Time) time.Time {
 	for _, change := range [...]time.Time{s.PauseEnds(), s.NextEdge()} {
 		if !change.IsZero() && change.Before(next) {
 			next = now.Add(change.Sub(now))

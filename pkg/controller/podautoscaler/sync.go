@@ -101,7 +101,7 @@ func (s *syncer) next(r *decision.Result) time.Time {
 		group = s.hpa.Namespace
 	}
 	next := s.grid.Next(s.began, s.options.PeriodAfter(s.settings, r), s.options.Phase(group))
-	return s.settings.NoLaterThanPauseEnds(s.began, next)
+	return s.settings.NoLaterThanChange(s.began, next)
 }
 
 // clock is the due time plus the whole seconds since. Without the jitter of a few milliseconds,

@@ -62,7 +62,7 @@ func (r *Replay) Until(ctx context.Context, end time.Duration) error {
 				return err
 			}
 		}
-		r.next = settings.NoLaterThanPauseEnds(now, grid.Next(now, r.period, 0))
+		r.next = settings.NoLaterThanChange(now, grid.Next(now, r.period, 0))
 	}
 	r.workload.advance(end)
 	return nil
