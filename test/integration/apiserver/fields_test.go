@@ -103,24 +103,16 @@ func TestDecisionIsValidated(t *testing.T) {
 		Refused(http.StatusUnprocessableEntity, "status.lastScaleDecision.direction", `"Up", "Down", "None"`)
 }
 
-func TestRescalesAreValidated(t *testing.T) {
+func TestRescalesAndInterventionsAreValidated(t *testing.T) {
 	c := newClient(t)
 	hpa := c.CreateFull()
 	hpa.Status.RecentRescales = slices.Repeat(apitest.Rescales(), 6)
-	c.Status().Put(hpa).Refused(http.StatusUnprocessableEntity, "status.recentRescales", "at most 10")
-	hpa.Status.RecentRescales = hpa.Status.RecentRescales[:10]
-	c.Status().Put(hpa).Accepted()
-	apitest.Contains(t, string(c.Read().Body), `"from":0,"to":4`)
-}
-
-func TestInterventionsAreValidated(t *testing.T) {
-	c := newClient(t)
-	hpa := c.CreateFull()
 	hpa.Status.RecentInterventions = slices.Repeat(apitest.Interventions(), 6)
-	c.Status().Put(hpa).Refused(http.StatusUnprocessableEntity, "status.recentInterventions", "at most 10")
+	c.Status().Put(hpa).Refused(http.StatusUnprocessableEntity, "status.recentRescales", "status.recentInterventions", "at most 10")
+	hpa.Status.RecentRescales = hpa.Status.RecentRescales[:10]
 	hpa.Status.RecentInterventions = hpa.Status.RecentInterventions[:10]
 	c.Status().Put(hpa).Accepted()
-	apitest.Contains(t, string(c.Read().Body), `"from":6,"to":0`)
+	apitest.Contains(t, string(c.Read().Body), `"from":0,"to":4`, `"from":6,"to":0`)
 }
 
 func TestZeroCountsOfADecisionAreServed(t *testing.T) {

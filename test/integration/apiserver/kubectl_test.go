@@ -69,7 +69,8 @@ func TestOurKubectlPrintsRescales(t *testing.T) {
 	out, err := shared.APIServer.Kubectl(t.Context(), localcluster.Ours, "", "describe", "hpa", "--namespace="+c.Namespace)
 	clustertest.Must(t, err)
 	apitest.Contains(t, strings.Join(strings.Fields(out.Stdout), " "),
-		"2026-12-31 10:00:00 +0000 4 8 PolicyLimited cpu of container app 150% 50% 2026-12-31 09:00:00 +0000 0 4 Fallback - - -")
+		"2026-12-31 10:00:00 +0000 4 8 PolicyLimited cpu of container app 150% 50% - 2026-12-31 09:00:00 +0000 0 4 Fallback - - -",
+		"memory of container app was invalid: no answer 2026-12-31 08:00:00 +0000 6 0 ScaledByOther - - - someone else set the count, 3 times")
 }
 
 func TestWideColumns(t *testing.T) {
