@@ -15,8 +15,11 @@ const (
 	clearOverloadTime  = 5 * time.Minute
 	clearCostShare     = 0.02
 
-	// A tuned HPA may rescale half as often again as today's, or once more in an hour.
-	rescaleFactor, extraRescalesPerHour = 1.5, 1
+	// From one half of a load to the next, a candidate's figure seldom grows by more than this share of today's.
+	safeCostShare, safeOverloadShare = 0.01, 0.25
+
+	// A candidate may rescale half as often again as today's HPA, and three more times in an hour.
+	rescaleFactor, extraRescalesPerHour = 1.5, 3
 )
 
 // goal is the value of --least: the figure to lower, while the other must not rise.
@@ -102,19 +105,18 @@ func (t tally) servesNoWorse(today tally) bool {
 	return t.overloaded <= today.overloaded && t.missingSeconds <= today.missingSeconds && t.farOverTarget <= today.farOverTarget
 }
 
-func (t tally) isCalm(today tally) bool {
-	allowed := max(rescaleFactor*float64(today.rescales), float64(today.rescales)+extraRescalesPerHour*t.length.Hours())
-	return float64(t.rescales) <= allowed
+func (t tally) allowedRescales() float64 {
+	return rescaleFactor*float64(t.rescales) + extraRescalesPerHour*t.length.Hours()
 }
 
 // flaw says in which way an HPA is worse than today's, or is empty.
-func (t tally) flaw(today tally) string {
+func (t tally) flaw(today tally, allowedRescales float64) string {
 	switch {
 	case !t.costsNoMore(today):
 		return "takes more replica-hours"
 	case !t.servesNoWorse(today):
 		return "serves the load worse"
-	case !t.isCalm(today):
+	case float64(t.rescales) > allowedRescales:
 		return "rescales too often"
 	default:
 		return ""
@@ -130,11 +132,31 @@ func (g goal) withinLimit(t, today tally) bool {
 	return t.servesNoWorse(today) && (today.overloaded > 0 || t.withoutSpare <= today.withoutSpare)
 }
 
-// loss is the figure to lower, on a scale where 0.1 is about a tenth of the overload, or a hundredth of the cost.
-// The last minutes of overload count for little, since they are mostly luck.
-func (g goal) loss(t tally) float64 {
+// margin is 0 at the limit, and 1 or more where the figure that must not rise is safely below it.
+func (g goal) margin(t, today tally) float64 {
+	switch {
+	case g == leastOverload:
+		return (today.replicaSeconds - t.replicaSeconds) / (1 + safeCostShare*today.replicaSeconds)
+	case today.overloaded == 0:
+		return 1
+	default:
+		return (today.overloaded - t.overloaded).Seconds() / (safeOverloadShare * today.overloaded.Seconds())
+	}
+}
+
+// direction is that in which a target gains on the goal.
+func (g goal) direction() int {
 	if g == leastOverload {
-		return math.Log((t.overloaded + clearOverloadTime).Seconds())
+		return -1
+	}
+	return 1
+}
+
+// loss is the figure to lower, on a scale where 0.1 is about a tenth of the overload, or a hundredth of the cost.
+// The last tenth of the overload counts for little, since it is mostly luck, and so do the last minutes.
+func (g goal) loss(t, today tally) float64 {
+	if g == leastOverload {
+		return math.Log((t.overloaded + today.overloaded/10 + clearOverloadTime).Seconds())
 	}
 	return 10 * math.Log1p(t.replicaSeconds)
 }

@@ -40,8 +40,9 @@ var (
 		policies(pods(1, 300)),
 	}
 
-	upTolerance = path{"spec", "behavior", "scaleUp", "tolerance"}
-	lookAhead   = path{"metadata", "annotations", annotations.LookAheadSeconds}
+	upTolerance   = path{"spec", "behavior", "scaleUp", "tolerance"}
+	downTolerance = path{"spec", "behavior", "scaleDown", "tolerance"}
+	lookAhead     = path{"metadata", "annotations", annotations.LookAheadSeconds}
 )
 
 // knobsOf returns what may be changed in a scenario, of which the first part of that length is to choose on.
@@ -52,7 +53,7 @@ func knobsOf(s *replay.Scenario, length time.Duration) []knob {
 		directionKnobs(s, "scaleDown", spec.Down, downWindows, downPolicies))
 	if length >= learningTime {
 		lead := min(max(time.Minute, (s.Startup+time.Minute-1).Truncate(time.Minute)), annotations.MaxLookAheadSeconds*time.Second/2)
-		knobs = append(knobs, newKnob(lookAhead, lookAheadValue, spec.LookAhead, 0, lead, 2*lead))
+		knobs = append(knobs, newKnob(lookAhead, lookAheadValue, spec.LookAhead, lead, 2*lead, 0))
 	}
 	return knobs
 }

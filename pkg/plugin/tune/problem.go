@@ -22,7 +22,7 @@ const (
 	// The earlier half is judged after a lead-in, in which the count comes from the first one to what the load needs.
 	longestLeadIn = time.Hour
 	// partCount is the number of parts of the earlier half. A candidate must be within the limit in each, and so is likely to be later too.
-	partCount = 4
+	partCount = 3
 )
 
 // problem is an HPA to tune, with what may be changed and how that is judged. It is immutable.
@@ -82,7 +82,7 @@ func (p *problem) addTargets() error {
 			spare = append(spare, tenths(9, capacity))
 		}
 		switch {
-		case m.TargetType == autoscalingv2.ValueMetricType || m.IsResource() && m.Name != "cpu":
+		case !m.Learns():
 			p.note("the target for %s is kept, because more pods may not lower it", name)
 		case known:
 			p.targets = append(p.targets, newTarget(i, m, capacity.PerPod, p.today.Settings.Spec.Up.Tolerance.Float()))
@@ -119,7 +119,7 @@ func tenths(n int, c replay.Capacity) replay.Capacity {
 // addKnobs leaves out those that the cluster does not support.
 func (p *problem) addKnobs() error {
 	for _, k := range knobsOf(p.today, p.half()) {
-		hpa, err := p.hpa([]edit{{k.path, k.values[len(k.values)-1]}})
+		hpa, err := p.hpa([]edit{{k.path, k.values[0]}})
 		if err != nil {
 			return err
 		}

@@ -13,8 +13,12 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/replay"
 )
 
-// twoDays is the least load in which both halves have every time of day.
-const twoDays = 48 * time.Hour
+const (
+	// twoDays is the least load in which both halves have every time of day.
+	twoDays = 48 * time.Hour
+	// rescaleSlack keeps a choice that was just within the allowed rescales from being turned down for a few more.
+	rescaleSlack = 1.25
+)
 
 // outcome is what an HPA did on the later half of the load.
 type outcome struct {
@@ -62,7 +66,7 @@ func (p *problem) solve(ctx context.Context, progress *cli.Progress) (*result, e
 		return nil, err
 	}
 	const chosen = "the best one for the earlier half "
-	if flaw := after.flaw(before.tally); flaw != "" {
+	if flaw := after.flaw(before.tally, rescaleSlack*before.allowedRescales()); flaw != "" {
 		return keep(chosen + flaw + " on the later half")
 	}
 	if !p.goal.gainsClearly(after.tally, before.tally) {
@@ -112,9 +116,12 @@ func (p *problem) notesOn(r *result) []string {
 		add("the count is at minReplicas for most of the time, which is not tuned")
 	}
 	for _, t := range p.targets {
-		if threshold := r.after.Metrics[t.index].Target.Float() * (1 + spec.Up.Tolerance.Float()); threshold >= t.full {
-			add("it scales up only once %s is beyond what a pod can serve, which a pod that is held at its limit never shows; consider a lower target",
-				simulate.FullName(t.metric.Metric))
+		name, amount := simulate.FullName(t.metric.Metric), r.after.Metrics[t.index].Target.Float()
+		switch {
+		case amount*(1+spec.Up.Tolerance.Float()) >= t.full:
+			add("it scales up only once %s is beyond what a pod can serve, which a pod that is held at its limit never shows; consider a lower target", name)
+		case t.isTight(amount):
+			add("the target for %s leaves little headroom, though a scale-up starts no later than today; use --capacity to keep more", name)
 		}
 	}
 	if spec.LookAhead > 0 && p.today.Settings.Spec.LookAhead == 0 {

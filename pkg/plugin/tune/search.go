@@ -3,31 +3,35 @@ package tune
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"runtime"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 )
 
 const (
-	// The search ends after maxRounds, or after that many in a row that found nothing better.
-	maxRounds, maxIdleRounds = 6, 2
+	// width is how many candidates a round starts from.
+	width = 2
+	// The search ends after that many rounds in a row that found nothing better.
+	maxIdleRounds = 2
+	// It also starts no round after that many decisions for each minute of the earlier half.
+	decisionsPerMinute = 900
+	// finalists is how many of the best candidates are tried with safer and rounder targets.
+	finalists = 6
+	// riskAtLimit is about how often a trial that is right at the limit goes beyond it on the later half.
+	riskAtLimit = 0.4
 	// maxFitTrials is enough to reach any level by doubling, and to come back by halving.
 	maxFitTrials = 16
-	// targetJump is how far one of several targets is moved against the others.
-	targetJump = 10
-	// roundReach is how many levels from the best target a round one is looked for.
-	roundReach = 6
 )
 
 // search looks for the best candidate, on the earlier part of the load alone.
 //
-// Each round takes the best candidate that no round has started from, and tries every single change to it. Most changes
+// Each round takes the best candidates that no round has started from, and tries every small change to them. Most changes
 // trade cost for overload, as the target does, so each is judged with the target moved to where it meets the limit.
 // What is tried never depends on the clock or on the order in which trials end, so the answer is always the same.
 type search struct {
@@ -38,114 +42,92 @@ type search struct {
 	tried sync.Map
 }
 
-// move is a candidate, with the targets that may be moved to fit it to the limit.
-type move struct {
-	candidate
-	free []int
-}
-
 // run returns the best trial, which has no edits if nothing beats today's HPA.
-func (s *search) run(ctx context.Context) (*trial, error) {
-	var err error
+func (s *search) run(ctx context.Context) (_ *trial, err error) {
 	s.baseline, err = s.try(ctx, candidate{make([]string, len(s.knobs)), make([]int, len(s.targets))})
 	if err != nil {
 		return nil, err
 	}
-	best, waiting, started := s.baseline, []*trial{s.baseline}, map[string]bool{}
-	for round, idle := 0, 0; round < maxRounds && idle < maxIdleRounds && len(waiting) > 0; round++ {
-		from := waiting[0]
-		started[fmt.Sprint(from.edits)] = true
-		found, err := s.fitAll(ctx, s.movesFrom(from.candidate), from)
+	// ranked has the trials that are within the limit, the best first. One with a flaw may lead to one without.
+	ranked, started := []*trial{s.baseline}, sets.New[string]()
+	for idle := 0; idle < maxIdleRounds && s.decisions() < decisionsPerMinute*int(s.half().Minutes()); {
+		found, err := s.fitAll(ctx, firstShapes(ranked, width, started), s.movesFrom)
 		if err != nil {
 			return nil, err
 		}
-		waiting = slices.DeleteFunc(append(waiting, found...), func(t *trial) bool {
-			return math.IsInf(t.score, 1) || started[fmt.Sprint(t.edits)]
-		})
-		slices.SortStableFunc(waiting, byScore)
+		best := ranked[0]
+		ranked = slices.DeleteFunc(append(ranked, found...), func(t *trial) bool { return !t.withinLimit })
+		slices.SortStableFunc(ranked, func(a, b *trial) int { return cmp.Compare(a.score, b.score) })
 		idle++
-		if len(waiting) > 0 && waiting[0].score < best.score {
-			best, idle = waiting[0], 0
+		if ranked[0] != best {
+			idle = 0
 		}
 	}
-	rounded, err := s.fitAll(ctx, s.roundings(best.candidate), best)
+
+	isFlawed := func(t *trial) bool { return !t.flawless }
+	found, err := s.fitAll(ctx, firstShapes(slices.DeleteFunc(ranked, isFlawed), finalists, sets.New[string]()), s.finishingMoves)
 	if err != nil {
 		return nil, err
 	}
-	return slices.MinFunc(append([]*trial{best}, rounded...), byScore), nil
+	found = slices.DeleteFunc(append([]*trial{s.baseline}, found...), isFlawed)
+	return slices.MaxFunc(found, func(a, b *trial) int { return cmp.Compare(s.expectedGain(a), s.expectedGain(b)) }), nil
 }
 
-func byScore(a, b *trial) int { return cmp.Compare(a.score, b.score) }
-
-// movesFrom changes one knob, or one target against the others. Once some targets have moved, the rest stay as they are.
-func (s *search) movesFrom(c candidate) []move {
-	var all, moved []int
-	for i, level := range c.levels {
-		all = append(all, i)
-		if level != 0 {
-			moved = append(moved, i)
+// firstShapes returns the first n trials whose shapes differ and are not yet in seen, and adds those.
+func firstShapes(ranked []*trial, n int, seen sets.Set[string]) (first []*trial) {
+	for _, t := range ranked {
+		if len(first) < n && !seen.Has(t.shape()) {
+			seen.Insert(t.shape())
+			first = append(first, t)
 		}
 	}
-	if moved == nil {
-		moved = all
-	}
-	moves := []move{{c, moved}}
-	for i, k := range s.knobs {
-		for _, value := range append([]string{""}, k.values...) {
-			if value != c.values[i] {
-				moves = append(moves, move{c.withValue(i, value), moved})
-			}
-		}
-	}
-	if len(all) == 1 {
-		return moves
-	}
-	for i, level := range c.levels {
-		others := slices.Delete(slices.Clone(all), i, i+1)
-		for _, to := range []int{0, level - targetJump, level + targetJump} {
-			moves = append(moves, move{c.withLevel(i, to), others})
-		}
-	}
-	return moves
+	return first
 }
 
-// roundings moves one target to a round value nearby, and nothing else.
-func (s *search) roundings(c candidate) (moves []move) {
-	for i, t := range s.targets {
-		for level := c.levels[i] - roundReach; level <= c.levels[i]+roundReach; level++ {
-			if t.isRound(level) {
-				moves = append(moves, move{candidate: c.withLevel(i, level)})
-			}
-		}
+func (s *search) decisions() (total int) {
+	for _, t := range s.tried.Range {
+		total += t.(*trial).decisions
 	}
-	return moves
+	return total
 }
 
-func (s *search) fitAll(ctx context.Context, moves []move, rival *trial) ([]*trial, error) {
+// expectedGain takes off for the risk that the later half turns down a trial that is close to the limit.
+func (s *search) expectedGain(t *trial) float64 {
+	margin := 1.0
+	for i, part := range t.parts {
+		margin = min(margin, s.goal.margin(part, s.baseline.parts[i]))
+	}
+	return (s.baseline.score - t.score) * (1 - riskAtLimit*(1-margin))
+}
+
+func (s *search) fitAll(ctx context.Context, starts []*trial, movesFrom func(*trial) []move) ([]*trial, error) {
+	var moves []move
+	for _, from := range starts {
+		moves = append(moves, movesFrom(from)...)
+	}
 	found := make([]*trial, len(moves))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, m := range moves {
 		group.Go(func() (err error) {
 			defer s.progress.Add(1)
-			found[i], err = s.fit(ctx, m, rival)
+			found[i], err = s.fit(ctx, m)
 			return err
 		})
 	}
-	return found, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return found, nil
 }
 
 // fit moves the free targets towards the goal for as long as the limit allows, and returns the best trial on the way.
-func (s *search) fit(ctx context.Context, m move, rival *trial) (best *trial, err error) {
-	towardsGoal := 1
-	if s.goal == leastOverload {
-		towardsGoal = -1
-	}
+func (s *search) fit(ctx context.Context, m move) (best *trial, err error) {
 	// within and beyond are the nearest shifts that are known to be on either side of the limit.
 	within, beyond := math.MinInt, math.MaxInt
 	shift, stride := 0, 1
 	for range maxFitTrials {
-		t, err := s.try(ctx, s.shifted(m.candidate, m.free, towardsGoal*shift))
+		t, err := s.try(ctx, s.shifted(m.candidate, m.free, s.goal.direction()*shift))
 		if err != nil {
 			return nil, err
 		}
@@ -161,7 +143,7 @@ func (s *search) fit(ctx context.Context, m move, rival *trial) (best *trial, er
 			beyond = shift
 			shift -= step
 		}
-		if within+1 == beyond || s.isHopeless(t, rival) {
+		if within+1 == beyond || s.isHopeless(t, m.from) {
 			break
 		}
 		if within > math.MinInt && beyond < math.MaxInt {
@@ -185,5 +167,8 @@ func (s *search) levelsToLimit(t *trial) int {
 
 // isHopeless reports whether a trial has done worse than its rival although it went beyond the limit.
 func (s *search) isHopeless(t, rival *trial) bool {
-	return !t.withinLimit && s.goal.loss(sum(t.parts)) > s.goal.loss(sum(rival.parts[:len(t.parts)]))
+	lossSoFar := func(of *trial) float64 {
+		return s.goal.loss(sum(of.parts[:len(t.parts)]), sum(s.baseline.parts[:len(t.parts)]))
+	}
+	return !t.withinLimit && lossSoFar(t) > lossSoFar(rival)
 }

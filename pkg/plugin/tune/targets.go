@@ -55,8 +55,11 @@ func (t target) isPercentage() bool {
 // leavesHeadroom reports whether the HPA scales up before its pods are full, or at least no later than today.
 func (t target) leavesHeadroom(level int, upTolerance float64) bool {
 	amount := t.at(level)
-	return amount <= max(t.today, fullest*t.full) && amount*(1+upTolerance) <= max(t.todaysThreshold, fullest*t.full)
+	return (amount < t.full || amount <= t.today) && amount*(1+upTolerance) <= max(t.todaysThreshold, fullest*t.full)
 }
+
+// isTight reports whether a target is raised to where pods that are on it are nearly full.
+func (t target) isTight(amount float64) bool { return amount > max(t.today, fullest*t.full) }
 
 // nearest returns the nearest level that is allowed.
 func (t target) nearest(level int, upTolerance float64) int {

@@ -15,10 +15,12 @@ import (
 
 // What a change must gain to be worth making, in the unit of goal.loss.
 const (
-	changePrice    = 0.1
-	oddTargetPrice = 0.05
+	changePrice      = 0.05
+	oddTargetPrice   = 0.03
+	tightTargetPrice = 0.2
 	// rescalePrice is for e times as many rescales.
-	rescalePrice = 0.2
+	rescalePrice = 0.15
+	flawPrice    = 0.2
 )
 
 // candidate is a variant of today's HPA. It is immutable.
@@ -41,6 +43,15 @@ func (c candidate) withLevel(target, level int) candidate {
 	return c
 }
 
+// shape is the same for candidates that differ only in how high their targets are as a whole.
+func (c candidate) shape() string {
+	shape := strings.Join(c.values, "|")
+	for _, level := range c.levels {
+		shape += fmt.Sprint("|", level-c.levels[0])
+	}
+	return shape
+}
+
 // trial is what a candidate did on the earlier part of the load.
 type trial struct {
 	candidate
@@ -48,8 +59,12 @@ type trial struct {
 	// parts ends early with the first in which the candidate is not withinLimit.
 	parts       []tally
 	withinLimit bool
-	// score is lower for a better candidate, and infinite for one that is in some way worse than today's.
+	// flawless is set if it is within the limit, and in no way worse than today's HPA.
+	flawless bool
+	// score is lower for a better candidate, and infinite for one that is beyond the limit.
 	score float64
+	// decisions is what the replay took.
+	decisions int
 }
 
 // shifted returns the candidate with some of its targets moved, as far as that leaves headroom.
@@ -65,8 +80,13 @@ func (p *problem) shifted(c candidate, targets []int, by int) candidate {
 	return c
 }
 
+// knobAt returns the place of a field among the knobs, or -1.
+func (p *problem) knobAt(field path) int {
+	return slices.IndexFunc(p.knobs, func(k knob) bool { return slices.Equal(k.path, field) })
+}
+
 func (p *problem) upTolerance(c candidate) float64 {
-	i := slices.IndexFunc(p.knobs, func(k knob) bool { return slices.Equal(k.path, upTolerance) })
+	i := p.knobAt(upTolerance)
 	if i < 0 || c.values[i] == "" {
 		return p.today.Settings.Spec.Up.Tolerance.Float()
 	}
@@ -105,26 +125,28 @@ func (p *problem) scenario(edits []edit) (*replay.Scenario, error) {
 	return p.subject.ScenarioFor(hpa), nil
 }
 
-// replayParts gives up after the first part in which the edits are past the limit. Today's HPA has no limit.
-func (s *search) replayParts(ctx context.Context, edits []edit) (parts []tally, withinLimit bool, err error) {
-	scenario, err := s.scenario(edits)
+// replay fills in the parts of a trial, and gives up after the first that is beyond the limit. Today's HPA has no limit.
+func (s *search) replay(ctx context.Context, t *trial) error {
+	scenario, err := s.scenario(t.edits)
 	if err != nil {
-		return nil, false, err
+		return err
 	}
-	r := scenario.Start()
+	r, isToday := scenario.Start(), len(t.edits) == 0
 	for i, end := range s.edges[1:] {
 		err := r.Until(ctx, end)
-		if errors.Is(err, replay.ErrTooManyPods) && len(edits) > 0 {
-			return parts, false, nil
+		t.decisions = r.Decisions
+		if errors.Is(err, replay.ErrTooManyPods) && !isToday {
+			return nil
 		} else if err != nil {
-			return nil, false, err
+			return err
 		}
-		parts = append(parts, s.needs.tally(r.Spans(s.edges[i], end)))
-		if len(edits) > 0 && !s.goal.withinLimit(parts[i], s.baseline.parts[i]) {
-			return parts, false, nil
+		t.parts = append(t.parts, s.needs.tally(r.Spans(s.edges[i], end)))
+		if !isToday && !s.goal.withinLimit(t.parts[i], s.baseline.parts[i]) {
+			return nil
 		}
 	}
-	return parts, true, nil
+	t.withinLimit = true
+	return nil
 }
 
 // try replays a candidate, unless one with the same edits has been. The result does not depend on which.
@@ -136,17 +158,25 @@ func (s *search) try(ctx context.Context, c candidate) (*trial, error) {
 		same.candidate = c
 		return &same, nil
 	}
-	var err error
-	t.parts, t.withinLimit, err = s.replayParts(ctx, t.edits)
-	if err != nil {
+	if err := s.replay(ctx, t); err != nil {
 		return nil, err
 	}
-	total := sum(t.parts)
-	if len(t.edits) == 0 || t.withinLimit && total.flaw(sum(s.baseline.parts)) == "" {
-		t.score = s.goal.loss(total) + s.price(t, total)
+	if t.withinLimit {
+		s.judge(t)
 	}
 	s.tried.Store(key, t)
 	return t, nil
+}
+
+// judge completes a trial that is within the limit.
+func (s *search) judge(t *trial) {
+	total := sum(t.parts)
+	today := total
+	if len(t.edits) > 0 {
+		today = sum(s.baseline.parts)
+	}
+	t.flawless = total.flaw(today, today.allowedRescales()) == ""
+	t.score = s.goal.loss(total, today) + s.price(t, total)
 }
 
 func (s *search) price(t *trial, total tally) float64 {
@@ -155,6 +185,12 @@ func (s *search) price(t *trial, total tally) float64 {
 		if !target.isRound(t.levels[i]) {
 			price += oddTargetPrice
 		}
+		if target.isTight(target.at(t.levels[i])) {
+			price += tightTargetPrice
+		}
+	}
+	if !t.flawless {
+		price += flawPrice
 	}
 	return price
 }

@@ -14,6 +14,9 @@ import (
 
 // Replay is a run that is under way. Its times count from the load's start.
 type Replay struct {
+	// Decisions counts the syncs that were not left out, which is what a replay costs.
+	Decisions int
+
 	scenario *Scenario
 	workload *workload
 	settings *scaling.Settings
@@ -84,6 +87,7 @@ func (r *Replay) sync(ctx context.Context, now time.Time, at time.Duration) erro
 	r.workload.observe(in)
 	r.result = decision.Assume(decision.Decide(in, r.history), now)
 	r.history.Advance(in, r.result)
+	r.Decisions++
 	r.decidedAt, r.standsFor = at, r.result.StandsFor(now)
 	r.period = config.PeriodAfter(r.settings, &r.result)
 	if !r.result.Rescaled() {
