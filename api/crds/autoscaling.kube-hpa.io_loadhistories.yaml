@@ -73,6 +73,7 @@ spec:
           saveTime:
             description: saveTime is when the controller last wrote the history.
             format: date-time
+            pattern: ^[0-9-]+T[0-9:]+(\.[0-9]+)?Z$
             type: string
           target:
             description: target is the workload that had the load, such as deployment.apps/web.

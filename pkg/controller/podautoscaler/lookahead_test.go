@@ -126,7 +126,7 @@ func TestHistoriesAreSavedHourlyAndSpread(t *testing.T) {
 			expect(h, "reads", len(h.times(fmt.Sprint("read history hpa-app", i))), 1)
 			saves := h.times(fmt.Sprint("write history hpa-app", i))
 			if len(saves) < 3 || (saves[2]-saves[1]).Round(time.Minute) != time.Hour {
-				t.Fatalf("app%d was saved at %v", i, saves)
+				h.Fatalf("app%d was saved at %v", i, saves)
 			}
 			quarters[int(saves[1].Minutes())/15%4] = true
 		}
@@ -284,7 +284,7 @@ func TestHistorySurvivesWhatHappensAroundIt(t *testing.T) {
 				a.until(2 * firstSave)
 				first, last := pastload.Span(a.load())
 				if !first.Equal(a.began.Add(-seeded)) || time.Since(last) > 62*time.Minute {
-					t.Errorf("at %s the history reaches from %s to %s", time.Now(), first, last)
+					a.Errorf("at %s the history reaches from %s to %s", time.Now(), first, last)
 				}
 				expect(a.harness, "events", a.historyEvents(), nil)
 			})

@@ -2,6 +2,7 @@ package incluster
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -32,6 +33,22 @@ func TestWhyLooksAheadAsTheControllerDoes(t *testing.T) {
 	s.expect([]string{"get", "loadhistories", "--as=viewer"}, "khpa-web deployment.apps/web")
 	desired := s.kubectl(get("khpa/web", "{.status.lastScaleDecision.desiredReplicas}")...)
 	wantText(t, s.plugin("", "why", "web", "--fresh", "--as=viewer", "--output=yaml"), "reason: LookAhead", "desiredReplicas: "+desired+"\n", "!Warning")
+}
+
+func TestSchemaRefusesAHistoryThatCouldNotBeDecoded(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t, shared)
+	const history = "apiVersion: autoscaling.kube-hpa.io/v1\nkind: LoadHistory\nmetadata: {name: khpa-web}\n"
+	s.apply(history + "format: 1\nsaveTime: '2027-01-02T10:00:00Z'")
+	for field, bad := range map[string]string{
+		"format":   "format: 99999999999",
+		"saveTime": "format: 1\nsaveTime: '2027-01-02t10:00:00z'",
+		"data":     "format: 1\nloads: [{metric: Resource/cpu, data: no base64}]",
+	} {
+		if _, err := s.try(history+bad, "apply", "--server-side", "--filename=-"); err == nil || !strings.Contains(err.Error(), field) {
+			t.Errorf("want a refusal of %s, got %v", field, err)
+		}
+	}
 }
 
 func TestWhoMayTouchALoadHistory(t *testing.T) {
