@@ -27,7 +27,7 @@ func (e *exam) condition(reason string, status corev1.ConditionStatus) *conditio
 func (e *exam) unexplainedFailures(ctx context.Context, known []Finding) []Finding {
 	explains := func(f Finding) bool { return f.Severity == Error && f.Code != NotInForce }
 	edited := ptr.Deref(e.Status.ObservedGeneration, e.Generation) != e.Generation
-	if edited || e.starting() || slices.ContainsFunc(known, explains) {
+	if edited || slices.ContainsFunc(known, explains) {
 		return nil
 	}
 	return e.reportedFailures(ctx, known)
@@ -38,7 +38,7 @@ func (e *exam) reportedFailures(ctx context.Context, known []Finding) (findings 
 	for i := range e.Status.Conditions {
 		c := &e.Status.Conditions[i]
 		code, fix := e.diagnose(ctx, c)
-		if code == "" || has(known, code) {
+		if code == "" || has(known, code) || code == InvalidMetric && e.reportsOnlyLackOfPods(c) {
 			continue
 		}
 		f := e.finding(code, statusSays+c.Message, fix)
@@ -48,6 +48,11 @@ func (e *exam) reportedFailures(ctx context.Context, known []Finding) (findings 
 		findings = append(findings, f)
 	}
 	return findings
+}
+
+// reportsOnlyLackOfPods is lacksOnlyPods for a condition. Both controllers have these words for a query that fails.
+func (e *exam) reportsOnlyLackOfPods(c *condition) bool {
+	return !e.PodsUnread && e.awaitsPods() && !strings.Contains(c.Message, "unable to fetch")
 }
 
 // diagnose returns no code for a condition that reports no failure.

@@ -29,14 +29,14 @@ func (e *exam) targetFix(ctx context.Context, problem string) string {
 	target := fmt.Sprintf("%s %q of %q", ref.Kind, ref.Name, ref.APIVersion)
 	orCorrect := ", or correct spec.scaleTargetRef: " + e.kubectl("edit", e.hpa())
 	switch field := noReplicas.FindStringSubmatch(problem); {
-	case field != nil:
-		return fmt.Sprintf("%s exists, but has no count to scale from; set its %s, or give that field a default in the CRD", target, field[1])
 	case refusedByRBAC(problem):
 		return "grant the HPA controller's account get and update on the scale subresource of " + ref.Kind
-	case strings.Contains(problem, "no matches for kind"):
-		return fmt.Sprintf("install the CRD of %s of %q%s", ref.Kind, ref.APIVersion, orCorrect)
 	case e.Target.Scale != nil:
 		return "the target can be read now, so this should end with the controller's next sync; if not, see its events: " + e.kubectl("events", "--for", e.hpa())
+	case field != nil:
+		return fmt.Sprintf("%s exists, but has no count to scale from; set its %s, or give that field a default in the CRD", target, field[1])
+	case strings.Contains(problem, "no matches for kind"):
+		return fmt.Sprintf("install the CRD of %s of %q%s", ref.Kind, ref.APIVersion, orCorrect)
 	case e.TargetExists(ctx):
 		return target + " exists; give its kind a working scale subresource" + orCorrect
 	case strings.Contains(problem, "not found"):

@@ -122,6 +122,8 @@ func TestIncidents(t *testing.T) {
 				s := spaces["healthy"]
 				wantUnread(t, s, append(s.tenant("no-metrics", "", "apps"), connection)...)
 				wantParts(t, kubectlHPA(t, "why", "--fresh", "-n", s.name, "--as=no-metrics", connection).stdout, "stay at 2", "!Invalid")
+				s = spaces["just created, without samples"]
+				wantUnread(t, s, append(s.tenant("no-metrics", "", "apps"), connection)...)
 			})
 			t.Run("an old cache of discovery", func(t *testing.T) {
 				uncached.await(synced)
