@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/describe"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
@@ -124,7 +125,7 @@ func (e *explanation) pods() string {
 	if d := e.shown.Status.LastScaleDecision; d != nil && d.Pods != nil {
 		strategy = d.Pods.Strategy
 	}
-	if e.Runner == live.Stock {
+	if slices.ContainsFunc(e.findings, func(f check.Finding) bool { return slices.Contains(f.Ignored, annotations.SelectionStrategy) }) {
 		strategy = hpav2.LabelSelector
 	}
 	groups := map[string][]string{}

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -80,11 +81,19 @@ func findings(t *testing.T, args ...string) []check.Finding {
 	return found
 }
 
+// matches returns what is wrong with a text. A part that starts with ! must not be in it.
+func matches(text string, parts ...string) error {
+	for _, part := range parts {
+		if part, unwanted := strings.CutPrefix(part, "!"); strings.Contains(text, part) == unwanted {
+			return fmt.Errorf("%q should be there: %t, in:\n%s", part, !unwanted, text)
+		}
+	}
+	return nil
+}
+
 func wantText(t *testing.T, text string, parts ...string) {
 	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("want %q in:\n%s", part, text)
-		}
+	if err := matches(text, parts...); err != nil {
+		t.Error(err)
 	}
 }

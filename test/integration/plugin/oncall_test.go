@@ -49,16 +49,6 @@ func startManager(t *testing.T, manager string) string {
 
 func synced(status *hpav2.HorizontalPodAutoscalerStatus) bool { return len(status.Conditions) > 0 }
 
-// matches returns what is wrong with a text. A part that starts with ! must not be in it.
-func matches(text string, parts ...string) error {
-	for _, part := range parts {
-		if part, unwanted := strings.CutPrefix(part, "!"); strings.Contains(text, part) == unwanted {
-			return fmt.Errorf("%q should be there: %t, in:\n%s", part, !unwanted, text)
-		}
-	}
-	return nil
-}
-
 func (v verdict) matches(found []check.Finding) error {
 	var codes []string
 	var text string
@@ -121,7 +111,7 @@ func TestIncidents(t *testing.T) {
 			t.Run("a user without a right", func(t *testing.T) {
 				s := spaces["healthy"]
 				wantUnread(t, s, append(s.tenant("no-metrics", "", "apps"), connection)...)
-				wantParts(t, kubectlHPA(t, "why", "--fresh", "-n", s.name, "--as=no-metrics", connection).stdout, "stay at 2", "!Invalid")
+				wantText(t, kubectlHPA(t, "why", "--fresh", "-n", s.name, "--as=no-metrics", connection).stdout, "stay at 2", "!Invalid")
 				s = spaces["just created, without samples"]
 				wantUnread(t, s, append(s.tenant("no-metrics", "", "apps"), connection)...)
 			})
@@ -147,13 +137,6 @@ func judge(all []check.Finding, manager string, spaces map[string]*space) error 
 	return errors.Join(errs...)
 }
 
-func wantParts(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	if err := matches(text, parts...); err != nil {
-		t.Error(err)
-	}
-}
-
 func wantOneOutage(t *testing.T, all []check.Finding, spaces []*space) {
 	var found []check.Finding
 	for _, s := range spaces {
@@ -162,15 +145,15 @@ func wantOneOutage(t *testing.T, all []check.Finding, spaces []*space) {
 	if len(found) != 1 || len(found[0].Others) != len(spaces)-1 {
 		t.Fatalf("got %+v", found)
 	}
-	wantParts(t, found[0].Text(), "InvalidMetric", "The same for 2 other HPAs", "repair the adapter", "!correct the metric")
+	wantText(t, found[0].Text(), "InvalidMetric", "The same for 2 other HPAs", "repair the adapter", "!correct the metric")
 }
 
 func wantTheTruth(t *testing.T, manager, connection string, spaces map[string]*space) {
 	explain := func(incident string, args ...string) result {
 		return kubectlHPA(t, slices.Concat([]string{"why", "web", "-n", spaces[incident].name, connection}, args)...)
 	}
-	wantParts(t, explain("refused by a policy").stdout, "ScaleFailed", "counts are frozen", "!The same count")
-	wantParts(t, explain("unschedulable").stdout, "PodsMissing", "3 Insufficient cpu")
+	wantText(t, explain("refused by a policy").stdout, "ScaleFailed", "counts are frozen", "!The same count")
+	wantText(t, explain("unschedulable").stdout, "PodsMissing", "3 Insufficient cpu")
 
 	paused, single := words(explain("a pause")), decode[why.Single](t, explain("a pause", "-o", "json"))
 	wantSource, wantRunner := why.Computed, live.KubeHPA
@@ -178,16 +161,16 @@ func wantTheTruth(t *testing.T, manager, connection string, spaces map[string]*s
 	case stockManager:
 		wantRunner = live.Stock
 		did, rest, _ := strings.Cut(paused, "NotInForce")
-		wantParts(t, did, "Controller: stock Kubernetes", " 6; it last scaled", "!Paused")
-		wantParts(t, rest, "not applied: Paused, stay at 6", "!Decision:")
-		wantParts(t, words(explain("healthy")), "It decided: stay at 2", "The same count", "cpu Resource 50% 50% 2", "!not applied")
-		wantParts(t, words(explain("a paused trial beside it")), "no new count, because of AmbiguousSelector", "not applied: WithinTolerance")
+		wantText(t, did, "Controller: stock Kubernetes", " 6; it last scaled", "!Paused")
+		wantText(t, rest, "not applied: Paused, stay at 6", "!Decision:")
+		wantText(t, words(explain("healthy")), "It decided: stay at 2", "The same count", "cpu Resource 50% 50% 2", "!not applied")
+		wantText(t, words(explain("a paused trial beside it")), "no new count, because of AmbiguousSelector", "not applied: WithinTolerance")
 	case ungatedManager:
-		wantParts(t, paused, "Controller: kube-hpa", "disabled by the annotation", "!NotInForce")
-		wantParts(t, words(explain("a setting with a gate")), "NotInForce")
+		wantText(t, paused, "Controller: kube-hpa", "disabled by the annotation", "!NotInForce")
+		wantText(t, words(explain("a setting with a gate")), "NotInForce", "Counted, though not owned: pod-3")
 	case ourManager:
 		wantSource = why.Stored
-		wantParts(t, paused, "the decision that the controller stored", "Paused, stay at 3", "!NotInForce")
+		wantText(t, paused, "the decision that the controller stored", "Paused, stay at 3", "!NotInForce")
 	}
 	if single.Source != wantSource || single.Controller != wantRunner || (single.Status == nil) != (wantSource == why.Stored) {
 		t.Errorf("got %+v", single.Context)
