@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -306,7 +307,8 @@ func TestSameRescalesAsTheController(t *testing.T) {
 		}
 		var want []hpav2.Rescale
 		synctest.Test(t, func(*testing.T) { want = c.control() })
-		if diff := cmp.Diff(want, simulated.Runs[0].Rescales); diff != "" {
+		// Both must blame the same metric for a fallback, but each has its own way to fail on a gap in the load.
+		if diff := cmp.Diff(want, simulated.Runs[0].Rescales, cmpopts.IgnoreFields(hpav2.InvalidMetric{}, "Reason", "Message")); diff != "" {
 			r.Fatalf("%s\n%s\n(-controller +simulate):\n%s", manifest, load, diff)
 		}
 		for _, rescale := range want {
