@@ -92,7 +92,9 @@ func TestAPauseWinsOverASchedule(t *testing.T) {
 
 func TestTheScaleDownPolicyAppliesWhenAMinimumEnds(t *testing.T) {
 	inBubble(t, func(h *harness) {
-		h.add(shop, "web", func(spec *hpav2.HorizontalPodAutoscalerSpec) { spec.Behavior.ScaleDown = fixture.Rules(0, fixture.PodsPer(3, 60)) })
+		h.add(shop, "web", func(spec *hpav2.HorizontalPodAutoscalerSpec) {
+			spec.Behavior.ScaleDown = fixture.Rules(0, fixture.PodsPer(3, 60))
+		})
 		h.annotateWeb(annotations.Schedules, h.sale(0, 100, "minReplicas: 10"))
 		h.start()
 		h.until(159)

@@ -62,7 +62,9 @@ func TestAPodThatWarmsUpNeitherCausesNorHidesAScaleUp(t *testing.T) {
 	spec.Behavior = fixture.Unhindered()
 	meta := metav1.ObjectMeta{Name: "web", Annotations: map[string]string{"kube-hpa.io/warm-up-seconds": "1800"}}
 	must(s.hpas.Create(t.Context(), &hpav2.HorizontalPodAutoscaler{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{}))(s)
-	expect(s, "web", func(d *hpav2.ScaleDecision) bool { return strings.Contains(d.Message, "the warm-up of 1800s covers 3 pods") }, true)
+	expect(s, "web", func(d *hpav2.ScaleDecision) bool {
+		return strings.Contains(d.Message, "the warm-up of 1800s covers 3 pods")
+	}, true)
 	expect(s, "web", settled, 4)
 
 	s.Adapter.SetUsage(s.name, "old", "app", cpu("100m"))
