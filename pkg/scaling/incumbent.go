@@ -28,9 +28,5 @@ func (s *Settings) Beside(incumbent decision.Incumbent) *Settings {
 	if s.Spec.Incumbent == incumbent {
 		return s
 	}
-	changed, spec := *s, *s.Spec
-	spec.Incumbent = incumbent
-	changed.Spec = &spec
-	changed.Claim.Paused = !spec.WritesCounts()
-	return &changed
+	return s.with(func(spec *decision.Spec) { spec.Incumbent = incumbent })
 }

@@ -7,6 +7,7 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/calendar"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
 // schedules are an HPA's calendar, with the time for which its settings have the right bounds.
@@ -26,15 +27,15 @@ func (f Features) baseOf(spec *hpav2.HorizontalPodAutoscalerSpec) calendar.Base 
 // withCalendar returns a copy of s that has the calendar's bounds at that time.
 func (s *Settings) withCalendar(c *calendar.Calendar, base calendar.Base, now time.Time) *Settings {
 	bounds, edge := c.At(base, now)
-	scheduled, spec := *s, *s.Spec
-	spec.Min, spec.Max = bounds.Min, bounds.Max
-	spec.Scheduled = nil
-	if len(bounds.Names()) > 0 {
-		spec.Scheduled = &bounds
-	}
-	scheduled.Spec = &spec
+	scheduled := s.with(func(spec *decision.Spec) {
+		spec.Min, spec.Max = bounds.Min, bounds.Max
+		spec.Scheduled = nil
+		if len(bounds.Names()) > 0 {
+			spec.Scheduled = &bounds
+		}
+	})
 	scheduled.schedules = &schedules{calendar: c, base: base, since: now.Round(0), edge: edge}
-	return &scheduled
+	return scheduled
 }
 
 // HasSchedules reports whether the bounds follow a calendar.

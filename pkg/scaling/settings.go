@@ -138,9 +138,14 @@ func (s *Settings) At(now time.Time) *Settings {
 	if end := s.PauseEnds(); end.IsZero() || now.Before(end) {
 		return s
 	}
-	resumed, spec := *s, *s.Spec
-	spec.Pause = nil
-	resumed.Spec = &spec
-	resumed.Claim.Paused = !spec.WritesCounts()
-	return &resumed
+	return s.with(func(spec *decision.Spec) { spec.Pause = nil })
+}
+
+// with returns a copy of s whose spec has that change.
+func (s *Settings) with(change func(*decision.Spec)) *Settings {
+	changed, spec := *s, *s.Spec
+	change(&spec)
+	changed.Spec = &spec
+	changed.Claim.Paused = !spec.WritesCounts()
+	return &changed
 }

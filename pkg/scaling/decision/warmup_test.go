@@ -68,7 +68,7 @@ func TestWarmUp(t *testing.T) {
 		"the load has moved to the new pods":   {[]podUsing{warm(0), warm(0), warm(0), fresh(200)}, 4},
 		"every pod is new and busy":            {[]podUsing{fresh(400), fresh(400)}, 2},
 		"every pod is new and idle":            {[]podUsing{fresh(0), fresh(0)}, 2},
-		"every pod has restarted once":         {[]podUsing{restarted(400), restarted(400)}, 2},
+		"every pod has restarted once":         {[]podUsing{restarted(400), restarted(300)}, 2},
 		"every new pod has crashed once":       {[]podUsing{crashedOnce, crashedOnce}, 2},
 		"every pod keeps crashing":             {[]podUsing{looping(100), looping(100)}, 4},
 	} {
