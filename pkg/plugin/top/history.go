@@ -62,34 +62,37 @@ var (
 	oldSize = regexp.MustCompile(`; old size: (\d+)`)
 )
 
+// noSize stands for a size that an event does not give.
+const noSize = -1
+
 func fromEvents(events []*corev1.Event, now time.Time) (h history) {
-	const unknown = -1
 	for _, event := range events {
-		s := step{from: sizeIn(event.Message, oldSize, unknown), to: sizeIn(event.Message, newSize, unknown), reason: event.Message}
-		if s.to == unknown {
+		s := step{from: sizeIn(event.Message, oldSize), to: sizeIn(event.Message, newSize), reason: event.Message}
+		if s.to == noSize {
 			continue
 		}
-		for _, s.at = range timesOf(event, now.Add(-eventLifetime)) {
+		for _, at := range timesOf(event, now.Add(-eventLifetime)) {
+			s.at = at
 			h = append(h, s)
 		}
 	}
 	slices.SortStableFunc(h, func(a, b step) int { return a.at.Compare(b.at) })
 	for i := range h {
-		if h[i].from == unknown {
+		if h[i].from == noSize {
 			h[i].from = h[max(i-1, 0)].to
 		}
 	}
 	return h
 }
 
-func sizeIn(message string, pattern *regexp.Regexp, otherwise int32) int32 {
+func sizeIn(message string, pattern *regexp.Regexp) int32 {
 	match := pattern.FindStringSubmatch(message)
 	if match == nil {
-		return otherwise
+		return noSize
 	}
 	size, err := strconv.ParseInt(match[1], 10, 32)
 	if err != nil {
-		return otherwise
+		return noSize
 	}
 	return int32(size)
 }

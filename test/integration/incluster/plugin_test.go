@@ -50,6 +50,7 @@ func TestPluginReadsBothKinds(t *testing.T) {
 	wantText(t, s.plugin("", "why", "hpa/web"), "/web, for", "!khpa")
 	wantText(t, s.plugin("", "why", strings.TrimSpace(s.kubectl("get", "khpa", "bad", "--output=name"))), "InvalidSpec", "too many digits")
 	wantText(t, s.plugin("", "check"), "/bad (khpa): InvalidSpec", "edit khpa/bad", "/web (khpa): DryRun", "delete hpa/web", "in 3 HPAs", "!Ambiguous")
+	wantText(t, s.plugin("", "top"), "\nbad (khpa) ", " InvalidSpec ", "\nweb (khpa) ", " DryRun ", "\nweb  ")
 
 	t.Log("A user who may read only the native kind is told so.")
 	s.kubectl("create", "role", "native", "--verb=get,list", "--resource=horizontalpodautoscalers.autoscaling")

@@ -195,26 +195,38 @@ func TestUsageIsListedOnceUnlessThatFails(t *testing.T) {
 		s.pods(1, "50m")
 		s.autoscale(fixture.CPU(50), named(name, name))
 	}
+	isWide := func(r *http.Request) bool { return !r.URL.Query().Has("labelSelector") }
+	underEachWideList(t, isWide, 3, func(t *testing.T) {
+		if found := findings(t, "-n", s.name); len(found) > 0 {
+			t.Errorf("want no findings, got %+v", found)
+		}
+	})
+}
+
+// underEachWideList runs a test with a list of usage that works, and with some that must be followed by narrower ones.
+func underEachWideList(t *testing.T, isWide func(*http.Request) bool, narrower int32, test func(*testing.T)) {
 	for name, c := range map[string]struct {
-		wholeList http.HandlerFunc
-		queries   int32
+		wideList http.HandlerFunc
+		queries  int32
 	}{
 		"works": {nil, 1},
 		"is empty": {func(w http.ResponseWriter, r *http.Request) {
 			adapter.Resource.Write(w, r, &metricsv1beta1.PodMetricsList{})
-		}, 4},
-		"fails": {func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) }, 4},
+		}, 1 + narrower},
+		"fails": {func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) }, 1 + narrower},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var queries atomic.Int32
 			intercept(t, adapter.Resource, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-				if queries.Add(1); c.wholeList != nil && !r.URL.Query().Has("labelSelector") {
-					next = c.wholeList
+				queries.Add(1)
+				if c.wideList != nil && isWide(r) {
+					next = c.wideList
 				}
 				next.ServeHTTP(w, r)
 			})
-			if found := findings(t, "-n", s.name); len(found) > 0 || queries.Load() != c.queries {
-				t.Errorf("want no findings and %d queries, got %d and %+v", c.queries, queries.Load(), found)
+			test(t)
+			if queries.Load() != c.queries {
+				t.Errorf("want %d queries, got %d", c.queries, queries.Load())
 			}
 		})
 	}

@@ -108,6 +108,7 @@ func TestIncidents(t *testing.T) {
 			})
 			t.Run("an outage is one finding", func(t *testing.T) { wantOneOutage(t, all, outage) })
 			t.Run("why", func(t *testing.T) { wantTheTruth(t, manager, connection, spaces) })
+			t.Run("top", func(t *testing.T) { wantTopToAgree(t, manager, connection, spaces) })
 			t.Run("a user without a right", func(t *testing.T) {
 				s := spaces["healthy"]
 				wantUnread(t, s, append(s.tenant("no-metrics", "", "apps"), connection)...)
