@@ -1,6 +1,6 @@
 # The Kubernetes release is the one in go.mod. HPA_RELEASE counts our releases on top of it.
 KUBE_VERSION := $(shell awk '$$1 == "k8s.io/kubernetes" { print $$2 }' go.mod)
-HPA_RELEASE := 2
+HPA_RELEASE := 3
 VERSION := $(KUBE_VERSION)+hpa.$(HPA_RELEASE)
 
 # Builds, tests and linters share these settings, so that Kubernetes is compiled only once.

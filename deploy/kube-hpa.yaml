@@ -7,7 +7,7 @@ metadata:
   name: "kube-hpa"
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.2"
+    app.kubernetes.io/version: "v1.37.3_hpa.3"
     pod-security.kubernetes.io/enforce: restricted
 
 ---
@@ -19,7 +19,7 @@ metadata:
   namespace: "kube-hpa"
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.2"
+    app.kubernetes.io/version: "v1.37.3_hpa.3"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -36,7 +36,7 @@ metadata:
   namespace: "kube-hpa"
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.2"
+    app.kubernetes.io/version: "v1.37.3_hpa.3"
 
 ---
 # Source: kube-hpa/templates/crd-load-history.yaml
@@ -1472,8 +1472,8 @@ spec:
                           type: integer
                         type:
                           description: type is InvalidMetrics, Fallback, Stabilization,
-                            MinReplicas, MaxReplicas or ScalingPolicy. Later releases
-                            may add types.
+                            LookAhead, MinReplicas, MaxReplicas or ScalingPolicy.
+                            Later releases may add types.
                           type: string
                         until:
                           description: until is when a Stabilization constraint stops
@@ -1611,8 +1611,8 @@ spec:
                     description: 'reason names what had the last word: MetricRecommendation,
                       WithinTolerance, Stabilized, PolicyLimited, MinReplicas, MaxReplicas,
                       InvalidMetrics, ScalingDisabled, TargetUnavailable, InvalidSelector,
-                      AmbiguousSelector, UpdateFailed, Paused, Fallback, DryRun or
-                      InvalidSpec. Later releases may add reasons.'
+                      AmbiguousSelector, UpdateFailed, Paused, Fallback, LookAhead,
+                      DryRun or InvalidSpec. Later releases may add reasons.'
                     type: string
                   recommendedReplicas:
                     description: recommendedReplicas is the highest proposal of a
@@ -1863,7 +1863,7 @@ metadata:
   name: kube-hpa:controller
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.2"
+    app.kubernetes.io/version: "v1.37.3_hpa.3"
 rules:
 - apiGroups: [autoscaling.kube-hpa.io]
   resources: [horizontalpodautoscalers]
@@ -1923,7 +1923,7 @@ metadata:
   name: kube-hpa:controller-aggregated
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.2"
+    app.kubernetes.io/version: "v1.37.3_hpa.3"
 aggregationRule:
   clusterRoleSelectors:
   - matchLabels:
@@ -1938,7 +1938,7 @@ metadata:
   name: kube-hpa:aggregate-to-view
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.2"
+    app.kubernetes.io/version: "v1.37.3_hpa.3"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [autoscaling.kube-hpa.io]
@@ -1953,7 +1953,7 @@ metadata:
   name: kube-hpa:aggregate-to-edit
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.2"
+    app.kubernetes.io/version: "v1.37.3_hpa.3"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
 - apiGroups: [autoscaling.kube-hpa.io]
@@ -1971,7 +1971,7 @@ metadata:
   name: kube-hpa:controller
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.2"
+    app.kubernetes.io/version: "v1.37.3_hpa.3"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "kube-hpa:controller"}
 subjects:
 - kind: ServiceAccount
@@ -1986,7 +1986,7 @@ metadata:
   name: kube-hpa:controller-aggregated
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.2"
+    app.kubernetes.io/version: "v1.37.3_hpa.3"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "kube-hpa:controller-aggregated"}
 subjects:
 - kind: ServiceAccount
@@ -2002,7 +2002,7 @@ metadata:
   namespace: "kube-hpa"
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.2"
+    app.kubernetes.io/version: "v1.37.3_hpa.3"
 rules:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -2021,7 +2021,7 @@ metadata:
   namespace: "kube-hpa"
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.2"
+    app.kubernetes.io/version: "v1.37.3_hpa.3"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: "kube-hpa:leader-election"}
 subjects:
 - kind: ServiceAccount
@@ -2038,7 +2038,7 @@ metadata:
   namespace: "kube-hpa"
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.2"
+    app.kubernetes.io/version: "v1.37.3_hpa.3"
 spec:
   clusterIP: None
   selector:
@@ -2055,7 +2055,7 @@ metadata:
   namespace: "kube-hpa"
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.2"
+    app.kubernetes.io/version: "v1.37.3_hpa.3"
 spec:
   replicas: 2
   selector:
@@ -2065,7 +2065,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: kube-hpa
-        app.kubernetes.io/version: v1.37.3_hpa.2
+        app.kubernetes.io/version: v1.37.3_hpa.3
     spec:
       serviceAccountName: kube-hpa
       securityContext:
@@ -2075,7 +2075,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
       - name: controller
-        image: "kube-hpa.local/kube-hpa-controller:v1.37.3_hpa.2"
+        image: "kube-hpa.local/kube-hpa-controller:v1.37.3_hpa.3"
         imagePullPolicy: IfNotPresent
         args:
         - --leader-elect-resource-namespace=kube-hpa
@@ -2119,7 +2119,7 @@ metadata:
   name: kube-hpa-keep-crd
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.2"
+    app.kubernetes.io/version: "v1.37.3_hpa.3"
 spec:
   matchConstraints:
     resourceRules:
@@ -2141,7 +2141,7 @@ metadata:
   name: kube-hpa-keep-crd
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.2"
+    app.kubernetes.io/version: "v1.37.3_hpa.3"
 spec:
   policyName: kube-hpa-keep-crd
   validationActions: [Deny]

@@ -1341,8 +1341,8 @@ spec:
                           type: integer
                         type:
                           description: type is InvalidMetrics, Fallback, Stabilization,
-                            MinReplicas, MaxReplicas or ScalingPolicy. Later releases
-                            may add types.
+                            LookAhead, MinReplicas, MaxReplicas or ScalingPolicy.
+                            Later releases may add types.
                           type: string
                         until:
                           description: until is when a Stabilization constraint stops
@@ -1480,8 +1480,8 @@ spec:
                     description: 'reason names what had the last word: MetricRecommendation,
                       WithinTolerance, Stabilized, PolicyLimited, MinReplicas, MaxReplicas,
                       InvalidMetrics, ScalingDisabled, TargetUnavailable, InvalidSelector,
-                      AmbiguousSelector, UpdateFailed, Paused, Fallback, DryRun or
-                      InvalidSpec. Later releases may add reasons.'
+                      AmbiguousSelector, UpdateFailed, Paused, Fallback, LookAhead,
+                      DryRun or InvalidSpec. Later releases may add reasons.'
                     type: string
                   recommendedReplicas:
                     description: recommendedReplicas is the highest proposal of a
