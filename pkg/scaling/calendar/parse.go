@@ -84,7 +84,30 @@ func listItems(text string) ([]*yaml.Node, error) {
 
 const fields = "name, cron, from, for, minReplicas and maxReplicas"
 
+// maxNodes limits the keys and values of an entry. The YAML library makes an error for each pair of equal keys,
+// which takes gigabytes for a text within MaxBytes.
+const maxNodes = 64
+
+// countNodes follows aliases, and stops once it is above the limit.
+func countNodes(node *yaml.Node, limit int) int {
+	children := node.Content
+	if node.Alias != nil {
+		children = []*yaml.Node{node.Alias}
+	}
+	count := 1
+	for _, child := range children {
+		if count > limit {
+			break
+		}
+		count += countNodes(child, limit-count)
+	}
+	return count
+}
+
 func parseEntry(item *yaml.Node) (Entry, error) {
+	if countNodes(item, maxNodes) > maxNodes {
+		return Entry{}, fmt.Errorf("it has far more than the fields %s", fields)
+	}
 	var w written
 	if err := item.Decode(&w); err != nil {
 		return Entry{}, fmt.Errorf("it must have plain values for some of %s: %w", fields, err)
