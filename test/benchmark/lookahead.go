@@ -30,7 +30,7 @@ func lookAhead(b *testbed) {
 	workloads := b.addAutoscaled(onResources, hpas, max(1, hpas/50))
 	b.metrics.setNoise(usualNoise)
 
-	m := b.manager(localcluster.Ours, 2*hpas, onlyHPA, lifted, burst)
+	m := b.settledManager(hpas, func() bool { return true })
 	plainCost := b.measure("without looking ahead", m).cost()
 	plainMemory := b.memory(m)
 	m.Kill()
@@ -40,9 +40,7 @@ func lookAhead(b *testbed) {
 		return b.scrape(b.APIServer).sum("apiserver_request_total", "resource=loadhistories", "code=200", "verb="+verb)
 	}
 	reads := requests("GET")
-	m = b.manager(localcluster.Ours, 2*hpas, onlyHPA, lifted, burst)
-	b.await(func() bool { return requests("GET") >= reads+float64(hpas) })
-	b.sleep(2 * period)
+	m = b.settledManager(hpas, func() bool { return requests("GET") >= reads+float64(hpas) })
 	saves, began := requests("PUT"), time.Now()
 	cost := b.measure("looking ahead", m).cost()
 	report("  saves", "%.2f an hour for each HPA", (requests("PUT")-saves)/time.Since(began).Hours()/float64(hpas))
@@ -52,6 +50,19 @@ func lookAhead(b *testbed) {
 	report("  more CPU", "%.0f%%", 100*(cost/plainCost-1))
 	each := 1024 / float64(hpas*metrics)
 	report("  more memory for each metric", "%.1f KiB live, %.1f KiB resident", each*(memory.live-plainMemory.live), each*(memory.resident-plainMemory.resident))
+}
+
+// settledManager starts a manager, and returns it a period or more after it is ready. Two are then alike in age, with which
+// the writes of statuses grow, and in having just collected their garbage, which can cost as much as the rest of a short window.
+func (b *testbed) settledManager(hpas int, ready func() bool) *localcluster.Manager {
+	m := b.manager(localcluster.Ours, hpas, onlyHPA, lifted, burst)
+	settled := time.Now().Add(3 * period)
+	b.await(ready)
+	b.sleep(max(period, time.Until(settled)))
+	for _, server := range []endpoint{m, b.APIServer} {
+		must(server.Get(b.ctx, "/debug/pprof/heap?gc=1"))
+	}
+	return m
 }
 
 // makeLookAheadPrototype adds an HPA that looks ahead and its history, as the manager leaves them, to the records of onResources.
