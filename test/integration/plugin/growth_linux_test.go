@@ -50,7 +50,7 @@ func growFiles(b *testing.B, times int) {
 	b.Run("check-f", func(b *testing.B) { measure(b, shared, "No findings", "check", "-f", stream) })
 	b.Run("check-f-list", func(b *testing.B) { measure(b, shared, "No findings", "check", "-f", list) })
 	b.Run("convert-f", func(b *testing.B) { measure(b, shared, "autoscaling.kube-hpa.io", "convert", "-f", stream) })
-	b.Run("convert-f-list", func(b *testing.B) { measure(b, shared, "autoscaling.kube-hpa.io", "convert", "-f", list) })
+	b.Run("convert-f-list", func(b *testing.B) { measure(b, shared, "autoscaling.kube-hpa.io", "convert", "-f", list, "-o", "json") })
 }
 
 // manifests returns that many HPAs of one namespace, each with its Deployment, as minified JSON.
