@@ -25,7 +25,7 @@ type scrapes struct{ strings.Builder }
 
 func (s *scrapes) add(series string, from, to int, value func(minute int) float64) {
 	for minute := from; minute <= to; minute++ {
-		fmt.Fprintf(s, "%s %g %d\n", series, value(minute), scrapesStart.Unix()+int64(60*minute))
+		fmt.Fprintf(&s.Builder, "%s %g %d\n", series, value(minute), scrapesStart.Unix()+int64(60*minute))
 	}
 }
 
