@@ -45,7 +45,7 @@ var interventionNotes = map[hpav2.InterventionType]string{
 	hpav2.InterventionPaused:        "a pause began",
 	hpav2.InterventionResumed:       "the pause ended",
 	hpav2.InterventionScaledByOther: "someone else set the count",
-	hpav2.InterventionFoundChanged:  "a new controller found this count; someone else or the last controller set it",
+	hpav2.InterventionFoundChanged:  "someone else set this count, or the HPA did without hearing back",
 }
 
 func interventionRow(i hpav2.Intervention, zone *time.Location) []string {

@@ -219,3 +219,36 @@ func TestAFallbackNamesTheMetricThatFailedFirst(t *testing.T) {
 		}
 	})
 }
+
+func TestAWriteThatArrivesLateIsNotBlamedOnOthers(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		h.add(shop, "web", every(1))
+		h.on(failing(errors.New("connection reset"), virtual.WriteScale))
+		h.ask(5)
+		h.start()
+		h.until(1)
+		h.ask(2)
+		h.until(3)
+		h.scaleByHand(5)
+		h.ask(5)
+		h.until(10)
+		h.scaleByHand(7)
+		h.ask(7)
+		h.until(20)
+		expect(h, "interventions", h.interventions(), "11:ScaledByOther:5>7 4:FoundChanged:2>5")
+	})
+}
+
+func TestAStatusThatWentBackBlamesNobody(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		h.add(shop, "web")
+		h.start()
+		h.until(10)
+		earlier := h.HPAs.Get(shop, "web").Status
+		h.ask(5)
+		h.until(40)
+		h.changeWeb(func(hpa *hpav2.HorizontalPodAutoscaler) { hpa.Status = earlier })
+		h.until(100)
+		expect(h, "interventions", h.interventions(), "")
+	})
+}

@@ -50,8 +50,7 @@ type memory struct {
 	keeper *history.Keeper
 	// replicas is the target's last known count.
 	replicas int32
-	// reported is set once a status has been rendered from a count that was read.
-	reported bool
+	left     explain.LeftCount
 	// quote is nil unless pods are missing.
 	quote *quote
 }
@@ -136,7 +135,7 @@ func (s *syncer) sync(ctx context.Context) *decision.Result {
 	m, claim := &s.memory, &s.settings.Claim
 	if m.claim != nil && m.claim.Target != claim.Target {
 		m.seen = cache.LastSeen{}
-		m.reported, m.quote = false, nil
+		m.left, m.quote = explain.LeftCount{}, nil
 		m.history = decision.NewHistory(decision.FromNewTarget)
 	}
 	m.claim = claim
@@ -162,9 +161,10 @@ func (s *syncer) sync(ctx context.Context) *decision.Result {
 		}
 		if !errors.Is(err, rescale.ErrTargetChanged) || attempt == decisionAttempts {
 			s.report(ctx, &r)
-			m.reported = m.reported || scale != nil
+			m.left = m.left.After(r)
 			return &r
 		}
+		m.left.Unanswered = m.left.Unanswered || r.Write == decision.Unconfirmed
 	}
 }
 
@@ -185,7 +185,7 @@ func (s *syncer) adopt(latest *scaling.Settings, in *decision.Input) bool {
 
 func (s *syncer) report(ctx context.Context, result *decision.Result) {
 	features := s.options.Features
-	r := explain.Report{Result: *result, HPASpec: &s.settings.HPASpec, Generation: s.settings.Generation, Time: time.Now(), FollowsOwn: s.memory.reported}
+	r := explain.Report{Result: *result, HPASpec: &s.settings.HPASpec, Generation: s.settings.Generation, Time: time.Now(), Left: s.memory.left}
 	s.status.Submit(features.Render(s.previous, r), r.HPASpec.Metrics, s.due, s.next(result))
 	s.memory.told.Send(s.outbox, r)
 	if features.SelectionStrategy {

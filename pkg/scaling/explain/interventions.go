@@ -9,18 +9,41 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
 // repeatWithin is how soon the same count must be set again to share an entry. A tool that resets it does so within minutes.
 const repeatWithin = time.Hour
 
-// recentInterventions renders status.recentInterventions. It compares the sync with the previous status, and so needs
-// no memory. An entry comes with a new count or reason, for which the status is written anyway.
+// LeftCount is the count that this controller's last report left its target with. The status is no proof of that,
+// since others can write it, and a restore takes it back. The zero value knows nothing.
+type LeftCount struct {
+	Replicas int32
+	Known    bool
+	// Unanswered is set if a write from that count got no answer. It may be applied at any later time.
+	Unanswered bool
+}
+
+// After returns what is known once a result has been reported.
+func (c LeftCount) After(r decision.Result) LeftCount {
+	switch {
+	case r.Obstacle == hpav2.ReasonTargetUnavailable, r.Obstacle == hpav2.ReasonInvalidSpec && !c.Known:
+		return c
+	case r.Rescaled():
+		return LeftCount{Replicas: r.Desired, Known: true}
+	default:
+		stillUnanswered := c.Unanswered && c.Replicas == r.Current
+		return LeftCount{Replicas: r.Current, Known: true, Unanswered: stillUnanswered || r.Write == decision.Unconfirmed}
+	}
+}
+
+// recentInterventions renders status.recentInterventions. An entry comes with a new count or reason,
+// for which the status is written anyway.
 func recentInterventions(previous *Status, r Report) []hpav2.Intervention {
 	list, now := previous.RecentInterventions, metav1.NewTime(r.Time)
 	if from, changed := changedFrom(previous.LastScaleDecision, r); changed {
 		entry := hpav2.Intervention{Time: now, Type: hpav2.InterventionFoundChanged, From: from, To: r.Current}
-		if r.FollowsOwn {
+		if r.Left.Known && !r.Left.Unanswered {
 			entry.Type = hpav2.InterventionScaledByOther
 			list = mergeRepeat(list, &entry)
 		}
@@ -36,23 +59,32 @@ func recentInterventions(previous *Status, r Report) []hpav2.Intervention {
 	return list
 }
 
-// changedFrom returns the count that the last decision left, and whether the target has another that this controller did not write.
+// changedFrom returns the count that the last decision left, and whether the target has another that this controller is not known to have written.
 func changedFrom(last *hpav2.ScaleDecision, r Report) (left int32, changed bool) {
-	if last == nil {
-		return 0, false
+	left, known := r.Left.Replicas, r.Left.Known
+	if !known {
+		left, known = leftByAnother(last, r.Generation)
 	}
-	// Another controller's decision may be about another target, or about one that it never read.
-	mayBeUnread := last.Reason == hpav2.ReasonTargetUnavailable || last.Reason == hpav2.ReasonInvalidSpec
-	if !r.FollowsOwn && (mayBeUnread || last.ObservedGeneration != r.Generation || r.Obstacle == hpav2.ReasonTargetUnavailable) {
+	if !known || r.Obstacle == hpav2.ReasonTargetUnavailable {
 		return 0, false
-	}
-	left = last.DesiredReplicas
-	if last.Reason == hpav2.ReasonUpdateFailed {
-		left = last.CurrentReplicas
 	}
 	u := r.Unrecorded
 	ownWrite := u != nil && u.Decision != nil && u.Decision.Current == left && u.Decision.Desired == r.Current
 	return left, left != r.Current && !ownWrite
+}
+
+// leftByAnother reads another controller's decision, which may be about another target, or about one that it never read.
+func leftByAnother(last *hpav2.ScaleDecision, generation int64) (left int32, known bool) {
+	switch {
+	case last == nil || last.ObservedGeneration != generation:
+		return 0, false
+	case last.Reason == hpav2.ReasonTargetUnavailable || last.Reason == hpav2.ReasonInvalidSpec:
+		return 0, false
+	case last.Reason == hpav2.ReasonUpdateFailed:
+		return last.CurrentReplicas, true
+	default:
+		return last.DesiredReplicas, true
+	}
 }
 
 func isAboutPause(i hpav2.Intervention) bool {

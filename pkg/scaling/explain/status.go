@@ -27,8 +27,8 @@ type Report struct {
 	HPASpec    *hpav2.HorizontalPodAutoscalerSpec
 	Generation int64
 	Time       time.Time
-	// FollowsOwn is set if this controller rendered the previous status too, from a count that it read from the same target.
-	FollowsOwn bool
+	// Left is from before the result.
+	Left LeftCount
 }
 
 // Render returns the status that follows previous.
