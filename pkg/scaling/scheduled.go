@@ -1,8 +1,11 @@
 package scaling
 
 import (
+	"fmt"
 	"slices"
 	"time"
+
+	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
@@ -10,12 +13,10 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
-// schedules are an HPA's calendar, with the time for which its settings have the right bounds.
+// schedules are an HPA's calendar, at the moment for which its settings have the right bounds.
 type schedules struct {
-	calendar *calendar.Calendar
-	base     calendar.Base
-	// Neither time has a monotonic reading, so a clock that is set shows. The edge is zero if there is none.
-	since, edge time.Time
+	moment *calendar.Moment
+	base   calendar.Base
 }
 
 func (f Features) baseOf(spec *hpav2.HorizontalPodAutoscalerSpec) calendar.Base {
@@ -26,7 +27,11 @@ func (f Features) baseOf(spec *hpav2.HorizontalPodAutoscalerSpec) calendar.Base 
 
 // withCalendar returns a copy of s that has the calendar's bounds at that time.
 func (s *Settings) withCalendar(c *calendar.Calendar, base calendar.Base, now time.Time) *Settings {
-	bounds, edge := c.At(base, now)
+	return s.withSchedules(&schedules{moment: c.MomentAt(now), base: base})
+}
+
+func (s *Settings) withSchedules(c *schedules) *Settings {
+	bounds := c.moment.Bounds(c.base)
 	scheduled := s.with(func(spec *decision.Spec) {
 		spec.Min, spec.Max = bounds.Min, bounds.Max
 		spec.Scheduled = nil
@@ -34,7 +39,7 @@ func (s *Settings) withCalendar(c *calendar.Calendar, base calendar.Base, now ti
 			spec.Scheduled = &bounds
 		}
 	})
-	scheduled.schedules = &schedules{calendar: c, base: base, since: now.Round(0), edge: edge}
+	scheduled.schedules = c
 	return scheduled
 }
 
@@ -46,30 +51,62 @@ func (s *Settings) NextEdge() time.Time {
 	if s.schedules == nil {
 		return time.Time{}
 	}
-	return s.schedules.edge
+	return s.schedules.moment.Edge()
 }
 
 // WithBoundsAt returns the settings with the bounds of another time: s, unless an edge lies between.
 func (s *Settings) WithBoundsAt(now time.Time) *Settings {
 	c := s.schedules
-	if c == nil || !now.Before(c.since) && (c.edge.IsZero() || now.Before(c.edge)) {
+	if c == nil || c.moment.Covers(now) {
 		return s
 	}
-	return s.withCalendar(c.calendar, c.base, now)
+	return s.withSchedules(&schedules{moment: c.moment.MovedTo(now), base: c.base})
 }
 
 // Edited returns the settings of an HPA that had the previous ones. Schedules that can no longer be read stay as they were,
 // or a slip of the pen during a sale would take the count straight down to the spec's maximum.
 func (c *Config) Edited(previous *Settings, hpa *hpav2.HorizontalPodAutoscaler, now time.Time) *Settings {
 	s := c.Settings(hpa, now)
-	_, wantsSchedules := hpa.Annotations[annotations.Schedules]
-	if !previous.HasSchedules() || s.HasSchedules() || !wantsSchedules {
+	switch {
+	case s.HasSchedules() || !hasUnreadableSchedules(hpa):
 		return s
+	case previous.HasSchedules():
+		s.Spec.Problems = append(s.Spec.Problems, "the schedules that were last read stay in force, until the controller restarts")
+		return s.withCalendar(previous.schedules.moment.Calendar(), c.Features.baseOf(&hpa.Spec), now)
+	case previous.HPASpec.MaxReplicas == hpa.Spec.MaxReplicas:
+		return s.allowing(previous.Spec.Max)
+	default:
+		return s
+	}
+}
+
+// Found returns the settings of an HPA that the controller has not seen before. If its schedules cannot be read,
+// a count above the spec's maximum is taken to come from those that the last controller had read.
+func (c *Config) Found(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) *Settings {
+	s := c.Settings(hpa, now)
+	statusIsCurrent := ptr.Deref(hpa.Status.ObservedGeneration, hpa.Generation) == hpa.Generation
+	if s.HasSchedules() || !statusIsCurrent || !hasUnreadableSchedules(hpa) {
+		return s
+	}
+	return s.allowing(hpa.Status.DesiredReplicas)
+}
+
+// allowing raises the maximum to a count that schedules which cannot be read may have allowed.
+func (s *Settings) allowing(replicas int32) *Settings {
+	if replicas <= s.Spec.Max {
+		return s
+	}
+	note := fmt.Sprintf("until the schedules can be read, the maximum stays at the %d replicas that the last controller left", replicas)
+	return s.with(func(spec *decision.Spec) {
+		spec.Max = replicas
+		spec.Problems = append(spec.Problems, note)
+	})
+}
+
+func hasUnreadableSchedules(hpa *hpav2.HorizontalPodAutoscaler) bool {
+	if _, found := hpa.Annotations[annotations.Schedules]; !found {
+		return false
 	}
 	_, problems := annotations.Parse(hpa.Annotations)
-	if !slices.ContainsFunc(problems, annotations.Problem.SpoilsCalendar) {
-		return s
-	}
-	s.Spec.Problems = append(s.Spec.Problems, "the schedules that were last read stay in force, until the controller restarts")
-	return s.withCalendar(previous.schedules.calendar, c.Features.baseOf(&hpa.Spec), now)
+	return slices.ContainsFunc(problems, annotations.Problem.SpoilsCalendar)
 }

@@ -34,7 +34,7 @@ type autoscaler struct {
 func newAutoscaler(services *services, due *schedule.Queue[*autoscaler], stored *report.Stored) *autoscaler {
 	hpa, now := stored.Decode(), time.Now()
 	a := &autoscaler{services: services, due: due, timing: schedule.NewTiming(now)}
-	a.latest = a.withIncumbent(a.options.Settings(hpa, now))
+	a.latest = a.withIncumbent(a.options.Found(hpa, now))
 	a.hpa = stored.Identity
 	a.outbox = services.events.NewOutbox(a.hpa)
 	a.status = services.statuses.NewStatus(stored, a.outbox)
@@ -148,7 +148,13 @@ func (a *autoscaler) begin(ctx context.Context, due time.Time) *syncer {
 	// An event may have queued the HPA again since it fell due. This sync serves that too.
 	a.due.Remove(a)
 	now := time.Now()
-	if current := a.withIncumbent(a.latest.At(now)); current != a.latest {
+	current := a.latest.At(now)
+	if current != a.latest {
+		// A clock that was set may have passed an edge or the end of a pause early. Then a check is not enough.
+		a.timing.DueAt(now)
+	}
+	current = a.withIncumbent(current)
+	if current != a.latest {
 		a.replace(current)
 	}
 	ctx, cancel := context.WithCancel(ctx)

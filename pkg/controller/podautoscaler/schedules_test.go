@@ -150,3 +150,43 @@ func TestSchedulesAndZero(t *testing.T) {
 		})
 	}
 }
+
+func TestABadEditDoesNotCutASaleAtARestart(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		sale := h.sale(0, 1000, "maxReplicas: 200")
+		h.add(shop, "web")
+		h.annotateWeb(annotations.Schedules, sale)
+		h.ask(120)
+		h.start()
+		h.until(10)
+		h.annotateWeb(annotations.Schedules, strings.TrimSuffix(sale, "]"))
+		h.until(20)
+		h.start()
+		h.until(100)
+		expect(h, "replicas", h.replicas("web"), 120)
+		h.expectInMessage("the maximum stays at the 120 replicas")
+		h.ask(70)
+		h.annotateWeb(annotations.Schedules, "sale")
+		h.until(200)
+		expect(h, "replicas under less load", h.replicas("web"), 70)
+		h.annotateWeb(annotations.Schedules, "[]")
+		h.until(230)
+		expect(h, "replicas without an entry", h.replicas("web"), 50)
+	})
+}
+
+func TestSchedulesThatWereNeverReadLeaveTheSpecInForce(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		h.add(shop, "web")
+		h.annotateWeb(annotations.Schedules, "sale")
+		h.ask(120)
+		h.start()
+		h.until(20)
+		h.start()
+		h.until(40)
+		expect(h, "replicas", h.replicas("web"), 50)
+		h.editWeb(func(spec *hpav2.HorizontalPodAutoscalerSpec) { spec.MaxReplicas = 10 })
+		h.until(60)
+		expect(h, "replicas under a lower maximum", h.replicas("web"), 10)
+	})
+}

@@ -50,8 +50,8 @@ func (b Bounds) Names() []string {
 
 // At returns the bounds at a time, and the next edge: the first time at which they may be others. It is zero if there is none.
 func (c *Calendar) At(base Base, now time.Time) (bounds Bounds, edge time.Time) {
-	states := c.statesAt(now)
-	return c.bounds(base, states), firstEdge(states)
+	m := c.MomentAt(now)
+	return m.Bounds(base), m.edge
 }
 
 // Change is a time from which the bounds are others.
@@ -66,41 +66,16 @@ const maxSteps = 5000
 // NextChange returns the first change of the minimum or the maximum after now.
 // If it finds none, At is how far it has looked, or zero if there will never be one.
 func (c *Calendar) NextChange(base Base, now time.Time) (change Change, found bool) {
-	states := c.statesAt(now)
-	current := c.bounds(base, states)
-	for steps := 0; ; {
-		edge := firstEdge(states)
-		if edge.IsZero() || steps >= maxSteps {
-			return Change{edge, current}, false
-		}
-		for i := range states {
-			if states[i].until.Equal(edge) {
-				states[i] = c.Entries[i].stateAt(edge, c.Zone)
-				steps++
-			}
-		}
-		next := c.bounds(base, states)
+	m := c.MomentAt(now)
+	current := m.Bounds(base)
+	for steps := 0; !m.edge.IsZero() && steps < maxSteps; {
+		steps += m.advance(m.edge)
+		next := m.Bounds(base)
 		if next.Min != current.Min || next.Max != current.Max {
-			return Change{edge, next}, true
+			return Change{m.since, next}, true
 		}
 	}
-}
-
-func (c *Calendar) statesAt(now time.Time) []state {
-	states := make([]state, len(c.Entries))
-	for i := range states {
-		states[i] = c.Entries[i].stateAt(now, c.Zone)
-	}
-	return states
-}
-
-func firstEdge(states []state) (edge time.Time) {
-	for _, s := range states {
-		if !s.until.IsZero() && (edge.IsZero() || s.until.Before(edge)) {
-			edge = s.until
-		}
-	}
-	return edge
+	return Change{m.edge, current}, false
 }
 
 // bounds replaces each bound of the base by the highest that an active entry names.

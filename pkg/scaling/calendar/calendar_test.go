@@ -175,3 +175,25 @@ func BenchmarkEveryMinuteForAYear(b *testing.B) {
 		c.At(twoToFifty, now)
 	}
 }
+
+func TestAMomentThatIsMovedAgreesWithANewOne(t *testing.T) {
+	c := calendarOf(t, "Europe/Berlin",
+		"name: often, cron: '*/20 * * * *', for: 7m, minReplicas: 3",
+		"name: overlapping, cron: '0,30 2 * * *', for: 50m, minReplicas: 9",
+		"name: once, from: 2027-10-31T03:00:00Z, for: 1h, maxReplicas: 90")
+	began := at(t, "2027-10-30T22:00:00Z")
+	rapid.Check(t, func(t *rapid.T) {
+		m := c.MomentAt(began)
+		for _, minutes := range rapid.SliceOf(rapid.IntRange(0, 480)).Draw(t, "minutes") {
+			now := began.Add(time.Duration(minutes) * time.Minute)
+			want, _ := c.At(twoToFifty, now)
+			if m.Covers(now) && m.Bounds(twoToFifty) != want {
+				t.Fatalf("the moment covers %s with %+v, want %+v", now, m.Bounds(twoToFifty), want)
+			}
+			m = m.MovedTo(now)
+			if got := m.Bounds(twoToFifty); got != want || !m.Covers(now) {
+				t.Fatalf("at %s: got %+v until %s, want %+v", now, got, m.Edge(), want)
+			}
+		}
+	})
+}

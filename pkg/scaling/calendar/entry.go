@@ -63,22 +63,24 @@ func (e *Entry) startAfter(t time.Time, zone *time.Location) time.Time {
 		return time.Time{}
 	}
 	t = t.In(zone)
-	shown := t.Add(offset(t))
-	for {
-		match := e.cron.Next(shown)
-		if match.IsZero() {
-			return match
-		}
+	asked := t.Add(offset(t))
+	match := e.cron.Next(asked)
+	for !match.IsZero() {
 		start, change := match.Add(-offset(t)), offsetEnds(t)
 		if change.IsZero() || start.Before(change) {
 			return start.UTC()
 		}
 		t = change
-		shown = t.Add(offset(t) - time.Second)
+		shown := t.Add(offset(t) - time.Second)
 		if !match.After(shown) {
 			return change.UTC()
 		}
+		if shown.Before(asked) {
+			// The clocks have gone back, and may show an earlier match again.
+			asked, match = shown, e.cron.Next(shown)
+		}
 	}
+	return match
 }
 
 func offset(t time.Time) time.Duration {

@@ -27,6 +27,9 @@ func (t *Timing) Edited(now time.Time) {
 	t.edit = earliest(t.edit, latest(now, t.lastEdit.Add(editInterval)))
 }
 
+// DueAt brings the periodic sync forward to that time.
+func (t *Timing) DueAt(at time.Time) { t.periodic = earliest(t.periodic, at) }
+
 // MayCancel reports whether an edit may cancel the running sync, and takes note if so. That is allowed once in the
 // interval and never twice in a row, so an HPA that is edited more often than its adapter answers still scales.
 func (t *Timing) MayCancel(now time.Time, interval time.Duration) bool {
