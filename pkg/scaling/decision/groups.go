@@ -110,6 +110,7 @@ func (g *groups) add(in *Input, m *Metric, pod Pod, samples map[string]Sample) {
 		sampled = false
 	}
 	sampledCPU := sampled && m.isCPU()
+	warming := sampled && g.isWarming(in, m, pod, sample)
 
 	switch {
 	case ownerUnknown && problem != "":
@@ -122,14 +123,15 @@ func (g *groups) add(in *Input, m *Metric, pod Pod, samples map[string]Sample) {
 		g.addMayServe(busy(m, request).times(pods))
 	case pod.Phase == corev1.PodPending, sampledCPU && pod.warmingUp(sample, in.Now, in.Spec.Defaults):
 		g.addUnready(pods, request)
-	case sampled && g.isWarming(in, m, pod, sample):
+	case warming && g.takesNoLoadYet(pod):
+		g.addMissingUnready(m, pods, request)
+	case warming:
 		g.warming = append(g.warming, tally{pods, sample.Value, request.Mul(exact.Of(pods))})
 	case sampledCPU && !g.countDoubtful && pod.restarting(m, sample, in.Now, in.Spec.Defaults):
 		g.restarted += pods
 		g.addUnready(pods, request)
 	case !sampled && pod.Ready == corev1.ConditionFalse:
-		g.missing = g.missing.plus(busy(m, request).times(pods))
-		g.starting = append(g.starting, podRequests{pods, request})
+		g.addMissingUnready(m, pods, request)
 	case !sampled:
 		g.addMayServe(busy(m, request).times(pods))
 	default:
@@ -139,6 +141,11 @@ func (g *groups) add(in *Input, m *Metric, pod Pod, samples map[string]Sample) {
 
 func (g *groups) addUnready(pods int32, request exact.Int) {
 	g.unready += pods
+	g.starting = append(g.starting, podRequests{pods, request})
+}
+
+func (g *groups) addMissingUnready(m *Metric, pods int32, request exact.Int) {
+	g.missing = g.missing.plus(busy(m, request).times(pods))
 	g.starting = append(g.starting, podRequests{pods, request})
 }
 

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
@@ -40,6 +42,12 @@ func lacksWarmPod(in *Input, m *Metric, samples map[string]Sample) bool {
 
 func (g *groups) isWarming(in *Input, m *Metric, pod Pod, sample Sample) bool {
 	return pod.InWarmUp(in.Spec, m, sample, in.Now) && (!g.noWarmPod || !pod.crashLoops(in.Spec, m))
+}
+
+// takesNoLoadYet reports whether a warming pod is new, and leaves the load to the others until it is ready.
+// Taken to be as busy as they are, the pods of each scale-up would cause the next.
+func (g *groups) takesNoLoadYet(pod Pod) bool {
+	return !g.noWarmPod && pod.Ready == corev1.ConditionFalse && pod.PreviousRun == 0
 }
 
 func sum(tallies []tally) (total tally) {

@@ -99,6 +99,25 @@ func TestWarmUpDependsOnTheMetric(t *testing.T) {
 	}
 }
 
+func TestPodsThatAreNotReadyYetCauseNoSecondScaleUp(t *testing.T) {
+	for name, c := range map[string]struct {
+		warm, unready podUsing
+		want          int32
+	}{
+		"they were added for this overload": {warm(100), fresh(400), 4},
+		"the load has doubled again":        {warm(200), fresh(400), 8},
+		"the overload has crashed them":     {warm(100), restarted(400), 8},
+	} {
+		for _, metric := range metricsOfPods {
+			in := warmUpInput(metric, c.warm, c.warm, c.unready, c.unready)
+			in.Pods[2].Ready, in.Pods[3].Ready = corev1.ConditionFalse, corev1.ConditionFalse
+			if p := Decide(in, nil).Proposals[0]; p.Replicas != c.want {
+				t.Errorf("%s, on a %s metric: got %d, want %d", name, metric.Type, p.Replicas, c.want)
+			}
+		}
+	}
+}
+
 func TestWarmUpStartsNoFallback(t *testing.T) {
 	in := warmUpInput(fixture.CPU(50), fresh(400), fresh(400))
 	in.Spec.Fallback = Fallback{Replicas: 10}
