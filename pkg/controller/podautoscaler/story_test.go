@@ -156,6 +156,14 @@ func TestNoCountIsBlamedOnOthersWithoutProof(t *testing.T) {
 		want   string
 	}{
 		"a write whose answer was lost": {happen: func(h *harness) { h.ask(5) }, answer: errors.New("connection reset")},
+		"a watch that lags": {happen: func(h *harness) {
+			h.Deployments.Stall(true)
+			h.ask(5)
+			h.until(40)
+			h.ask(3)
+			h.until(70)
+			h.Deployments.Stall(false)
+		}},
 		"a refused write": {happen: func(h *harness) {
 			h.on(func(_ context.Context, verb virtual.Verb, name string) error {
 				if verb == virtual.WriteScale {
