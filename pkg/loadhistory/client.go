@@ -2,6 +2,7 @@ package loadhistory
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -9,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
-	"k8s.io/client-go/gentype"
 	"k8s.io/client-go/rest"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -24,11 +24,10 @@ var (
 	ErrChanged = errors.New("the stored history has changed")
 )
 
+const acceptMetadata = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+
 // Client is a client of the kind LoadHistory.
-type Client struct {
-	rest       rest.Interface
-	parameters runtime.ParameterCodec
-}
+type Client struct{ rest rest.Interface }
 
 // NewClient sends no request yet.
 func NewClient(config *rest.Config) (*Client, error) {
@@ -43,17 +42,13 @@ func NewClient(config *rest.Config) (*Client, error) {
 		NegotiatedSerializer: serializer.NewCodecFactory(scheme).WithoutConversion(),
 	}
 	client, err := rest.RESTClientFor(config)
-	return &Client{rest: client, parameters: runtime.NewParameterCodec(scheme)}, err
-}
-
-func (c *Client) in(namespace string) *gentype.Client[*historyv1.LoadHistory] {
-	empty := func() *historyv1.LoadHistory { return &historyv1.LoadHistory{} }
-	return gentype.NewClient(historyv1.Resource.Resource, c.rest, c.parameters, namespace, empty)
+	return &Client{client}, err
 }
 
 // Get returns the subject's object, or nil if it has none.
 func (c *Client) Get(ctx context.Context, s Subject) (*historyv1.LoadHistory, error) {
-	object, err := c.in(s.Target.Namespace).Get(ctx, s.ObjectName(), metav1.GetOptions{})
+	object := &historyv1.LoadHistory{}
+	err := c.rest.Get().Namespace(s.Target.Namespace).Resource(historyv1.Resource.Resource).Name(s.ObjectName()).Do(ctx).Into(object)
 	switch {
 	case notServed(err):
 		return nil, ErrNotInstalled
@@ -65,14 +60,15 @@ func (c *Client) Get(ctx context.Context, s Subject) (*historyv1.LoadHistory, er
 	return object, nil
 }
 
-// Save replaces the version of the object that it names, or creates the object if it names none. It returns what was stored.
-func (c *Client) Save(ctx context.Context, object *historyv1.LoadHistory) (saved *historyv1.LoadHistory, err error) {
-	exists := object.ResourceVersion != ""
+// Save replaces the version of the object that it names, or creates the object if it names none.
+// It returns only the metadata of what was stored, since sending the loads back would cost both sides CPU.
+func (c *Client) Save(ctx context.Context, object *historyv1.LoadHistory) (*historyv1.LoadHistory, error) {
+	request, exists := c.rest.Post(), object.ResourceVersion != ""
 	if exists {
-		saved, err = c.in(object.Namespace).Update(ctx, object, metav1.UpdateOptions{})
-	} else {
-		saved, err = c.in(object.Namespace).Create(ctx, object, metav1.CreateOptions{})
+		request = c.rest.Put().Name(object.Name)
 	}
+	result := request.Namespace(object.Namespace).Resource(historyv1.Resource.Resource).SetHeader("Accept", acceptMetadata).Body(object).Do(ctx)
+	err := result.Error()
 	switch {
 	case notServed(err):
 		return nil, ErrNotInstalled
@@ -81,7 +77,12 @@ func (c *Client) Save(ctx context.Context, object *historyv1.LoadHistory) (saved
 	case err != nil:
 		return nil, err
 	}
-	return saved, nil
+	body, _ := result.Raw()
+	var saved metav1.PartialObjectMetadata
+	if err := json.Unmarshal(body, &saved); err != nil {
+		return nil, err
+	}
+	return &historyv1.LoadHistory{ObjectMeta: saved.ObjectMeta}, nil
 }
 
 // Read returns an HPA's stored loads as Subject.Decode does. There are none without the object, or without its CRD.

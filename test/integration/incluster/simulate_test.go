@@ -23,7 +23,8 @@ func TestSimulateAndTuneTakeTheStoredHistory(t *testing.T) {
 	hpa := must(must(customkind.NewClient(s.Config))(t).HorizontalPodAutoscalers(s.name).Get(t.Context(), "web", metav1.GetOptions{}))(t)
 	loads := pastload.Of(hpa, 4*pastload.Day, pastload.DailyBurst(3500, 32_000, 3*time.Hour))
 	histories := must(loadhistory.NewClient(s.Config))(t)
-	stored := must(histories.Save(t.Context(), loadhistory.SubjectOf(hpa).Encode(loads)))(t)
+	stored := loadhistory.SubjectOf(hpa).Encode(loads)
+	stored.ObjectMeta = must(histories.Save(t.Context(), stored))(t).ObjectMeta
 
 	t.Log("Both kinds are compared on the load that one of them has.")
 	both := s.plugin("", "simulate", "web")
