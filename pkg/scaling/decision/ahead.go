@@ -30,7 +30,9 @@ type outlook struct {
 	index    int
 	key      string
 	measured bool
+	// demand leaves out the cost of what is spare.
 	demand
+	spare spare
 	forecast.Forecast
 }
 
@@ -54,14 +56,22 @@ func (d *draft) expect(in *Input) {
 			continue
 		}
 		o := outlook{index: i, key: m.LoadKey()}
+		load := findLoad(loads, o.key)
+		if load != nil {
+			o.spare = load.spare
+		}
 		if d.Proposals[i].Valid() {
 			o.demand, o.measured = demandOf(in, d.Pods, m, &in.Readings[i])
 		}
-		if series := seriesOf(loads, o.key); series == nil {
+		if o.measured {
+			o.spare = o.spare.after(in.Now, o.demand, d.Current)
+			o.total = o.spare.demand()
+		}
+		if load == nil {
 			// Without a history, the caller may just not have read the load.
 			o.Learning = !d.NoHistory
 		} else if o.measured {
-			o.Forecast = series.Expect(in.Now, o.total, in.Spec.horizon())
+			o.Forecast = load.Series.Expect(in.Now, o.total, in.Spec.horizon())
 		}
 		e.Learning = e.Learning || o.Learning
 		e.outlooks = append(e.outlooks, o)

@@ -28,7 +28,7 @@ func burstAfterAnHour(m *Metric, base, peak float64) Load {
 		}
 		series.Observe(epoch.Add(at), demand)
 	}
-	return Load{m.LoadKey(), series}
+	return Load{Key: m.LoadKey(), Series: series}
 }
 
 // storyAhead has a queue that is about to go from 4 to a little under 12.
@@ -148,7 +148,7 @@ func TestLookAheadOnlyRaisesWithinTheLimits(t *testing.T) {
 		plain := Decide(in, history)
 		in.Spec.LookAhead = 2 * time.Minute
 		for i := range in.Spec.Metrics {
-			history.RestoreLoad(Load{in.Spec.Metrics[i].LoadKey(), burst.Clone()})
+			history.RestoreLoad(Load{Key: in.Spec.Metrics[i].LoadKey(), Series: burst.Clone()})
 		}
 		ahead := Decide(in, history)
 		greedy := draft{Decision: new(*plain), past: history.asOf(in), now: in.Now}

@@ -15,12 +15,19 @@ func (m *Metric) Learns() bool {
 }
 
 // demand is a metric's total, and how much of it one replica serves on target. Both are in thousandths.
-type demand struct{ total, perReplica float64 }
+type demand struct {
+	total, perReplica float64
+	// pods is the number that the total is the sum of. It is 0 for a metric that is not of pods.
+	pods int32
+}
+
+// unneededPods is how many more pods there are than the total asks for.
+func (d demand) unneededPods() float64 { return float64(d.pods) - d.total/d.perReplica }
 
 // demandOf measures a valid metric that learns. It finds nothing if too much of the total would be a guess.
 func demandOf(in *Input, census *Census, m *Metric, reading *Reading) (d demand, found bool) {
 	if !m.PerPod() {
-		return demand{reading.Value.Float(), m.Target.Float()}, !reading.Partial
+		return demand{total: reading.Value.Float(), perReplica: m.Target.Float()}, !reading.Partial
 	}
 	var pods podsByAge
 	for _, pod := range in.Pods {
@@ -39,6 +46,7 @@ func demandOf(in *Input, census *Census, m *Metric, reading *Reading) (d demand,
 	share := typical.usage.Float() / float64(typical.pods)
 	atMostTypical := func(t tally) float64 { return min(t.usage.Float(), share*float64(t.pods)) }
 	d.total = pods.old.usage.Float() + atMostTypical(pods.young) + atMostTypical(pods.warming) + share*float64(pods.missing)
+	d.pods = pods.old.pods + pods.young.pods + pods.warming.pods + pods.missing
 
 	d.perReplica = m.Target.Float()
 	if m.TargetType == autoscalingv2.UtilizationMetricType {

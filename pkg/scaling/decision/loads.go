@@ -13,6 +13,8 @@ import (
 type Load struct {
 	Key    string
 	Series *forecast.Series
+	// spare is not stored. After a restart, the pods that are there count in full.
+	spare spare
 }
 
 const maxLoadKey = 253
@@ -39,10 +41,10 @@ func (m *Metric) LoadKey() string {
 	return strings.ToValidUTF8(key[:maxLoadKey-len(suffix)], "") + suffix
 }
 
-func seriesOf(loads []Load, key string) *forecast.Series {
-	for _, l := range loads {
-		if l.Key == key {
-			return l.Series
+func findLoad(loads []Load, key string) *Load {
+	for i := range loads {
+		if loads[i].Key == key {
+			return &loads[i]
 		}
 	}
 	return nil
@@ -53,8 +55,8 @@ func (h *History) Loads() []Load { return h.loads }
 
 // RestoreLoad takes over a stored load, at any time. It keeps what has been learned of that load meanwhile.
 func (h *History) RestoreLoad(l Load) {
-	if series := seriesOf(h.loads, l.Key); series != nil {
-		series.Merge(l.Series)
+	if known := findLoad(h.loads, l.Key); known != nil {
+		known.Series.Merge(l.Series)
 		return
 	}
 	h.loads = append(h.loads, l)
@@ -73,14 +75,16 @@ func (h *History) learn(in *Input, d *Decision) {
 		return !slices.ContainsFunc(outlooks, func(o outlook) bool { return o.key == l.Key })
 	})
 	for _, o := range outlooks {
-		series := seriesOf(h.loads, o.key)
-		if series == nil {
-			series = &forecast.Series{}
-			h.loads = append(h.loads, Load{o.key, series})
+		l := findLoad(h.loads, o.key)
+		if l == nil {
+			h.loads = append(h.loads, Load{Key: o.key, Series: &forecast.Series{}})
+			l = &h.loads[len(h.loads)-1]
 		}
+		l.spare = o.spare
+		l.spare.await(d.addedAhead())
 		if o.measured {
-			series.Observe(in.Now, o.total)
-			series.Review(d.Spec.horizon())
+			l.Series.Observe(in.Now, o.total)
+			l.Series.Review(d.Spec.horizon())
 		}
 	}
 }
