@@ -35,10 +35,12 @@ const (
 	alikeShare = 0.6
 	// growth bounds the expected demand, as a multiple of the highest that any repeat reached.
 	growth = 1.1
-	// A rise has stopped coming once the last missesAllowed+1 repeats each had less than missShare of it. That outlasts a
-	// long weekend. The share is above what pods that were added for nothing use while idle, or they would keep the rise alive.
-	missesAllowed = 3
-	missShare     = 0.5
+	// The expected rise is at most recentMultiple times the highest of the last recentRepeats. So one that has shrunk or
+	// stopped is followed long before it leaves the history, and yet it outlasts a long weekend.
+	recentRepeats  = 4
+	recentMultiple = 2
+	// missShare is the share of a rise below which a day did not have it.
+	missShare = 0.25
 	// leastRise is the smallest rise that counts, as a share of the demand. Noise and rounding make smaller ones.
 	leastRise = 0.05
 )
@@ -73,18 +75,35 @@ func (s *Series) rise(p *pattern, v view, demand float64) (rise float64, known i
 	var ceiling, lately float64
 	for i, r := range repeats {
 		ceiling = max(ceiling, growth*r.peak)
-		if i <= missesAllowed {
+		if i < recentRepeats {
 			lately = max(lately, r.rise())
 		}
 	}
-	if lately <= missShare*leastRise*demand {
+	if lately <= leastRise*demand {
 		return 0, known
 	}
-	rise = min(usualRise(repeats, p.quorum, demand), ceiling-demand)
-	if rise <= leastRise*demand || lately < missShare*rise {
+	rise = min(usualRise(repeats, p.quorum, demand), ceiling-demand, recentMultiple*lately)
+	if rise <= leastRise*demand || p.period == Day && isDayOff(repeats, rise) {
 		return 0, known
 	}
 	return rise, known
+}
+
+// isDayOff reports whether a rise keeps to some days of the week, of which today is none. Both weeks must have lacked
+// it on this day, and be alike on all others but one, which may have been a holiday.
+func isDayOff(days []repeat, rise float64) bool {
+	const week = int(Week / Day)
+	if len(days) < 2*week {
+		return false
+	}
+	came := func(daysAgo int) bool { return days[daysAgo-1].rise() >= missShare*rise }
+	unlike := 0
+	for daysAgo := 1; daysAgo < week; daysAgo++ {
+		if came(daysAgo) != came(daysAgo+week) {
+			unlike++
+		}
+	}
+	return !came(week) && !came(2*week) && unlike <= 1
 }
 
 // usualRise returns the rise that a quorum of the repeats reached, among those that began most like the demand.
