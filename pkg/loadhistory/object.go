@@ -21,12 +21,8 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
-const (
-	// Format is the newest format that this release reads, and the one that it writes.
-	Format = 1
-	// MaxLoads keeps an object under 1 MiB, which etcd accepts.
-	MaxLoads = 32
-)
+// Format is the newest format that this release reads, and the one that it writes.
+const Format = 1
 
 // The errors of Decode.
 var (
@@ -72,7 +68,7 @@ func (s Subject) Owns(object *historyv1.LoadHistory) bool {
 	return owner != nil && owner.UID == s.UID
 }
 
-// Encode returns a new object with the first MaxLoads loads. It shares no memory with them.
+// Encode returns a new object with the first decision.MaxLoads loads. It shares no memory with them.
 func (s Subject) Encode(loads []decision.Load) *historyv1.LoadHistory {
 	// With blockOwnerDeletion, the OwnerReferencesPermissionEnforcement admission plugin would want a right to change HPAs.
 	owner := metav1.OwnerReference{APIVersion: s.apiVersion(), Kind: "HorizontalPodAutoscaler", Name: s.Name, UID: s.UID, Controller: new(true)}
@@ -80,7 +76,7 @@ func (s Subject) Encode(loads []decision.Load) *historyv1.LoadHistory {
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.Target.Namespace, Name: s.ObjectName(), OwnerReferences: []metav1.OwnerReference{owner}},
 		Format:     Format, Target: s.target(), SaveTime: new(metav1.Now()),
 	}
-	for _, load := range loads[:min(len(loads), MaxLoads)] {
+	for _, load := range loads[:min(len(loads), decision.MaxLoads)] {
 		data, err := load.Series.MarshalBinary()
 		utilruntime.Must(err)
 		object.Loads = append(object.Loads, historyv1.Load{Metric: load.Key, Data: data})
@@ -98,7 +94,7 @@ func (s Subject) Decode(object *historyv1.LoadHistory) (loads []decision.Load, d
 	case object.Target != s.target():
 		return nil, nil
 	}
-	for _, stored := range object.Loads[:min(len(object.Loads), MaxLoads)] {
+	for _, stored := range object.Loads[:min(len(object.Loads), decision.MaxLoads)] {
 		series := &forecast.Series{}
 		err := series.UnmarshalBinary(stored.Data)
 		if err == nil {

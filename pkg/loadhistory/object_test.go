@@ -19,6 +19,7 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	historyv1 "github.com/kube-hpa/api/loadhistory/v1"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 	"github.com/kube-hpa/kube-hpa/test/pastload"
 )
@@ -77,7 +78,7 @@ func TestDecodeTakesOnlyWhatItCanUse(t *testing.T) {
 		"another target":   {func(o *historyv1.LoadHistory) { o.Target = "statefulset.apps/web" }, 0, nil},
 		"one changed byte": {func(o *historyv1.LoadHistory) { o.Loads[0].Data[20]++ }, 1, ErrDamaged},
 		"one empty load":   {func(o *historyv1.LoadHistory) { o.Loads[1].Data = nil }, 1, ErrDamaged},
-		"too many loads":   {func(o *historyv1.LoadHistory) { o.Loads = slices.Repeat(o.Loads, 1000) }, MaxLoads, nil},
+		"too many loads":   {func(o *historyv1.LoadHistory) { o.Loads = slices.Repeat(o.Loads, 1000) }, decision.MaxLoads, nil},
 	} {
 		object := format1(t)
 		c.edit(object)

@@ -18,7 +18,7 @@ type Expectation struct {
 	// Learning is set if some metric has too little history to show a daily pattern.
 	Learning bool
 
-	// outlooks has one entry for each metric that learns.
+	// outlooks has one entry for each metric that learns, up to MaxLoads.
 	outlooks []outlook
 }
 
@@ -52,7 +52,7 @@ func (d *draft) expect(in *Input) {
 	e := &Expectation{}
 	for i := range in.Spec.Metrics {
 		m := &in.Spec.Metrics[i]
-		if !m.Learns() {
+		if !m.Learns() || len(e.outlooks) == MaxLoads {
 			continue
 		}
 		o := outlook{index: i, key: m.LoadKey()}

@@ -97,6 +97,21 @@ func TestALoadOutlastsEditsThatKeepItsMetric(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFirstMetricsLearn(t *testing.T) {
+	metrics := []autoscalingv2.MetricSpec{fixture.External("latency", fixture.Value("1"))}
+	for i := range 1000 {
+		metrics = append(metrics, fixture.External(fmt.Sprint(i), fixture.Average("1")))
+	}
+	spec := fixture.Spec("web", metrics...)
+	in := &Input{Spec: NewSpec(&spec, hpav2.LabelSelector, defaults), Replicas: 1, Now: epoch, Began: epoch, Readings: make([]Reading, len(metrics))}
+	in.Spec.LookAhead = time.Minute
+	history := NewHistory(FromCreation)
+	history.Advance(in, Assume(Decide(in, history), epoch))
+	if loads := history.Loads(); len(loads) != 32 || loads[31].Key != "External/31" {
+		t.Errorf("there are %d loads", len(loads))
+	}
+}
+
 func TestLookAheadSizesByTodaysRequests(t *testing.T) {
 	for percent, want := range map[int32]int32{50: 6, 100: 3} {
 		in := warmUpInput(fixture.CPU(percent), warm(50), warm(50))

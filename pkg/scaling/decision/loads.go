@@ -17,7 +17,11 @@ type Load struct {
 	spare spare
 }
 
-const maxLoadKey = 253
+const (
+	// MaxLoads is how many of an HPA's metrics learn. It bounds their memory, and keeps the stored loads under 1 MiB, which etcd accepts.
+	MaxLoads   = 32
+	maxLoadKey = 253
+)
 
 // LoadKey names the demand that the metric measures, such as Resource/cpu, in at most 253 bytes. It is stored with the load.
 // It leaves out the target, the pods' requests and the place in the spec, so a load outlasts an edit of those.

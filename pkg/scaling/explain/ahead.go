@@ -11,7 +11,7 @@ import (
 )
 
 var patternSources = map[time.Duration]string{
-	forecast.Hour: "at this minute in the last %d hours",
+	time.Hour:     "at this minute in the last %d hours",
 	forecast.Day:  "at this time of day in the last %d days",
 	forecast.Week: "at this time of the week in the last %d weeks",
 }

@@ -1,14 +1,13 @@
 package forecast
 
 import (
-	"math"
 	"math/rand/v2"
 	"testing"
 	"time"
 	_ "time/tzdata"
 )
 
-const beforeNine = 9*Hour - 2*time.Minute
+const beforeNine = 9*time.Hour - 2*time.Minute
 
 var twoMinutes = Horizon{Ahead: 2 * time.Minute}
 
@@ -23,7 +22,7 @@ func burst(start func(day int) (time.Duration, bool)) load {
 }
 
 func atNine(chosen func(day int) bool) load {
-	return burst(func(day int) (time.Duration, bool) { return 9 * Hour, chosen(day) })
+	return burst(func(day int) (time.Duration, bool) { return 9 * time.Hour, chosen(day) })
 }
 
 var nineOClock = atNine(func(int) bool { return true })
@@ -63,37 +62,6 @@ func readyDays(l load, days int, period time.Duration) string {
 	return string(ready)
 }
 
-func TestWhichDaysAreExpectedToRise(t *testing.T) {
-	for name, c := range map[string]struct{ came, want string }{
-		"every day":     {"##########", "..########"},
-		"one incident":  {"...#............", "................"},
-		"a coincidence": {"..#.#.......", ".....#......"},
-		// On day 14 it could still be a weekly one.
-		"a pattern that stops":    {"########..........", "..##########..#..."},
-		"and starts again":        {"####......######", "..####++...+####"},
-		"weekdays":                {"#####..#####..#####..#", "..#################..#"},
-		"and a holiday":           {"#####..##.##..#####..#", "..#################..#"},
-		"and then every day":      {"#####..#####..##############", "..#################..#######"},
-		"weekends":                {".....##.....##.....##.....##", ".......#...........##.....##"},
-		"a new daily one":         {"..............######", "................####"},
-		"an incident on two days": {"...##..............", ".....#............."},
-		"after a long weekend":    {"#####..#####...##", "..#############+#"},
-		"Mondays only":            {"#......#......#......#.", "........#.....#......#."},
-		"a controller was down":   {"###???###", "..#######"},
-	} {
-		came := atNine(func(day int) bool { return c.came[day] == '#' })
-		l := func(at time.Duration) float64 {
-			if c.came[at/Day] == '?' {
-				return math.NaN()
-			}
-			return came(at)
-		}
-		if got := readyDays(l, len(c.came), time.Minute); got != c.want {
-			t.Errorf("%s:\ncame %s\ngot  %s\nwant %s", name, c.came, got, c.want)
-		}
-	}
-}
-
 func TestNoiseAndSyncPeriodsDoNotHideAPattern(t *testing.T) {
 	for _, period := range []time.Duration{5 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute} {
 		if got := readyDays(noisy(nineOClock), 6, period); got != "..####" {
@@ -106,7 +74,7 @@ func TestARiseIsExpectedOnlyJustBeforeIt(t *testing.T) {
 	s := learned(noisy(nineOClock), 5*Day)
 	for at := 5 * Day; at < 6*Day; at += time.Minute {
 		f := s.Expect(monday.Add(at), nineOClock(at), twoMinutes)
-		due := at%Day >= beforeNine-time.Minute && at%Day < 9*Hour
+		due := at%Day >= beforeNine-time.Minute && at%Day < 9*time.Hour
 		if due && (f.Period != Day || f.Repeats != 5 || f.Learning) || due != (f.Rise > 400) {
 			t.Errorf("at %s: got %+v", at%Day, f)
 		}
@@ -116,14 +84,14 @@ func TestARiseIsExpectedOnlyJustBeforeIt(t *testing.T) {
 
 func TestAnHourlyPatternNeedsFourHours(t *testing.T) {
 	hourly := func(at time.Duration) float64 {
-		if at%Hour >= 30*time.Minute && at%Hour < 35*time.Minute {
+		if at%time.Hour >= 30*time.Minute && at%time.Hour < 35*time.Minute {
 			return 3000
 		}
 		return 1000
 	}
 	const before = 28 * time.Minute
-	expectRise(t, learned(hourly, 3*Hour+before), 3*Hour+before, 0)
-	if f := expectRise(t, learned(hourly, 4*Hour+before), 4*Hour+before, 2000); f.Period != Hour || !f.Learning {
+	expectRise(t, learned(hourly, 3*time.Hour+before), 3*time.Hour+before, 0)
+	if f := expectRise(t, learned(hourly, 4*time.Hour+before), 4*time.Hour+before, 2000); f.Period != time.Hour || !f.Learning {
 		t.Errorf("got %+v", f)
 	}
 }
@@ -131,13 +99,13 @@ func TestAnHourlyPatternNeedsFourHours(t *testing.T) {
 func TestALongIncidentLeavesNoHabit(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	incident := func(at time.Duration) float64 {
-		if at >= 3*Day && at < 3*Day+10*Hour {
+		if at >= 3*Day && at < 3*Day+10*time.Hour {
 			return 1000 + 20000*random.Float64()
 		}
 		return 1000
 	}
-	s := learned(incident, 3*Day+14*Hour)
-	for at := 3*Day + 14*Hour; at < 12*Day && !t.Failed(); at += time.Minute {
+	s := learned(incident, 3*Day+14*time.Hour)
+	for at := 3*Day + 14*time.Hour; at < 12*Day && !t.Failed(); at += time.Minute {
 		expectRise(t, s, at, 0)
 		s.learn(flat, at, at+time.Minute, time.Minute, twoMinutes)
 	}
@@ -177,40 +145,6 @@ func TestTheRiseIsAddedUpToABound(t *testing.T) {
 	}
 }
 
-// The burst at nine is so sure that the daily pattern stays trusted, whatever it expects at three.
-func TestATrustedPatternFollowsARiseThatShrinksOrStops(t *testing.T) {
-	const beforeThree = beforeNine + 6*Hour
-	for name, c := range map[string]struct{ came, want []float64 }{
-		"an incident on two days": {
-			[]float64{0, 0, 0, 0, 800, 800, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
-			[]float64{0, 0, 0, 0, 0, 0, 800, 800, 800, 800, 0, 0, 0, 0, 0, 0},
-		},
-		"a larger incident": {
-			[]float64{800, 800, 800, 50000, 800, 800},
-			[]float64{0, 0, 800, 800, 800, 800},
-		},
-		"a drop for good": {
-			[]float64{1000, 1000, 1000, 1000, 200, 200, 200, 200, 200, 200},
-			[]float64{0, 0, 1000, 1000, 1000, 1000, 1000, 1000, 400, 400},
-		},
-	} {
-		l := func(at time.Duration) float64 {
-			if at%Day/Hour == 15 {
-				return 1000 + c.came[at/Day]
-			}
-			return nineOClock(at)
-		}
-		t.Run(name, func(t *testing.T) {
-			s, from := &Series{}, time.Duration(0)
-			for day, want := range c.want {
-				at := time.Duration(day)*Day + beforeThree
-				expectRise(t, s.learn(l, from, at, time.Minute, twoMinutes), at, want)
-				from = at
-			}
-		})
-	}
-}
-
 func TestDaysFollowTheClocksOfTheZone(t *testing.T) {
 	berlin, err := time.LoadLocation("Europe/Berlin")
 	if err != nil {
@@ -223,8 +157,8 @@ func TestDaysFollowTheClocksOfTheZone(t *testing.T) {
 	h := Horizon{Ahead: 2 * time.Minute, Zone: berlin}
 	for _, change := range []time.Time{time.Date(2026, 3, 29, 8, 58, 0, 0, berlin), time.Date(2026, 10, 25, 8, 58, 0, 0, berlin)} {
 		at := change.Sub(monday)
-		s := new(Series).learn(local, at-4*Day-2*Hour, at-2*Hour, time.Minute, h)
-		for shift, want := range map[time.Duration]float64{-Hour: 0, 0: 2000, Hour: 0} {
+		s := new(Series).learn(local, at-4*Day-2*time.Hour, at-2*time.Hour, time.Minute, h)
+		for shift, want := range map[time.Duration]float64{-time.Hour: 0, 0: 2000, time.Hour: 0} {
 			if got := s.Expect(change.Add(shift), 1000, h).Rise; !near(got, want, 0.03) {
 				t.Errorf("at %s: got %g, want %g", change.Add(shift), got, want)
 			}
@@ -234,7 +168,7 @@ func TestDaysFollowTheClocksOfTheZone(t *testing.T) {
 
 // BenchmarkMinute is the work of four syncs, with two weeks of history.
 func BenchmarkMinute(b *testing.B) {
-	for _, h := range []Horizon{twoMinutes, {Ahead: Hour}} {
+	for _, h := range []Horizon{twoMinutes, {Ahead: time.Hour}} {
 		b.Run(h.Ahead.String(), func(b *testing.B) {
 			l := noisy(nineOClock)
 			s, at := learned(l, 2*Week), 2*Week

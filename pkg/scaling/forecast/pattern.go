@@ -6,10 +6,9 @@ import (
 	"time"
 )
 
-// The periods in which a load may repeat.
+// The periods in which a load may repeat, besides an hour.
 const (
-	Hour = time.Hour
-	Day  = 24 * Hour
+	Day  = 24 * time.Hour
 	Week = 7 * Day
 )
 
@@ -25,7 +24,7 @@ type pattern struct {
 // patterns has the one first that explains a rise best, if several expect the same. The stored form depends on their order.
 var patterns = [...]pattern{
 	{period: Day, repeats: 14, quorum: 2},
-	{period: Hour, repeats: mostRepeats, quorum: 4},
+	{period: time.Hour, repeats: mostRepeats, quorum: 4},
 	{period: Week, repeats: 2, quorum: 2},
 }
 

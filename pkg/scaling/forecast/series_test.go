@@ -67,11 +67,11 @@ func TestOnlyShortGapsAreBridged(t *testing.T) {
 	s := &Series{}
 	s.Observe(monday, 1)
 	s.Observe(monday.Add(3*time.Minute), 8)
-	s.Observe(monday.Add(Hour), 0)
+	s.Observe(monday.Add(time.Hour), 0)
 	for _, demand := range []float64{-1, math.NaN(), math.Inf(1), math.MaxFloat64} {
-		s.Observe(monday.Add(Hour+time.Minute), demand)
+		s.Observe(monday.Add(time.Hour+time.Minute), demand)
 	}
-	want := map[time.Duration]float64{0: 1, time.Minute: 8, 2 * time.Minute: 8, 3 * time.Minute: 8, Hour: 0}
+	want := map[time.Duration]float64{0: 1, time.Minute: 8, 2 * time.Minute: 8, 3 * time.Minute: 8, time.Hour: 0}
 	if got := pointsOf(s); !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -84,7 +84,7 @@ func TestAClockThatJumpsCostsAtMostAnHour(t *testing.T) {
 		s.Observe(wrong, 1000)
 		s.Review(twoMinutes)
 		s = restored(t, s).learn(nineOClock, 4*Day, 4*Day+beforeNine, time.Minute, twoMinutes)
-		if got, least := len(pointsOf(s)), int((4*Day + beforeNine - Hour).Minutes()); got < least {
+		if got, least := len(pointsOf(s)), int((4*Day + beforeNine - time.Hour).Minutes()); got < least {
 			t.Errorf("after %s: %d points are left of %d", wrong, got, least)
 		}
 		expectRise(t, s, 4*Day+beforeNine, 2000)
@@ -101,7 +101,7 @@ func TestMergeKeepsWhatEitherKnows(t *testing.T) {
 	}
 	once := s.Clone()
 	s.Merge(stored)
-	s.Merge(new(Series).learn(flat, 50*Week, 52*Week, Hour, twoMinutes))
+	s.Merge(new(Series).learn(flat, 50*Week, 52*Week, time.Hour, twoMinutes))
 	if !maps.Equal(pointsOf(s), pointsOf(once)) || s.trust != once.trust {
 		t.Error("merging again, or merging the future, changed the series")
 	}

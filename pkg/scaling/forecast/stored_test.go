@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"time"
 )
 
 func marshal(t testing.TB, s *Series) []byte {
@@ -34,7 +35,7 @@ func sealed(body []byte) []byte {
 }
 
 func TestTheStoredFormLosesNothing(t *testing.T) {
-	for _, s := range []*Series{{}, learned(nineOClock, Hour), learned(noisy(nineOClock), 15*Day)} {
+	for _, s := range []*Series{{}, learned(nineOClock, time.Hour), learned(noisy(nineOClock), 15*Day)} {
 		read := restored(t, s)
 		if !maps.Equal(pointsOf(read), pointsOf(s)) || read.trust.records != s.trust.records {
 			t.Errorf("a series of %d points has changed", len(pointsOf(s)))
@@ -62,7 +63,7 @@ func TestFormat1Opens(t *testing.T) {
 }
 
 func TestDamageIsRefused(t *testing.T) {
-	s := learned(nineOClock, 2*Hour)
+	s := learned(nineOClock, 2*time.Hour)
 	data, before := marshal(t, s), *s
 	body := data[:len(data)-checksumSize]
 	edited := func(at int, with ...byte) []byte {
@@ -89,7 +90,7 @@ func TestDamageIsRefused(t *testing.T) {
 }
 
 func FuzzUnmarshal(f *testing.F) {
-	data := marshal(f, learned(nineOClock, 2*Hour))
+	data := marshal(f, learned(nineOClock, 2*time.Hour))
 	f.Add(data[:len(data)-checksumSize])
 	f.Fuzz(func(t *testing.T, body []byte) {
 		s := &Series{}
