@@ -15,6 +15,7 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/calendar"
 )
 
 // grace is how long after the end of a hold, and one sync period, the status should have moved on.
@@ -61,10 +62,7 @@ func (f Figures) section(hpa *hpav2.HorizontalPodAutoscaler, valueColumn int, no
 		l.block(1, 0, append(staleness(d, hpa.Generation, now.Add(-period-grace)), summary(d, now)...)...)
 		f.proposals(&l, hpa, metrics)
 	}
-	if len(hpa.Status.RecentRescales)+len(hpa.Status.RecentInterventions) > 0 {
-		l.block(0, 0, row("Recent rescales:"))
-		l.block(1, 0, f.storyRows(&hpa.Status, now.Location())...)
-	}
+	f.story(&l, &hpa.Status, now.Location())
 	return l.String()
 }
 
@@ -73,6 +71,15 @@ func (f Figures) Reasoning(hpa *hpav2.HorizontalPodAutoscaler, now time.Time, me
 	var l lines
 	l.block(1, 0, summary(hpa.Status.LastScaleDecision, now)...)
 	f.proposals(&l, hpa, metrics)
+	return l.String()
+}
+
+// Background returns the parts of Explain that neither a decision nor the conditions show: what prepares for a load, and the past.
+func (f Figures) Background(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) string {
+	var l lines
+	values, _ := annotations.Parse(hpa.Annotations)
+	l.block(0, 0, aheadRows(values, calendar.BaseOf(&hpa.Spec), now)...)
+	f.story(&l, &hpa.Status, now.Location())
 	return l.String()
 }
 

@@ -9,6 +9,13 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 )
 
+func (f Figures) story(l *lines, status *hpav2.HorizontalPodAutoscalerStatus, zone *time.Location) {
+	if len(status.RecentRescales)+len(status.RecentInterventions) > 0 {
+		l.block(0, 0, row("Recent rescales:"))
+		l.block(1, 0, f.storyRows(status, zone)...)
+	}
+}
+
 // storyRows returns a table of the rescales and the interventions, newest first. It has notes only if an entry needs one.
 func (f Figures) storyRows(status *hpav2.HorizontalPodAutoscalerStatus, zone *time.Location) [][]string {
 	var entries [][]string

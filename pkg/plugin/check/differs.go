@@ -37,11 +37,11 @@ func same(a, b stock.Answer) bool {
 	return a.Replicas == b.Replicas && (a.Problem == "") == (b.Problem == "")
 }
 
-// countDiffers is silent on the custom kind, which stock does not serve, and where a setting makes the difference.
+// countDiffers is silent where kube-hpa runs already, and where a setting makes the difference.
 // It is silent too while the pods of a scale-up start, which the two count otherwise for a moment.
 func (e *exam) countDiffers(controller *stock.Controller) ([]Finding, error) {
 	// Stock looks at pods even if no metric needs them.
-	if e.custom || e.Target.Scale == nil || e.PodsUnread || e.settingDecides() || e.justScaledUp() {
+	if e.Runner.IsKubeHPA() || e.Target.Scale == nil || e.PodsUnread || e.settingDecides() || e.justScaledUp() {
 		return nil, nil
 	}
 	theirs, err := controller.Ask(e.Observation, e.Pods, e.Observation)
@@ -74,7 +74,7 @@ func says(a stock.Answer) string {
 
 // chosen reports whether the difference is what the HPA's owner asked for, on a cluster that evidently runs kube-hpa.
 func (c *comparison) chosen() bool {
-	installed := c.Runner == live.KubeHPA || c.Runner == live.UnknownRunner && c.Spec.SelectionStrategy != nil
+	installed := c.Runner == live.UnknownRunner && c.Spec.SelectionStrategy != nil
 	return installed && slices.ContainsFunc(c.causes(), func(r rule) bool {
 		return r.name == selectionStrategy || r.name == extraPods || r.name == ambiguity && c.theirs.Ambiguous
 	})

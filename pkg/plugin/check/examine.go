@@ -59,8 +59,7 @@ func (e *exam) faults(ctx context.Context) []Finding {
 	}
 	findings := slices.Concat(e.scaleFailed(), e.podsMissing(ctx), e.notInForce(ctx), e.badAnnotations(), e.paused(), e.dryRun(),
 		e.ambiguous(), e.atZero(ctx), e.missingRequests())
-	// A schedule that stock ignores has given the observation other bounds than its own.
-	if e.Incomplete || e.Runner == live.Stock && e.Settings.Spec.Scheduled != nil {
+	if e.Incomplete {
 		return slices.Concat(findings, e.reportedFailures(ctx, findings), e.reportedAtMax(findings))
 	}
 	findings = slices.Concat(findings, e.targetUnavailable(ctx), e.invalidSelector(), e.invalidMetrics())

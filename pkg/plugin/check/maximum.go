@@ -49,7 +49,7 @@ func (e *exam) maxFix(known []Finding, command string) string {
 	switch {
 	case has(known, PodsMissing):
 		return "mend PodsMissing first, since a higher maximum would only add pods that do not come"
-	case e.Settings.Spec.MaxSchedule() != "" && !has(known, NotInForce):
+	case e.Settings.Spec.MaxSchedule() != "":
 		return fmt.Sprintf("%s in the schedule %q of the annotation %s: %s", allow, e.Settings.Spec.MaxSchedule(), annotations.Schedules, e.kubectl("edit", e.hpa()))
 	case owner != nil:
 		return fmt.Sprintf("%s through %s %q, which writes this HPA and would undo an edit", allow, owner.Kind, owner.Name)

@@ -21,28 +21,35 @@ const warningLife = 6 * time.Minute
 var gateIsOff = regexp.MustCompile(`annotation (\S+) is ignored, because the \w+ feature gate is off[^;]*`)
 
 func (e *exam) notInForce(ctx context.Context) []Finding {
-	settings := annotations.IgnoredByStock(e.HorizontalPodAutoscaler, e.Input.Now)
-	switch {
-	case len(settings) == 0:
-		return nil
-	case e.Runner == live.Stock:
-		return e.ignoredByStock(settings)
-	default:
-		return e.ignoredByGate(ctx, settings)
+	if e.Runner == live.Stock {
+		return e.ignoredByController()
 	}
+	return append(e.ignoredByController(), e.ignoredByGate(ctx)...)
 }
 
-func (e *exam) ignoredByStock(settings []annotations.Ignored) []Finding {
+func (e *exam) ignoredByController() []Finding {
 	var keys, effects []string
-	for _, setting := range settings {
+	for _, setting := range e.Ignored(e.Input.Now) {
 		keys = append(keys, setting.Key)
-		effects = append(effects, fmt.Sprintf("%s (%s)", setting.Effect, setting.Key))
+		effects = append(effects, fmt.Sprintf("it %s (%s)", setting.Effect, setting.Key))
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	if e.Runner == live.EarlierKubeHPA {
+		message := "its controller is an earlier release of kube-hpa: " + strings.Join(effects, "; ")
+		return []Finding{e.ignored("an earlier kube-hpa ignores", keys, message, "upgrade the controller to v1.37.3+hpa.3 or later, or remove the setting")}
 	}
 	fix := "remove the setting, or install kube-hpa's chart and move the HPA to its controller: " + e.plugin("convert")
-	if e.Settings.Spec.Pause != nil && !e.stoppedByStock() {
+	switch {
+	case e.Settings.Spec.Pause != nil && !e.stoppedByStock() && e.OwnedByKEDA():
+		fix = "KEDA would undo an edit of this HPA; to hold the count, annotate its ScaledObject with autoscaling.keda.sh/paused=true"
+	case e.Settings.Spec.Pause != nil && !e.stoppedByStock():
 		fix = "to hold the count under this controller, give minReplicas and maxReplicas the same value: " + e.kubectl("edit", e.hpa())
+	case e.OwnedByKEDA():
+		fix = "remove the setting from the ScaledObject and the HPA, or run kube-hpa's controller manager, since KEDA cannot use the chart's"
 	}
-	message := "the controller that writes the statuses of HPAs here is not kube-hpa's: it " + strings.Join(effects, "; it ")
+	message := "the controller that writes the statuses of HPAs here is not kube-hpa's: " + strings.Join(effects, "; ")
 	return []Finding{e.ignored("stock ignores", keys, message, fix)}
 }
 
@@ -53,8 +60,8 @@ func (e *exam) ignored(cause string, keys []string, message, fix string) Finding
 	return f
 }
 
-func (e *exam) ignoredByGate(ctx context.Context, settings []annotations.Ignored) (findings []Finding) {
-	for _, setting := range settings {
+func (e *exam) ignoredByGate(ctx context.Context) (findings []Finding) {
+	for _, setting := range annotations.IgnoredByStock(e.HorizontalPodAutoscaler, e.Input.Now) {
 		if setting.Key != annotations.SelectionStrategy && setting.Key != annotations.SyncPeriodSeconds {
 			continue
 		}
@@ -92,7 +99,7 @@ func (e *exam) reports(ctx context.Context) []string {
 	if d := e.Status.LastScaleDecision; d != nil {
 		return append(reports, d.Message)
 	}
-	if e.Runner == live.KubeHPA {
+	if e.Runner.IsKubeHPA() {
 		reports = append(reports, e.warnings(ctx, e.UID, "InvalidAnnotation", e.Input.Now.Add(-warningLife))...)
 	}
 	return reports

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
@@ -56,7 +54,7 @@ func (e *exam) invalidSelector() []Finding {
 }
 
 func (e *exam) atZero(ctx context.Context) []Finding {
-	if e.d.Obstacle != hpav2.ReasonScalingDisabled || e.idleUnderKEDA() || e.parkedByFlagger(ctx) {
+	if e.d.Obstacle != hpav2.ReasonScalingDisabled || e.OwnedByKEDA() || e.parkedByFlagger(ctx) {
 		return nil
 	}
 	fix := "if it should run: " + e.kubectl("scale", e.target(), fmt.Sprint("--replicas=", max(1, e.d.Spec.Min)))
@@ -64,11 +62,6 @@ func (e *exam) atZero(ctx context.Context) []Finding {
 		fix = fmt.Sprintf("if it should run, start it through %s %q, which owns it and may have stopped it on purpose", owners[0].Kind().Kind, owners[0].Name)
 	}
 	return e.one(StuckAtZero, "the target has 0 replicas, and no load will make this HPA wake it, since the HPA did not put it there", fix)
-}
-
-// idleUnderKEDA recognizes an HPA of KEDA, which takes an idle workload to zero itself, and wakes it.
-func (e *exam) idleUnderKEDA() bool {
-	return slices.ContainsFunc(e.OwnerReferences, func(owner metav1.OwnerReference) bool { return strings.HasPrefix(owner.APIVersion, "keda.sh/") })
 }
 
 // parkedByFlagger recognizes a canary between two releases. Flagger leaves no mark on it, but owns the copy that serves meanwhile.

@@ -21,12 +21,7 @@ type Group struct {
 
 // Open returns a namespace of which nothing has been read yet, and its chosen HPAs.
 func (g Group) Open(c *Cluster) (n *Namespace, chosen []*Autoscaler) {
-	n = c.Namespace(g.all, g.natives, len(g.chosen))
-	n.sweep = g.sweep
-	n.whole = n.whole || g.sweep != nil
-	for _, a := range n.Autoscalers {
-		a.Runner = g.runner
-	}
+	n = c.newNamespace(g)
 	for _, i := range g.chosen {
 		chosen = append(chosen, n.Autoscalers[i])
 	}
@@ -52,7 +47,7 @@ func (c *Chosen) HPAs() (hpas []*hpav2.HorizontalPodAutoscaler) {
 }
 
 func (c *Chosen) group(hpas []*hpav2.HorizontalPodAutoscaler, choose func(*hpav2.HorizontalPodAutoscaler) bool) {
-	nativeRunner := RunnerOf(slices.DeleteFunc(slices.Clone(hpas), customkind.Is))
+	nativeRunner := runnerOf(slices.DeleteFunc(slices.Clone(hpas), customkind.Is))
 	byNamespace := map[string][]*hpav2.HorizontalPodAutoscaler{}
 	for _, hpa := range hpas {
 		byNamespace[hpa.Namespace] = append(byNamespace[hpa.Namespace], hpa)

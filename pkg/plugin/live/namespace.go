@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
@@ -22,13 +20,6 @@ import (
 
 // concurrentScaleReads is for custom targets, whose scales cannot be listed.
 const concurrentScaleReads = 8
-
-// Autoscaler is an HPA with the settings that are in force for it.
-type Autoscaler struct {
-	*hpav2.HorizontalPodAutoscaler
-	Settings *scaling.Settings
-	Runner   Runner
-}
 
 // Namespace is what has been read of one namespace. Its methods may be called concurrently.
 type Namespace struct {
@@ -52,17 +43,19 @@ type Namespace struct {
 	events    memo[string, []*corev1.Event]
 }
 
-// Namespace takes all the HPAs of one kind in one namespace, the native ones to which they yield,
-// and the number of them that will be observed.
-func (c *Cluster) Namespace(hpas, natives []*hpav2.HorizontalPodAutoscaler, observed int) *Namespace {
-	n := &Namespace{Cluster: c, name: hpas[0].Namespace, whole: observed > 1, byName: map[string]*Autoscaler{}}
+func (c *Cluster) newNamespace(g Group) *Namespace {
+	n := &Namespace{Cluster: c, name: g.all[0].Namespace, whole: len(g.chosen) > 1 || g.sweep != nil, sweep: g.sweep, byName: map[string]*Autoscaler{}}
 	incumbents := map[observe.Key]decision.Incumbent{}
-	for _, native := range slices.Backward(natives) {
+	for _, native := range slices.Backward(g.natives) {
 		incumbents[observe.KeyOf(n.name, native.Spec.ScaleTargetRef)] = scaling.IncumbentOf(native)
 	}
-	for _, hpa := range hpas {
-		settings := c.config.Settings(hpa, time.Now())
-		a := &Autoscaler{HorizontalPodAutoscaler: hpa, Settings: settings.Beside(incumbents[settings.Claim.Target])}
+	for _, hpa := range g.all {
+		a := newAutoscaler(c.config, hpa, g.runner)
+		incumbent := incumbents[a.Settings.Claim.Target]
+		a.Settings = a.Settings.Beside(incumbent)
+		if a.written != nil {
+			a.written = a.written.Beside(incumbent)
+		}
 		n.Autoscalers = append(n.Autoscalers, a)
 		n.byName[a.Name] = a
 	}

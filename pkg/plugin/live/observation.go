@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -101,11 +102,14 @@ func (o *Observation) input(ctx context.Context, s sources) *decision.Input {
 	return in
 }
 
+// refusedObject matches the name in a refusal by RBAC. Without it, one missing right is one note, however many HPAs it touches.
+var refusedObject = regexp.MustCompile(`^(\S+) "[^"]*"( is forbidden: User )`)
+
 func (o *Observation) noteUnread(what string, err error) {
 	o.notes.Lock()
 	defer o.notes.Unlock()
 	o.Incomplete = true
-	note := fmt.Sprintf("cannot read %s: %s", what, plaintext.Clean(err.Error(), 2*plaintext.ForeignLimit))
+	note := fmt.Sprintf("cannot read %s: %s", what, plaintext.Clean(refusedObject.ReplaceAllString(err.Error(), "$1$2"), 2*plaintext.ForeignLimit))
 	if !slices.Contains(o.Unread, note) {
 		o.Unread = append(o.Unread, note)
 	}

@@ -1,7 +1,10 @@
 package live
 
 import (
+	"math"
+
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
 
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
@@ -10,13 +13,28 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
+// ReportedValue returns a metric's value in a status, or nil. At zero replicas, stock divides a total by zero,
+// and stores the overflow as the average.
+func ReportedValue(status *autoscalingv2.MetricStatus) *autoscalingv2.MetricValueStatus {
+	current := explain.CurrentValue(status)
+	if current == nil || current.AverageValue == nil {
+		return current
+	}
+	for _, overflow := range []int64{math.MinInt64, math.MaxInt64} {
+		if resource.NewMilliQuantity(overflow, resource.DecimalSI).Equal(exact.Clamp(*current.AverageValue)) {
+			return nil
+		}
+	}
+	return current
+}
+
 // reported returns the reading that an adapter's metric must have had, by its value in the status.
 func (o *Observation) reported(q *observe.Query, index int) (reading decision.Reading, found bool) {
 	if !o.isSettled() || len(o.Status.CurrentMetrics) != len(q.Spec.Metrics) {
 		return reading, false
 	}
 	m, status := &q.Spec.Metrics[index], &o.Status.CurrentMetrics[index]
-	current := explain.CurrentValue(status)
+	current := ReportedValue(status)
 	if current == nil || !describes(status, m) {
 		return reading, false
 	}

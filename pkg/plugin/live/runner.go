@@ -2,13 +2,14 @@ package live
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 )
 
@@ -20,19 +21,21 @@ const (
 	UnknownRunner Runner = "unknown"
 	// KubeHPA is kube-hpa's controller, in the controller manager or from the chart.
 	KubeHPA Runner = "kube-hpa"
+	// EarlierKubeHPA is one from before v1.37.3+hpa.3, which has no schedules, warm-up or look-ahead.
+	EarlierKubeHPA Runner = "earlier-kube-hpa"
 	// Stock is any other: Kubernetes' own, or that of a managed cluster.
 	Stock Runner = "stock"
 )
 
-// RunnerOf takes HPAs of one kind. One controller runs them all, and it writes only a status that changes.
+// IsKubeHPA reports whether the controller is kube-hpa's, of any release.
+func (r Runner) IsKubeHPA() bool { return r == KubeHPA || r == EarlierKubeHPA }
+
+// runnerOf takes native HPAs. One controller runs them all, and it writes only a status that changes.
 // So an idle HPA may still have the status of an earlier controller, and the latest write counts.
-func RunnerOf(hpas []*hpav2.HorizontalPodAutoscaler) Runner {
+func runnerOf(hpas []*hpav2.HorizontalPodAutoscaler) Runner {
 	runner := UnknownRunner
 	var latest time.Time
 	for _, hpa := range hpas {
-		if customkind.Is(hpa) {
-			return KubeHPA
-		}
 		write := lastStatusWrite(hpa)
 		ours := write.Manager == scaling.FieldManager || hpa.Status.LastScaleDecision != nil
 		switch {
@@ -45,7 +48,35 @@ func RunnerOf(hpas []*hpav2.HorizontalPodAutoscaler) Runner {
 			runner, latest = Stock, write.Time.Time
 		}
 	}
+	if runner == Stock && slices.ContainsFunc(hpas, isPausedUnderStocksName) {
+		return EarlierKubeHPA
+	}
 	return runner
+}
+
+// isPausedUnderStocksName finds a pause that a manager obeys without naming itself. Stock's first sync would replace the condition,
+// unless it could not read the target or only brought the count within its bounds, which AbleToScale would show.
+func isPausedUnderStocksName(hpa *hpav2.HorizontalPodAutoscaler) bool {
+	conditions := hpa.Status.Conditions
+	readTarget := func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool { return c.Reason == "SucceededGetScale" }
+	return slices.ContainsFunc(conditions, ShowsPause) && slices.ContainsFunc(conditions, readTarget) && lastStatusWrite(hpa).Manager != scaling.FieldManager
+}
+
+// ShowsPause recognizes the condition that every release of kube-hpa gives a paused HPA.
+func ShowsPause(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
+	return c.Reason == "ScalingDisabled" && strings.Contains(c.Message, annotations.Paused)
+}
+
+// of refines the runner of a kind by one HPA's decision, in which an earlier release names the annotations that it does not know.
+func (r Runner) of(hpa *hpav2.HorizontalPodAutoscaler) Runner {
+	d := hpa.Status.LastScaleDecision
+	isUnknown := func(key string) bool {
+		return strings.Contains(d.Message, "annotation "+key+" is ignored, because there is no such setting")
+	}
+	if r == KubeHPA && d != nil && slices.ContainsFunc(aheadKeys, isUnknown) {
+		return EarlierKubeHPA
+	}
+	return r
 }
 
 // wasSynced looks for the condition that every controller sets in every sync.
@@ -66,7 +97,7 @@ func lastStatusWrite(hpa *hpav2.HorizontalPodAutoscaler) (last metav1.ManagedFie
 	return last
 }
 
-// trimManagedFields keeps what RunnerOf needs.
+// trimManagedFields keeps what runnerOf needs.
 func trimManagedFields(hpa *hpav2.HorizontalPodAutoscaler) {
 	hpa.ManagedFields = []metav1.ManagedFieldsEntry{lastStatusWrite(hpa)}
 }

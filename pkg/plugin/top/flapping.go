@@ -3,6 +3,7 @@ package top
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -19,7 +20,19 @@ const (
 	resets = 3
 )
 
-// flaps returns the cause of the mark Flapping, or nothing.
+// flapping returns the cause of the mark Flapping, or nothing. A rescale does not show who undid it, and KEDA does so whenever the target sleeps.
+func (s subject) flapping(past history) string {
+	if cause := s.fights(); cause != "" {
+		return cause
+	}
+	cause := past.flaps(s.Input.Now)
+	if s.OwnedByKEDA() {
+		return strings.Replace(cause, someone, "KEDA or another tool", 1)
+	}
+	return cause
+}
+
+// flaps judges by the rescales alone.
 func (h history) flaps(now time.Time) string {
 	var counts, set []int32
 	for _, s := range h {
@@ -37,15 +50,18 @@ func (h history) flaps(now time.Time) string {
 	return ""
 }
 
+const someone = "something"
+
 func undone(replicas int32) string {
-	return fmt.Sprintf("set to %d again and again; something undoes it", replicas)
+	return fmt.Sprintf("set to %d again and again; %s undoes it", replicas, someone)
 }
 
 // fights returns the cause of the mark Flapping if the status has counted the resets, whose rescales it does not all keep.
 func (s subject) fights() string {
 	old := func(at time.Time) bool { return s.Input.Now.Sub(at) > flapWindow }
 	for _, i := range s.Status.RecentInterventions {
-		if i.Type != hpav2.InterventionScaledByOther || i.Count == nil || i.FirstTime == nil {
+		sleepsOrWakes := s.OwnedByKEDA() && (i.From == 0 || i.To == 0)
+		if i.Type != hpav2.InterventionScaledByOther || i.Count == nil || i.FirstTime == nil || sleepsOrWakes {
 			continue
 		}
 		if recent := slices.DeleteFunc(spread(i.FirstTime.Time, i.Time.Time, *i.Count), old); len(recent) >= resets {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
@@ -18,7 +19,7 @@ const idleBelow = 1.0 / 3
 
 // load takes the controller's word where the plugin has none of its own.
 func (s subject) load() *hpav2.RescaleMetric {
-	if !s.isInForce() {
+	if s.Incomplete {
 		return s.reportedLoad()
 	}
 	return s.loadOf(s.d.Selected)
@@ -38,7 +39,7 @@ func (s subject) reportedLoad() (highest *hpav2.RescaleMetric) {
 		return nil
 	}
 	for i := range metrics {
-		m, current := &metrics[i], explain.CurrentValue(&statuses[i])
+		m, current := &metrics[i], live.ReportedValue(&statuses[i])
 		if current == nil || statuses[i].Type != m.Type {
 			continue
 		}

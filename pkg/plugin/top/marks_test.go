@@ -160,3 +160,37 @@ func TestAQueueGetsTimeToDrain(t *testing.T) {
 		}
 	}
 }
+
+func TestKEDAPutsItsTargetToSleep(t *testing.T) {
+	l := newLoop(shared, 1, 10, nil)
+	l.hpa.OwnerReferences = []metav1.OwnerReference{{APIVersion: "keda.sh/v1alpha1"}}
+	l.sync(1)
+	now := l.clock.Now()
+	for change, want := range map[[2]int32]string{{0, 1}: "", {1, 0}: "", {8, 2}: undone(8)} {
+		l.hpa.Status.RecentInterventions = []hpav2.Intervention{{
+			Type: hpav2.InterventionScaledByOther, From: change[0], To: change[1],
+			Count: new(int32(5)), FirstTime: new(metav1.NewTime(now.Add(-10 * time.Minute))), Time: metav1.NewTime(now),
+		}}
+		if got := l.subject().flapping(nil); got != want {
+			t.Errorf("from %d to %d: got %q, want %q", change[0], change[1], got, want)
+		}
+	}
+	l.hpa.Status.RecentInterventions = nil
+	woken := step{at: now, from: 1, to: 4}
+	if got := l.subject().flapping(history{woken, woken, woken}); !strings.Contains(got, "KEDA or another tool undoes it") {
+		t.Errorf("after three wakes: %q", got)
+	}
+}
+
+func TestRemarkOnLookAhead(t *testing.T) {
+	l := newLoop(shared, 14, 20, nil)
+	l.settings.Spec.LookAhead = time.Minute
+	l.sync(5)
+	if got := l.subject().remark(); got != "the load calls for 5 replicas now; look-ahead may keep more" {
+		t.Errorf("without a decision: %q", got)
+	}
+	l.hpa.Status.LastScaleDecision = &hpav2.ScaleDecision{Reason: hpav2.ReasonLookAhead}
+	if got := l.subject().remark(); got != "look-ahead expects a rise" {
+		t.Errorf("with a decision: %q", got)
+	}
+}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"k8s.io/utils/ptr"
-
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
@@ -76,9 +74,6 @@ func newRow(ctx context.Context, o *live.Observation) Row {
 		HPA: check.HPA{Namespace: o.Namespace, Name: o.Name}, Load: s.load(),
 		MinReplicas: s.d.Spec.Min, Replicas: s.d.Current, MaxReplicas: s.d.Spec.Max, States: []State{},
 	}
-	if o.Runner == live.Stock {
-		row.MinReplicas, row.MaxReplicas = ptr.Deref(o.Spec.MinReplicas, 1), o.Spec.MaxReplicas
-	}
 	if customkind.Is(o.HorizontalPodAutoscaler) {
 		row.Kind = customkind.ShortName
 	}
@@ -96,22 +91,16 @@ func newRow(ctx context.Context, o *live.Observation) Row {
 	if err != nil {
 		row.unread = append(row.unread, "cannot read events, so a mark may be missing: "+plaintext.Error(err))
 	}
-	add(flapping, Flapping, cmp.Or(s.fights(), past.flaps(o.Input.Now)))
+	add(flapping, Flapping, s.flapping(past))
 	if o.Incomplete {
 		add(unknown, Unknown, o.Unread[0])
-	}
-	if s.isInForce() {
+	} else {
 		row.remark = s.remark()
 		add(unreachable, Unreachable, s.unreachable(ctx, past))
 		add(idle, Idle, s.idle())
 	}
 	slices.SortStableFunc(row.States, func(a, b State) int { return cmp.Compare(a.tier, b.tier) })
 	return row
-}
-
-// isInForce is false if the recommendation lacks a read, or has the bounds of a schedule that the controller ignores.
-func (s subject) isInForce() bool {
-	return !s.Incomplete && (s.Runner != live.Stock || s.d.Spec.Scheduled == nil)
 }
 
 func tierOf(f check.Finding) tier {
@@ -122,18 +111,6 @@ func tierOf(f check.Finding) tier {
 		return withheld
 	default:
 		return warned
-	}
-}
-
-// remark says what the metrics ask for, and not what the controller will make of that.
-func (s subject) remark() string {
-	switch d := s.d; {
-	case d.Obstacle == hpav2.ReasonInvalidMetrics:
-		return "waiting for a metric's first value"
-	case d.FromMetrics() && d.Desired != d.Current:
-		return "the load calls for " + cli.Count(d.Desired, "replica")
-	default:
-		return ""
 	}
 }
 

@@ -42,14 +42,19 @@ func (o *options) explain(ctx context.Context, namespace *live.Namespace, a *liv
 func (o *options) decision(ctx context.Context, namespace *live.Namespace, a *live.Autoscaler) *explanation {
 	if !o.fresh && a.Status.LastScaleDecision != nil && a.Runner != live.Stock {
 		if observed := namespace.ObservePods(ctx, a); isCurrent(observed) {
-			return &explanation{Observation: observed, shown: a.HorizontalPodAutoscaler, stored: true}
+			return &explanation{Observation: observed, shown: a.AsRun(), stored: true}
 		}
 	}
 	e := &explanation{Observation: namespace.Observe(ctx, a), shown: a.DeepCopy()}
-	e.RecallLoads(ctx)
-	d := decision.Decide(e.Input, nil)
+	compared := e.Observation
+	if written := a.AsWritten(); written != a {
+		compared = namespace.Observe(ctx, written)
+	} else {
+		compared.RecallLoads(ctx)
+	}
+	d := decision.Decide(compared.Input, nil)
 	// What the plugin could not read would pass for a failure of the HPA.
-	if e.Incomplete && (d.CannotRecommend() || len(d.Invalid()) > 0) {
+	if compared.Incomplete && (d.CannotRecommend() || len(d.Invalid()) > 0) {
 		e.shown.Status.LastScaleDecision = nil
 		return e
 	}

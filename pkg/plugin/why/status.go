@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/describe"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
@@ -17,9 +19,10 @@ import (
 )
 
 var runners = map[live.Runner]string{
-	live.Stock:         "stock Kubernetes, not kube-hpa",
-	live.KubeHPA:       "kube-hpa",
-	live.UnknownRunner: "unknown",
+	live.Stock:          "stock Kubernetes, not kube-hpa",
+	live.KubeHPA:        "kube-hpa",
+	live.EarlierKubeHPA: "an earlier release of kube-hpa",
+	live.UnknownRunner:  "unknown",
 }
 
 // status shows what the cluster's controller last did, and the values and conditions that it reported.
@@ -69,4 +72,18 @@ func (e *explanation) failure() *autoscalingv2.HorizontalPodAutoscalerCondition 
 		}
 	}
 	return nil
+}
+
+// reasonOf returns the reason that kube-hpa's decision has for a failure.
+func reasonOf(failure *autoscalingv2.HorizontalPodAutoscalerCondition) hpav2.DecisionReason {
+	switch {
+	case live.ShowsPause(*failure):
+		return hpav2.ReasonPaused
+	case failure.Reason == "FailedGetScale":
+		return hpav2.ReasonTargetUnavailable
+	case strings.HasPrefix(failure.Reason, "FailedGet"):
+		return hpav2.ReasonInvalidMetrics
+	default:
+		return hpav2.DecisionReason(failure.Reason)
+	}
 }

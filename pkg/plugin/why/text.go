@@ -29,7 +29,7 @@ const shownPods = 5
 func (e *explanation) text() string {
 	heading := []string{"HPA:", e.identity()}
 	if !e.stored && (len(e.Status.Conditions) > 0 || e.Runner == live.Stock) {
-		return e.status(heading) + e.findingsText() + e.reasoning() + e.pods()
+		return e.status(heading) + e.findingsText() + e.reasoning() + e.background() + e.pods()
 	}
 	text := cli.Table("", heading, []string{"Source:", e.source()}) + e.findingsText()
 	if e.shown.Status.LastScaleDecision != nil {
@@ -43,11 +43,7 @@ func (e *explanation) identity() string {
 	if customkind.Is(e.HorizontalPodAutoscaler) {
 		name += " (" + customkind.ShortName + ")"
 	}
-	lowest, highest := e.Settings.Spec.Min, e.Settings.Spec.Max
-	if e.Runner == live.Stock {
-		lowest, highest = ptr.Deref(e.Spec.MinReplicas, 1), e.Spec.MaxReplicas
-	}
-	return fmt.Sprintf("%s/%s, for %s/%s, with %d to %d replicas", e.Namespace, name, ref.Kind, ref.Name, lowest, highest)
+	return fmt.Sprintf("%s/%s, for %s/%s, with %d to %d replicas", e.Namespace, name, ref.Kind, ref.Name, e.Settings.Spec.Min, e.Settings.Spec.Max)
 }
 
 const undecided = "the plugin could not read enough to decide for itself"
@@ -101,10 +97,24 @@ func (e *explanation) reasoning() string {
 	return heading + ":\n" + cli.Figures.Reasoning(e.shown, time.Now(), e.values(e.shown.Status.CurrentMetrics))
 }
 
+// background has what a stored decision comes with: the schedules in force, and what happened earlier.
+func (e *explanation) background() string {
+	if !e.Runner.IsKubeHPA() {
+		return ""
+	}
+	return cli.Figures.Background(e.AsRun(), time.Now())
+}
+
 // agrees reports whether the controller came to the decision's count, and as far as can be told, in the same way.
 func (e *explanation) agrees(d *hpav2.ScaleDecision) bool {
 	differs := func(f check.Finding) bool { return f.Code != check.PodsMissing }
-	return e.failure() == nil && d.RecommendedReplicas != nil && d.DesiredReplicas == e.Status.DesiredReplicas && !slices.ContainsFunc(e.findings, differs)
+	if slices.ContainsFunc(e.findings, differs) {
+		return false
+	}
+	if failure := e.failure(); failure != nil {
+		return d.DesiredReplicas == d.CurrentReplicas && d.Reason == reasonOf(failure)
+	}
+	return d.RecommendedReplicas != nil && d.DesiredReplicas == e.Status.DesiredReplicas
 }
 
 // values pairs each metric's target with its value in a status.
@@ -113,7 +123,7 @@ func (e *explanation) values(statuses []autoscalingv2.MetricStatus) []hpav2.Resc
 	for i := range values {
 		values[i].Target = explain.Target(&e.Settings.Spec.Metrics[i])
 		if i < len(statuses) {
-			values[i].Current = ptr.Deref(explain.CurrentValue(&statuses[i]), autoscalingv2.MetricValueStatus{})
+			values[i].Current = ptr.Deref(live.ReportedValue(&statuses[i]), autoscalingv2.MetricValueStatus{})
 		}
 	}
 	return values

@@ -77,6 +77,32 @@ var incidents = []struct {
 		s.autoscale(fixture.CPU(50), annotated(annotations.FallbackReplicas, "4"), annotated(annotations.WarmUpSeconds, "60"),
 			annotated(annotations.Schedules, "[{name: always, cron: '@daily', for: 24h, minReplicas: 2}]"))
 	}, under: map[string]verdict{stockManager: finds("NotInForce", annotations.FallbackReplicas, annotations.WarmUpSeconds, annotations.Schedules)}},
+	{name: "a schedule with a higher maximum", make: func(s *space) {
+		s.web(2, "")
+		s.autoscale(s.queue("40", fixture.Average("10")), bounds(1, 2), annotated(annotations.Schedules, "[{name: sale, cron: '@daily', for: 24h, maxReplicas: 8}]"))
+	}, under: map[string]verdict{stockManager: finds("NotInForce AtMaxReplicas", "asks for 4", `"maxReplicas":4}`)}},
+	{name: "warming up at the maximum", make: func(s *space) {
+		s.web(2, "100m", startedAgo(10*time.Minute))
+		s.autoscale(fixture.CPU(50), bounds(1, 2), annotated(annotations.WarmUpSeconds, "3600"))
+	}, under: map[string]verdict{stockManager: finds("NotInForce AtMaxReplicas", "cpu asks for 4")}},
+	{name: "asleep", make: func(s *space) {
+		s.web(0, "")
+		s.autoscale(s.queue("0", fixture.Average("10")), bounds(0, 5), scaledToZero)
+	}},
+	{name: "asleep under KEDA", make: func(s *space) { s.web(0, ""); s.autoscale(s.queue("0", fixture.Average("10")), byKEDA) }},
+	{name: "a pause under KEDA", make: func(s *space) {
+		s.web(2, "50m")
+		s.autoscale(fixture.CPU(50), byKEDA, annotated(annotations.Paused, "true"))
+	}, want: finds("Paused"), under: map[string]verdict{stockManager: finds("NotInForce", "autoscaling.keda.sh/paused", "!edit hpa")}},
+	{name: "a fallback under KEDA", make: func(s *space) {
+		s.web(2, "50m")
+		s.autoscale(fixture.CPU(50), byKEDA, annotated(annotations.FallbackReplicas, "4"))
+	}, under: map[string]verdict{stockManager: finds("NotInForce", "ScaledObject", "!convert")}},
+	{name: "a rule that stock lacks", make: func(s *space) {
+		s.web(2, "50m")
+		s.pods(1, "400m", succeeded)
+		s.autoscale(fixture.CPU(50), func(hpa *hpav2.HorizontalPodAutoscaler) { hpa.Spec.Behavior.ScaleUp = fixture.Rules(600) })
+	}, under: map[string]verdict{stockManager: finds("CountDiffers")}},
 	{name: "a setting with a gate", make: func(s *space) {
 		s.web(2, "50m")
 		s.pods(1, "50m", unowned)
@@ -126,9 +152,17 @@ var incidents = []struct {
 
 var unscalable = fixture.CustomKind("example.com", "Unscalable")
 
-func justReady(pod *corev1.Pod) {
-	started := metav1.NewTime(time.Now())
-	pod.Status.StartTime, pod.Status.Conditions[0].LastTransitionTime = &started, started
+var justReady = startedAgo(0)
+
+func startedAgo(age time.Duration) func(*corev1.Pod) {
+	return func(pod *corev1.Pod) {
+		started := metav1.NewTime(time.Now().Add(-age))
+		pod.Status.StartTime, pod.Status.Conditions[0].LastTransitionTime = &started, started
+	}
+}
+
+func byKEDA(hpa *hpav2.HorizontalPodAutoscaler) {
+	hpa.OwnerReferences = ownedBy("keda.sh/v1alpha1", "ScaledObject")
 }
 
 func unschedulable(pod *corev1.Pod) {

@@ -155,6 +155,16 @@ func wantTheTruth(t *testing.T, manager, connection string, spaces map[string]*s
 	}
 	wantText(t, explain("refused by a policy").stdout, "ScaleFailed", "counts are frozen", "!The same count")
 	wantText(t, explain("unschedulable").stdout, "PodsMissing", "3 Insufficient cpu")
+	wantText(t, explain("asleep").stdout, "stay at 0", "!e+15")
+	wantText(t, explain("asleep under KEDA").stdout, "ScalingDisabled", "!not applied")
+	scheduled, warming := words(explain("a schedule with a higher maximum")), words(explain("warming up at the maximum"))
+	if manager == stockManager {
+		wantText(t, scheduled, "with 1 to 2 replicas", "not applied: MetricRecommendation, scale up from 2 to 4", "!Bounds now")
+		wantText(t, warming, "Counted: pod-1")
+	} else {
+		wantText(t, scheduled, "with 1 to 8 replicas", "Bounds now: 1 to 8", "Next change:")
+		wantText(t, warming, "Counted, warming up: pod-1")
+	}
 
 	paused, single := words(explain("a pause")), decode[why.Single](t, explain("a pause", "-o", "json"))
 	wantSource, wantRunner := why.Computed, live.KubeHPA
@@ -167,7 +177,7 @@ func wantTheTruth(t *testing.T, manager, connection string, spaces map[string]*s
 		wantText(t, words(explain("healthy")), "It decided: stay at 2", "The same count", "cpu Resource 50% 50% 2", "!not applied")
 		wantText(t, words(explain("a paused trial beside it")), "no new count, because of AmbiguousSelector", "not applied: WithinTolerance")
 	case ungatedManager:
-		wantText(t, paused, "Controller: kube-hpa", "disabled by the annotation", "!NotInForce")
+		wantText(t, paused, "Controller: kube-hpa", "disabled by the annotation", "!NotInForce", "!not applied")
 		wantText(t, words(explain("a setting with a gate")), "NotInForce", "Counted, though not owned: pod-3")
 	case ourManager:
 		wantSource = why.Stored

@@ -83,3 +83,13 @@ func TestAPartialCheckDoesNotPass(t *testing.T) {
 		t.Errorf("with -A: %+v", r)
 	}
 }
+
+func TestOneMissingRightIsOneNote(t *testing.T) {
+	s := newSpace(t)
+	for _, name := range []string{"a", "b", "c"} {
+		s.autoscale(fixture.CPU(50), named(name, name))
+	}
+	if r := kubectlHPA(t, append(s.tenant("only-hpas"), "check")...); strings.Count(r.stderr, "cannot read a target") != 1 {
+		t.Errorf("got %+v", r)
+	}
+}

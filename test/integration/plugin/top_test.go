@@ -173,12 +173,24 @@ func wantTopToAgree(t *testing.T, manager, connection string, spaces map[string]
 		if !special {
 			want = incident.want
 		}
-		if codes, causes := statesOf(all, spaces[incident.name].name); codes != want.codes {
+		if codes, causes := statesOf(all, spaces[incident.name].name); codes != strings.TrimSpace(strings.TrimSuffix(want.codes, "CountDiffers")) {
 			t.Errorf("%s: want %q, got %q: %s", incident.name, want.codes, codes, causes)
 		}
 	}
 	for incident, want := range map[string]string{"refused by a policy": "a policy refuses", "unschedulable": "unschedulable"} {
 		_, causes := statesOf(all, spaces[incident].name)
 		wantText(t, causes, want)
+	}
+	for incident, want := range map[string]struct{ stock, ours string }{
+		"a schedule with a higher maximum": {" 1 2 2 NotInForce", " 1 4 8 OK "},
+		"warming up at the maximum":        {"cpu 100%/50% 1 2 2 NotInForce", "OK 2 pods warming up"},
+		"asleep under KEDA":                {"OK at zero until", "OK at zero until"},
+	} {
+		table := words(kubectlHPA(t, "top", "-n", spaces[incident].name, connection))
+		if manager == stockManager {
+			wantText(t, table, want.stock)
+		} else {
+			wantText(t, table, want.ours)
+		}
 	}
 }

@@ -1,0 +1,72 @@
+package live
+
+import (
+	"testing"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling"
+	"github.com/kube-hpa/kube-hpa/test/fixture"
+)
+
+// These are the words of v1.37.3+hpa.2.
+const (
+	stocksName       = "kube-controller-manager"
+	pausedMessage    = "scaling is disabled by the annotation kube-hpa.io/paused: paused, and would scale to 4"
+	unknownSchedules = "annotation kube-hpa.io/schedules is ignored, because there is no such setting; cpu is within tolerance of its target"
+)
+
+func written(manager string, second int64, ableToScale, disabled string) *hpav2.HorizontalPodAutoscaler {
+	hpa := &hpav2.HorizontalPodAutoscaler{Spec: fixture.Spec("web", fixture.CPU(50))}
+	hpa.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: manager, Subresource: "status", Time: new(metav1.Unix(second, 0))}}
+	hpa.Status.Conditions = []autoscalingv2.HorizontalPodAutoscalerCondition{{Type: autoscalingv2.AbleToScale, Reason: ableToScale}}
+	if disabled != "" {
+		hpa.Status.Conditions = append(hpa.Status.Conditions, autoscalingv2.HorizontalPodAutoscalerCondition{
+			Type: autoscalingv2.ScalingActive, Reason: "ScalingDisabled", Message: disabled,
+		})
+	}
+	return hpa
+}
+
+func TestRunnerOf(t *testing.T) {
+	busy := written(stocksName, 2, "ReadyForNewScale", "")
+	for name, c := range map[string]struct {
+		other *hpav2.HorizontalPodAutoscaler
+		want  Runner
+	}{
+		"a pause that is obeyed":             {written(stocksName, 1, "SucceededGetScale", pausedMessage), EarlierKubeHPA},
+		"a target at zero":                   {written(stocksName, 1, "SucceededGetScale", "scaling is disabled since the replica count of the target is zero"), Stock},
+		"a pause that stock has not reached": {written(scaling.FieldManager, 1, "SucceededGetScale", pausedMessage), Stock},
+		"a pause left by a failed read":      {written(stocksName, 1, "FailedGetScale", pausedMessage), Stock},
+		"a pause left by a bound":            {written(stocksName, 1, "SucceededRescale", pausedMessage), Stock},
+		"a later write of this release":      {written(scaling.FieldManager, 3, "ReadyForNewScale", ""), KubeHPA},
+	} {
+		if got := runnerOf([]*hpav2.HorizontalPodAutoscaler{busy, c.other}); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestAnEarlierReleaseObeysThePauseAndIgnoresTheSchedule(t *testing.T) {
+	config := scaling.DefaultConfig()
+	hpa := written(stocksName, 1, "SucceededGetScale", pausedMessage)
+	hpa.Spec.MaxReplicas = 3
+	hpa.Annotations = map[string]string{annotations.Paused: "true", annotations.Schedules: "[{name: sale, cron: '@daily', for: 24h, maxReplicas: 8}]"}
+	hpa.Status.LastScaleDecision = &hpav2.ScaleDecision{Message: unknownSchedules}
+	a := newAutoscaler(&config, hpa, KubeHPA)
+	if ignored := a.Ignored(time.Now()); len(ignored) != 1 || ignored[0].Key != annotations.Schedules {
+		t.Errorf("it ignores %v", ignored)
+	}
+	if spec := a.Settings.Spec; spec.Max != 3 || spec.Pause == nil || a.AsWritten().Settings.Spec.Max != 8 {
+		t.Errorf("in force: %+v", spec)
+	}
+
+	hpa.Status.LastScaleDecision.Message = "cpu is within tolerance of its target"
+	if a := newAutoscaler(&config, hpa, KubeHPA); a.Settings.Spec.Max != 8 || len(a.Ignored(time.Now())) > 0 {
+		t.Errorf("after the upgrade: %+v", a.Settings.Spec)
+	}
+}
