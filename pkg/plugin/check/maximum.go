@@ -18,6 +18,9 @@ const (
 )
 
 func (e *exam) atMax(known []Finding) []Finding {
+	if e.StockCountsMore() {
+		return e.reportedAtMax(known)
+	}
 	d := e.d
 	if d.Selected == nil || d.Current < d.Spec.Max || d.Selected.Replicas <= d.Spec.Max {
 		return nil

@@ -28,3 +28,9 @@ func (o *Observation) OwnPods(ctx context.Context) []Pod {
 	}
 	return own
 }
+
+// StockCountsMore reports whether stock runs the HPA and ignores its strategy, so that it counts pods which Input leaves out.
+func (o *Observation) StockCountsMore() bool {
+	leftOut := func(pod decision.Pod) bool { return !pod.Finished && !pod.Counts(o.Input.Spec.Strategy) }
+	return o.Runner == Stock && slices.ContainsFunc(o.Input.Pods, leftOut)
+}

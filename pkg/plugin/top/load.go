@@ -19,7 +19,7 @@ const idleBelow = 1.0 / 3
 
 // load takes the controller's word where the plugin has none of its own.
 func (s subject) load() *hpav2.RescaleMetric {
-	if s.Incomplete {
+	if s.Incomplete || s.StockCountsMore() {
 		return s.reportedLoad()
 	}
 	return s.loadOf(s.d.Selected)

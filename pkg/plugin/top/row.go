@@ -94,7 +94,7 @@ func newRow(ctx context.Context, o *live.Observation) Row {
 	add(flapping, Flapping, s.flapping(past))
 	if o.Incomplete {
 		add(unknown, Unknown, o.Unread[0])
-	} else {
+	} else if !o.StockCountsMore() {
 		row.remark = s.remark()
 		add(unreachable, Unreachable, s.unreachable(ctx, past))
 		add(idle, Idle, s.idle())

@@ -111,6 +111,11 @@ var incidents = []struct {
 		stockManager:   finds("NotInForce", "counts every pod that the selector matches"),
 		ungatedManager: finds("NotInForce", "HPASelectionStrategy feature gate is off"),
 	}},
+	{name: "a busy neighbor", make: func(s *space) {
+		s.web(2, "50m")
+		s.pods(1, "200m", unowned)
+		s.autoscale(fixture.CPU(50), bounds(2, 2), annotated(annotations.SelectionStrategy, "OwnerReferences"))
+	}, under: map[string]verdict{stockManager: finds("NotInForce AtMaxReplicas"), ungatedManager: finds("NotInForce")}},
 
 	{name: "a paused trial beside it", make: func(s *space) {
 		s.web(2, "50m")

@@ -184,6 +184,7 @@ func wantTopToAgree(t *testing.T, manager, connection string, spaces map[string]
 	for incident, want := range map[string]struct{ stock, ours string }{
 		"a schedule with a higher maximum": {" 1 2 2 NotInForce", " 1 4 8 OK "},
 		"warming up at the maximum":        {"cpu 100%/50% 1 2 2 NotInForce", "OK 2 pods warming up"},
+		"a busy neighbor":                  {"cpu 100%/50%", "cpu 50%/50%"},
 		"asleep under KEDA":                {"OK at zero until", "OK at zero until"},
 	} {
 		table := words(kubectlHPA(t, "top", "-n", spaces[incident].name, connection))
