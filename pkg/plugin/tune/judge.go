@@ -152,13 +152,13 @@ func (g goal) direction() int {
 	return 1
 }
 
-// loss is the figure to lower, on a scale where 0.1 is about a tenth of the overload, or a hundredth of the cost.
+// loss is the figure to lower, on a scale where 0.05 is about 5% of the overload, or 1% of the cost.
 // The last tenth of the overload counts for little, since it is mostly luck, and so do the last minutes.
 func (g goal) loss(t, today tally) float64 {
 	if g == leastOverload {
 		return math.Log((t.overloaded + today.overloaded/10 + clearOverloadTime).Seconds())
 	}
-	return 10 * math.Log1p(t.replicaSeconds)
+	return 5 * math.Log1p(t.replicaSeconds)
 }
 
 func (g goal) gainsClearly(t, today tally) bool {

@@ -99,20 +99,20 @@ func (p *problem) notesOn(r *result) []string {
 	if p.subject.Scenario.Settings.Spec.Pause != nil {
 		add("the HPA is paused; it was replayed as if it were not, and keeps the annotation %s", annotations.Paused)
 	}
-	var atMax, atMin time.Duration
+	var overloadedAtMaximum, atMinimum time.Duration
 	for span := range r.after.Spans() {
 		switch needed := p.needs.serving[r.after.FirstRow+span.Row]; {
 		case span.Ready >= spec.Max && span.Ready < needed:
-			atMax += span.To - span.From
+			overloadedAtMaximum += span.To - span.From
 		case span.Replicas == spec.Min:
-			atMin += span.To - span.From
+			atMinimum += span.To - span.From
 		}
 	}
-	if atMax > 0 {
+	if overloadedAtMaximum > 0 {
 		add("%s of the overload is at maxReplicas, which is not tuned; the peak needs %s",
-			chart.Length(atMax.Round(time.Second)), cli.Count(slices.Max(p.needs.serving[r.after.FirstRow:]), "pod"))
+			chart.Length(overloadedAtMaximum.Round(time.Second)), cli.Count(slices.Max(p.needs.serving[r.after.FirstRow:]), "pod"))
 	}
-	if p.goal == leastCost && spec.Min > 1 && atMin > r.after.length/2 {
+	if p.goal == leastCost && spec.Min > 1 && atMinimum > r.after.length/2 {
 		add("the count is at minReplicas for most of the time, which is not tuned")
 	}
 	for _, t := range p.targets {

@@ -15,12 +15,10 @@ import (
 )
 
 const (
-	// width is how many candidates a round starts from.
-	width = 2
 	// The search ends after that many rounds in a row that found nothing better.
-	maxIdleRounds = 2
+	maxIdleRounds = 3
 	// It also starts no round after that many decisions for each minute of the earlier half.
-	decisionsPerMinute = 900
+	decisionsPerMinute = 700
 	// finalists is how many of the best candidates are tried with safer and rounder targets.
 	finalists = 6
 	// riskAtLimit is about how often a trial that is right at the limit goes beyond it on the later half.
@@ -31,13 +29,15 @@ const (
 
 // search looks for the best candidate, on the earlier part of the load alone.
 //
-// Each round takes the best candidates that no round has started from, and tries every small change to them. Most changes
+// Each round takes the best candidate that no round has started from, and tries every small change to it. Most changes
 // trade cost for overload, as the target does, so each is judged with the target moved to where it meets the limit.
 // What is tried never depends on the clock or on the order in which trials end, so the answer is always the same.
 type search struct {
 	*problem
 	progress *cli.Progress
 	baseline *trial
+	// ranked has the trials that are within the limit, the best first. One with a flaw may lead to one without.
+	ranked []*trial
 	// tried has each *trial by its edits.
 	tried sync.Map
 }
@@ -48,29 +48,39 @@ func (s *search) run(ctx context.Context) (_ *trial, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// ranked has the trials that are within the limit, the best first. One with a flaw may lead to one without.
-	ranked, started := []*trial{s.baseline}, sets.New[string]()
+	s.ranked = []*trial{s.baseline}
+	targetsAlone := func(from *trial) []move { return []move{{from.candidate, from.movable(), from}} }
+	if _, err := s.round(ctx, s.ranked, targetsAlone); err != nil {
+		return nil, err
+	}
+	started := sets.New[string]()
 	for idle := 0; idle < maxIdleRounds && s.decisions() < decisionsPerMinute*int(s.half().Minutes()); {
-		found, err := s.fitAll(ctx, firstShapes(ranked, width, started), s.movesFrom)
+		improved, err := s.round(ctx, firstShapes(s.ranked, 1, started), s.movesFrom)
 		if err != nil {
 			return nil, err
 		}
-		best := ranked[0]
-		ranked = slices.DeleteFunc(append(ranked, found...), func(t *trial) bool { return !t.withinLimit })
-		slices.SortStableFunc(ranked, func(a, b *trial) int { return cmp.Compare(a.score, b.score) })
 		idle++
-		if ranked[0] != best {
+		if improved {
 			idle = 0
 		}
 	}
 
 	isFlawed := func(t *trial) bool { return !t.flawless }
-	found, err := s.fitAll(ctx, firstShapes(slices.DeleteFunc(ranked, isFlawed), finalists, sets.New[string]()), s.finishingMoves)
+	found, err := s.fitAll(ctx, firstShapes(slices.DeleteFunc(s.ranked, isFlawed), finalists, sets.New[string]()), s.finishingMoves)
 	if err != nil {
 		return nil, err
 	}
 	found = slices.DeleteFunc(append([]*trial{s.baseline}, found...), isFlawed)
 	return slices.MaxFunc(found, func(a, b *trial) int { return cmp.Compare(s.expectedGain(a), s.expectedGain(b)) }), nil
+}
+
+// round ranks what the moves find, and reports whether there is a new best.
+func (s *search) round(ctx context.Context, starts []*trial, movesFrom func(*trial) []move) (improved bool, err error) {
+	best := s.ranked[0]
+	found, err := s.fitAll(ctx, starts, movesFrom)
+	s.ranked = slices.DeleteFunc(append(s.ranked, found...), func(t *trial) bool { return !t.withinLimit })
+	slices.SortStableFunc(s.ranked, func(a, b *trial) int { return cmp.Compare(a.score, b.score) })
+	return s.ranked[0] != best, err
 }
 
 // firstShapes returns the first n trials whose shapes differ and are not yet in seen, and adds those.

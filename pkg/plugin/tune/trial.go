@@ -15,7 +15,7 @@ import (
 
 // What a change must gain to be worth making, in the unit of goal.loss.
 const (
-	changePrice      = 0.05
+	changePrice      = 0.07
 	oddTargetPrice   = 0.03
 	tightTargetPrice = 0.2
 	// rescalePrice is for e times as many rescales.
