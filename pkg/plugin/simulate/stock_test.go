@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/controller/podautoscaler"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 	"pgregory.net/rapid"
@@ -66,6 +67,9 @@ func (c *trial) controlByStock() (rescales []string) {
 }
 
 func TestSameRescalesAsStocksController(t *testing.T) {
+	// Stock asks its informers, which have started already, for another resync period, and they warn of that.
+	klog.SetLogger(logr.Discard())
+	defer klog.ClearLogger()
 	differing := 0
 	rapid.Check(t, func(r *rapid.T) {
 		c := drawTrial(r)

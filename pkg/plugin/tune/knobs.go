@@ -15,7 +15,7 @@ import (
 )
 
 // learningTime is the least load on which looking ahead can show what it is worth.
-const learningTime = 3 * 24 * time.Hour
+const learningTime = 3 * day
 
 // knob is a field other than a target, with the round values to try in place of today's. They are YAML.
 type knob struct {

@@ -21,8 +21,10 @@ const (
 	shortestLoad = 2 * time.Hour
 	// The earlier half is judged after a lead-in, in which the count comes from the first one to what the load needs.
 	longestLeadIn = time.Hour
-	// partCount is the number of parts of the earlier half. A candidate must be within the limit in each, and so is likely to be later too.
-	partCount = 3
+	// maxParts is the most parts of the earlier half. A candidate must be within the limit in each, and so is likely to be later too.
+	// Each is about a day or more, so that what is spent at one time of day may be saved at another.
+	maxParts = 3
+	day      = 24 * time.Hour
 )
 
 // problem is an HPA to tune, with what may be changed and how that is judged. It is immutable.
@@ -48,8 +50,9 @@ func newProblem(s *simulate.Subject, g goal) (p *problem, err error) {
 	}
 	half := (length / 2).Truncate(time.Second)
 	leadIn := min(longestLeadIn, half/4)
-	for i := range time.Duration(partCount) {
-		p.edges = append(p.edges, (leadIn + (half-leadIn)/partCount*i).Truncate(time.Second))
+	parts := min(max(1, half/day), maxParts)
+	for i := range parts {
+		p.edges = append(p.edges, (leadIn + (half-leadIn)/parts*i).Truncate(time.Second))
 	}
 	p.edges = append(p.edges, half)
 
@@ -68,7 +71,7 @@ func newProblem(s *simulate.Subject, g goal) (p *problem, err error) {
 }
 
 // half is where the earlier half of the load ends.
-func (p *problem) half() time.Duration { return p.edges[partCount] }
+func (p *problem) half() time.Duration { return p.edges[len(p.edges)-1] }
 
 // addTargets also finds what the load needs.
 func (p *problem) addTargets() error {

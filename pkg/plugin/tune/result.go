@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,12 +14,8 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/replay"
 )
 
-const (
-	// twoDays is the least load in which both halves have every time of day.
-	twoDays = 48 * time.Hour
-	// rescaleSlack keeps a choice that was just within the allowed rescales from being turned down for a few more.
-	rescaleSlack = 1.25
-)
+// rescaleSlack keeps a choice that was just within the allowed rescales from being turned down for a few more.
+const rescaleSlack = 1.25
 
 // outcome is what an HPA did on the later half of the load.
 type outcome struct {
@@ -33,9 +30,12 @@ type result struct {
 	edits         []edit
 	// keptBecause is set exactly when there are no edits.
 	keptBecause string
+	// firstFailed is set if the edits are the second choice, and says why.
+	firstFailed string
 }
 
-// solve chooses one candidate on the earlier half. The later half can only turn that one down, so its figures are not the luckiest of many.
+// solve makes its choice on the earlier half. The later half can only turn that down, so its figures are not the luckiest of many.
+// If that is for being worse in some way, a more cautious second choice gets its turn.
 func (p *problem) solve(ctx context.Context, progress *cli.Progress) (*result, error) {
 	before, err := p.laterHalf(ctx, nil)
 	if err != nil {
@@ -48,31 +48,35 @@ func (p *problem) solve(ctx context.Context, progress *cli.Progress) (*result, e
 		return keep("the earlier half of the load hardly changes, so it does not show how an HPA reacts")
 	}
 	s := &search{problem: p, progress: progress}
-	best, err := s.run(ctx)
+	choices, err := s.run(ctx)
 	switch {
 	case err != nil:
 		return nil, err
-	case len(best.edits) > 0:
+	case len(choices) > 0:
 	case p.goal == leastCost:
 		return keep("nothing that was tried costs clearly less and serves the load as well")
-	case sum(best.parts).overloaded < clearOverloadTime:
+	case sum(s.baseline.parts).overloaded < clearOverloadTime:
 		return keep("it is hardly ever overloaded on the earlier half; to look for a cheaper one, add --least cost")
 	default:
 		return keep("nothing that was tried has clearly less overload for the same replica-hours")
 	}
 
-	after, err := p.laterHalf(ctx, best.edits)
-	if err != nil {
-		return nil, err
+	var firstFailed string
+	for _, choice := range choices {
+		after, err := p.laterHalf(ctx, choice.edits)
+		if err != nil {
+			return nil, err
+		}
+		flaw := after.flaw(before.tally, rescaleSlack*before.allowedRescales())
+		if flaw == "" && p.goal.gainsClearly(after.tally, before.tally) {
+			return &result{before: before, after: after, edits: choice.edits, firstFailed: firstFailed}, nil
+		}
+		firstFailed = cmp.Or(firstFailed, "the best one for the earlier half "+cmp.Or(flaw, "is not clearly better")+" on the later half")
+		if flaw == "" {
+			break
+		}
 	}
-	const chosen = "the best one for the earlier half "
-	if flaw := after.flaw(before.tally, rescaleSlack*before.allowedRescales()); flaw != "" {
-		return keep(chosen + flaw + " on the later half")
-	}
-	if !p.goal.gainsClearly(after.tally, before.tally) {
-		return keep(chosen + "is not clearly better on the later half")
-	}
-	return &result{before: before, after: after, edits: best.edits}, nil
+	return keep(firstFailed)
 }
 
 // laterHalf replays the whole load, so that the HPA comes to the later half with its count and all that it has learned.
@@ -93,7 +97,10 @@ func (p *problem) notesOn(r *result) []string {
 	notes := slices.Concat(p.notes, simulate.Notes(r.after.Run))
 	add := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
 	spec, l := r.after.Settings.Spec, p.today.Load
-	if l.Length() < twoDays {
+	if r.firstFailed != "" {
+		add("this is a more cautious second choice, because %s", r.firstFailed)
+	}
+	if l.Length() < 2*day {
 		add("the load lasts only %s, so the result may not suit other times; two weeks are best", chart.Length(l.Length()))
 	}
 	if p.subject.Scenario.Settings.Spec.Pause != nil {

@@ -19,10 +19,6 @@ const (
 	maxIdleRounds = 3
 	// It also starts no round after that many decisions for each minute of the earlier half.
 	decisionsPerMinute = 700
-	// finalists is how many of the best candidates are tried with safer and rounder targets.
-	finalists = 6
-	// riskAtLimit is about how often a trial that is right at the limit goes beyond it on the later half.
-	riskAtLimit = 0.4
 	// maxFitTrials is enough to reach any level by doubling, and to come back by halving.
 	maxFitTrials = 16
 )
@@ -42,8 +38,8 @@ type search struct {
 	tried sync.Map
 }
 
-// run returns the best trial, which has no edits if nothing beats today's HPA.
-func (s *search) run(ctx context.Context) (_ *trial, err error) {
+// run returns what choose does.
+func (s *search) run(ctx context.Context) (_ []*trial, err error) {
 	s.baseline, err = s.try(ctx, candidate{make([]string, len(s.knobs)), make([]int, len(s.targets))})
 	if err != nil {
 		return nil, err
@@ -65,13 +61,7 @@ func (s *search) run(ctx context.Context) (_ *trial, err error) {
 		}
 	}
 
-	isFlawed := func(t *trial) bool { return !t.flawless }
-	found, err := s.fitAll(ctx, firstShapes(slices.DeleteFunc(s.ranked, isFlawed), finalists, sets.New[string]()), s.finishingMoves)
-	if err != nil {
-		return nil, err
-	}
-	found = slices.DeleteFunc(append([]*trial{s.baseline}, found...), isFlawed)
-	return slices.MaxFunc(found, func(a, b *trial) int { return cmp.Compare(s.expectedGain(a), s.expectedGain(b)) }), nil
+	return s.choose(ctx)
 }
 
 // round ranks what the moves find, and reports whether there is a new best.
@@ -99,15 +89,6 @@ func (s *search) decisions() (total int) {
 		total += t.(*trial).decisions
 	}
 	return total
-}
-
-// expectedGain takes off for the risk that the later half turns down a trial that is close to the limit.
-func (s *search) expectedGain(t *trial) float64 {
-	margin := 1.0
-	for i, part := range t.parts {
-		margin = min(margin, s.goal.margin(part, s.baseline.parts[i]))
-	}
-	return (s.baseline.score - t.score) * (1 - riskAtLimit*(1-margin))
 }
 
 func (s *search) fitAll(ctx context.Context, starts []*trial, movesFrom func(*trial) []move) ([]*trial, error) {

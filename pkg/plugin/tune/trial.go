@@ -18,6 +18,8 @@ const (
 	changePrice      = 0.07
 	oddTargetPrice   = 0.03
 	tightTargetPrice = 0.2
+	// lookAheadPrice comes on top, since looking ahead is the largest change, and its cost grows as it learns.
+	lookAheadPrice = 0.2
 	// rescalePrice is for e times as many rescales.
 	rescalePrice = 0.15
 	flawPrice    = 0.2
@@ -188,6 +190,9 @@ func (s *search) price(t *trial, total tally) float64 {
 		if target.isTight(target.at(t.levels[i])) {
 			price += tightTargetPrice
 		}
+	}
+	if i := s.knobAt(lookAhead); i >= 0 && t.values[i] != "" && s.today.Settings.Spec.LookAhead == 0 {
+		price += lookAheadPrice
 	}
 	if !t.flawless {
 		price += flawPrice

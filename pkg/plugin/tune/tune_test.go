@@ -23,8 +23,6 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate"
 )
 
-const day = 24 * time.Hour
-
 func cpu(percent int) string {
 	return fmt.Sprintf("{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: %d}}}", percent)
 }
@@ -160,20 +158,24 @@ func TestSameAnswerOnAnyNumberOfCores(t *testing.T) {
 }
 
 func TestLaterHalfOnlyTurnsAChoiceDown(t *testing.T) {
-	then := func(later func(time.Duration) float64) *report {
-		return tune(t, hpa("", "", cpu(50)), loadOf(2*day, 5*time.Minute, func(at time.Duration) float64 {
+	// Today's HPA has room for bursts that double the load. The earlier half has none.
+	withLaterBursts := func(share float64) *report {
+		return tune(t, hpa("", "", cpu(40)), loadOf(2*day, 5*time.Minute, func(at time.Duration) float64 {
 			if at > day {
-				return later(at)
+				return wave(at) + share*(bursts(at)-wave(at))
 			}
 			return wave(at)
 		}), "--least=cost")
 	}
-	same, gentler := then(wave), then(func(at time.Duration) float64 { return 15 + wave(at)/2 })
-	if diff := cmp.Diff(same.HPA, gentler.HPA); diff != "" || len(same.Changed) == 0 {
-		t.Errorf("it changed %q, and for another later half:\n%s", same.Changed, diff)
+	first := withLaterBursts(0)
+	if diff := cmp.Diff(first.HPA, withLaterBursts(0.03).HPA); diff != "" || len(first.Changed) == 0 || first.notes("second choice") {
+		t.Errorf("it changed %q, and for another later half:\n%s", first.Changed, diff)
 	}
-	if r := then(func(at time.Duration) float64 { return wave(at) + (bursts(at)-wave(at))/2 }); !strings.Contains(r.KeptBecause, "worse on the later half") {
-		t.Errorf("got %+v", r)
+	if second := withLaterBursts(0.4); !second.notes("second choice") || second.After.ReplicaHours <= first.After.ReplicaHours {
+		t.Errorf("got %+v", second)
+	}
+	if kept := withLaterBursts(1); !strings.Contains(kept.KeptBecause, "worse on the later half") {
+		t.Errorf("got %+v", kept)
 	}
 }
 
