@@ -42,6 +42,7 @@ var (
 
 	upTolerance   = path{"spec", "behavior", "scaleUp", "tolerance"}
 	downTolerance = path{"spec", "behavior", "scaleDown", "tolerance"}
+	downWindow    = path{"spec", "behavior", "scaleDown", "stabilizationWindowSeconds"}
 	lookAhead     = path{"metadata", "annotations", annotations.LookAheadSeconds}
 )
 

@@ -19,8 +19,9 @@ type move struct {
 
 // movesFrom changes the knobs, or one target against the others.
 func (p *problem) movesFrom(from *trial) (moves []move) {
-	for _, c := range slices.Concat([]candidate{from.candidate}, p.singleChanges(from.candidate), p.pairedChanges(from.candidate)) {
-		moves = append(moves, move{c, from.movable(), from})
+	c := from.candidate
+	for _, changed := range slices.Concat([]candidate{c}, p.singleChanges(c), p.bothTolerances(c), p.paidLookAhead(c)) {
+		moves = append(moves, move{changed, from.movable(), from})
 	}
 	if len(p.targets) == 1 {
 		return moves
@@ -63,20 +64,36 @@ func (p *problem) singleChanges(c candidate) (changed []candidate) {
 	return changed
 }
 
-// pairedChanges goes with another tolerance for scaling up. That for scaling down makes up for it, and looking ahead
-// must be paid for with a higher target, for which only a lower tolerance may leave the headroom.
-func (p *problem) pairedChanges(c candidate) (changed []candidate) {
-	up, down, ahead := p.knobAt(upTolerance), p.knobAt(downTolerance), p.knobAt(lookAhead)
-	if up < 0 {
+// bothTolerances gives the two directions one tolerance. Alone, each shifts the count as much as it narrows its range.
+func (p *problem) bothTolerances(c candidate) (changed []candidate) {
+	up, down := p.knobAt(upTolerance), p.knobAt(downTolerance)
+	if up < 0 || down < 0 {
 		return nil
 	}
 	for _, value := range p.knobs[up].values {
-		other := c.withValue(up, value)
-		if down >= 0 && slices.Contains(p.knobs[down].values, value) {
-			changed = append(changed, other.withValue(down, value))
+		if slices.Contains(p.knobs[down].values, value) {
+			changed = append(changed, c.withValue(up, value).withValue(down, value))
 		}
-		if ahead >= 0 && c.values[ahead] == "" && p.upTolerance(other) < p.upTolerance(c) {
-			changed = append(changed, other.withValue(ahead, p.knobs[ahead].values[0]))
+	}
+	return changed
+}
+
+// paidLookAhead adds looking ahead with what can pay for it: the shortest scale-down window, or a lower tolerance,
+// which leaves the headroom for a higher target.
+func (p *problem) paidLookAhead(c candidate) (changed []candidate) {
+	ahead := p.knobAt(lookAhead)
+	if ahead < 0 || c.values[ahead] != "" {
+		return nil
+	}
+	c = c.withValue(ahead, p.knobs[ahead].values[0])
+	if window := p.knobAt(downWindow); window >= 0 {
+		changed = append(changed, c.withValue(window, p.knobs[window].values[0]))
+	}
+	if up := p.knobAt(upTolerance); up >= 0 {
+		for _, value := range p.knobs[up].values {
+			if other := c.withValue(up, value); p.upTolerance(other) < p.upTolerance(c) {
+				changed = append(changed, other)
+			}
 		}
 	}
 	return changed

@@ -48,7 +48,7 @@ func newProblem(s *simulate.Subject, g goal) (p *problem, err error) {
 	if length < shortestLoad {
 		return nil, fmt.Errorf("the load lasts %s, and tuning needs at least %s; two weeks are best", chart.Length(length), chart.Length(shortestLoad))
 	}
-	half := (length / 2).Truncate(time.Second)
+	half := (length / 2).Round(time.Minute)
 	leadIn := min(longestLeadIn, half/4)
 	parts := min(max(1, half/day), maxParts)
 	for i := range parts {

@@ -18,8 +18,6 @@ const (
 	changePrice      = 0.07
 	oddTargetPrice   = 0.03
 	tightTargetPrice = 0.2
-	// lookAheadPrice comes on top, since looking ahead is the largest change, and its cost grows as it learns.
-	lookAheadPrice = 0.2
 	// rescalePrice is for e times as many rescales.
 	rescalePrice = 0.15
 	flawPrice    = 0.2
@@ -172,13 +170,18 @@ func (s *search) try(ctx context.Context, c candidate) (*trial, error) {
 
 // judge completes a trial that is within the limit.
 func (s *search) judge(t *trial) {
-	total := sum(t.parts)
-	today := total
+	todays := t.parts
 	if len(t.edits) > 0 {
-		today = sum(s.baseline.parts)
+		todays = s.baseline.parts
 	}
+	total, today := sum(t.parts), sum(todays)
 	t.flawless = total.flaw(today, today.allowedRescales()) == ""
-	t.score = s.goal.loss(total, today) + s.price(t, total)
+	// Looking ahead must do no harm while it learns, but shows its worth only afterwards.
+	first := 0
+	if s.knobAt(lookAhead) >= 0 {
+		first = 1
+	}
+	t.score = s.goal.loss(sum(t.parts[first:]), sum(todays[first:])) + s.price(t, total)
 }
 
 func (s *search) price(t *trial, total tally) float64 {
@@ -190,9 +193,6 @@ func (s *search) price(t *trial, total tally) float64 {
 		if target.isTight(target.at(t.levels[i])) {
 			price += tightTargetPrice
 		}
-	}
-	if i := s.knobAt(lookAhead); i >= 0 && t.values[i] != "" && s.today.Settings.Spec.LookAhead == 0 {
-		price += lookAheadPrice
 	}
 	if !t.flawless {
 		price += flawPrice

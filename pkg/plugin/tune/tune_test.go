@@ -264,7 +264,12 @@ func TestSeveralMetrics(t *testing.T) {
 }
 
 func TestKeepsToWhatTheClusterSupports(t *testing.T) {
-	load := loadOf(8*day, 10*time.Minute, bursts)
+	load := loadOf(6*day, 10*time.Minute, func(at time.Duration) float64 {
+		if at%time.Hour == 0 {
+			return 20
+		}
+		return 10
+	})
 	for flag, want := range map[string]struct{ lookAhead, tolerance bool }{
 		"--stock=false":       {true, true},
 		"--stock":             {false, true},
