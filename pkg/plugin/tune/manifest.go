@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -33,9 +34,21 @@ type edit struct {
 	value string
 }
 
+// applicable returns the HPA as it is written, without what a server has added. A version from an export would make kubectl apply fail.
+func applicable(s *simulate.Subject) *unstructured.Unstructured {
+	hpa := s.Written.DeepCopy()
+	delete(hpa.Object, "status")
+	for _, field := range []string{"resourceVersion", "uid", "generation", "creationTimestamp", "managedFields"} {
+		unstructured.RemoveNestedField(hpa.Object, "metadata", field)
+	}
+	unstructured.RemoveNestedField(hpa.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	dropEmptyAnnotations(hpa)
+	return hpa
+}
+
 // editable returns the HPA as it is written, but in a version that has a behavior, and with its metrics spelled out.
 func editable(s *simulate.Subject) (*unstructured.Unstructured, error) {
-	hpa := s.Written.DeepCopy()
+	hpa := applicable(s)
 	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&s.Stored.Spec)
 	if err != nil {
 		return nil, err

@@ -57,7 +57,7 @@ func newReport(p *problem, result *result) (r *report, err error) {
 		File: s.File, Namespace: s.Namespace, Name: s.Name, Least: p.goal,
 		Start: l.Start, Split: l.Start.Add(p.half()), End: l.Start.Add(l.Length()),
 		Before: figuresOf(result.before), After: figuresOf(result.after),
-		Changed: []string{}, KeptBecause: result.keptBecause, Notes: p.notesOn(result), HPA: s.Written,
+		Changed: []string{}, KeptBecause: result.keptBecause, Notes: p.notesOn(result), HPA: applicable(s),
 		charts: []chart.Run{s.Chart(s.Name+" today", result.before.Run)},
 	}
 	if len(result.edits) == 0 {
@@ -85,7 +85,11 @@ func changedLines(today, tuned *unstructured.Unstructured) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		lines[i] = difflib.SplitLines(strings.TrimSuffix(string(text), "\n"))
+		for line := range strings.Lines(string(text)) {
+			content := strings.TrimLeft(line, " ")
+			indent := line[:len(line)-len(content)]
+			lines[i] = append(lines[i], indent+cli.Line(strings.TrimSpace(content))+"\n")
+		}
 	}
 	return difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: lines[0], B: lines[1], FromFile: "today", ToFile: "tuned", Context: 3})
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate"
@@ -105,6 +107,9 @@ func (p *problem) notesOn(r *result) []string {
 	}
 	if p.subject.Scenario.Settings.Spec.Pause != nil {
 		add("the HPA is paused; it was replayed as if it were not, and keeps the annotation %s", annotations.Paused)
+	}
+	if owner := metav1.GetControllerOf(p.subject.Stored); owner != nil {
+		add("%s %s owns the HPA and would undo a change to it; make the change there", owner.Kind, owner.Name)
 	}
 	var overloadedAtMaximum, atMinimum time.Duration
 	for span := range r.after.Spans() {

@@ -313,6 +313,24 @@ func TestSaysWhatLimitsIt(t *testing.T) {
 	}
 }
 
+func TestAnExportIsPrintedReadyToApply(t *testing.T) {
+	exported := hpa(`resourceVersion: "7", uid: abc, annotations: {kubectl.kubernetes.io/last-applied-configuration: "{}"},
+  ownerReferences: [{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, name: jobs, uid: def, controller: true}]`, "", cpu(91))
+	r := tune(t, strings.TrimSuffix(exported, "}")+", status: {desiredReplicas: 3}}", waves)
+	if r.HPA.GetResourceVersion() != "" || r.HPA.GetAnnotations() != nil || r.field("status") != nil || !r.notes("ScaledObject jobs owns") {
+		t.Errorf("got %v and %q", r.HPA, r.Notes)
+	}
+}
+
+func TestTextShowsTheChangedLines(t *testing.T) {
+	out, _, err := execute(t, NewCommand, strings.Replace(hpa("", "", cpu(40)), "name: web,", `name: web, annotations: {z: "a\u202e\e[2J"},`, 1), waves, "--least=cost")
+	for _, want := range []string{"web today", "web tuned", "Replica-hours", "\n-        averageUtilization: 40\n+        averageUtilization: ", "z: ", "Tuned web with"} {
+		if err != nil || !strings.Contains(out, want) || strings.ContainsAny(out, "\u202e\x1b") {
+			t.Fatalf("want %q, got %v and:\n%s", want, err, out)
+		}
+	}
+}
+
 func TestDisabledDirectionStays(t *testing.T) {
 	r := tune(t, hpa("", "behavior: {scaleDown: {selectPolicy: Disabled}}", cpu(40)), waves, "--least=cost")
 	if len(r.Changed) == 0 || r.changes("scaleDown") {
