@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -32,6 +33,9 @@ func (o *options) checkCluster(cmd *cobra.Command) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !o.fresh && len(o.choice.Names) == 0 {
+		cluster.Trust = live.NewTrust(chosen, time.Now())
+	}
 
 	report := &Report{Findings: []Finding{}, Unchecked: chosen.Unread, hpas: chosen.Count}
 	connection := ConnectionFlags(cmd)
@@ -45,11 +49,13 @@ func (o *options) checkCluster(cmd *cobra.Command) (*Report, error) {
 		findings, err := examine(ctx, observed, controller, connection)
 		return checked{findings, observed.Unread, err}
 	}
-	return report, live.Survey(ctx, cluster, chosen, progress, visit, func(c checked) error {
+	err = live.Survey(ctx, cluster, chosen, progress, visit, func(c checked) error {
 		report.Findings = append(report.Findings, c.findings...)
 		report.Unchecked = append(report.Unchecked, c.unread...)
 		return c.err
 	})
+	report.FromStatus = cluster.Trust.Spared()
+	return report, err
 }
 
 // ConnectionFlags returns the flags that chose the cluster, so that a suggested command does not go to another. Tokens and passwords are left out.

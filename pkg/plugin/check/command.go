@@ -19,6 +19,7 @@ type options struct {
 	output     cli.Output
 	files      []string
 	metricsQPS int
+	fresh      bool
 }
 
 // NewCommand returns kubectl hpa check.
@@ -54,6 +55,7 @@ The exit code is 0 for no findings, 1 for findings, and 2 if it could not check.
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
 	cmd.MarkFlagsMutuallyExclusive("filename", "selector")
 	cmd.Flags().IntVar(&o.metricsQPS, "metrics-qps", live.DefaultMetricsQPS, "The most queries in a second to the metrics APIs")
+	cmd.Flags().BoolVar(&o.fresh, "fresh", false, "Ask adapters for every metric, even among so many HPAs that their statuses would stand in")
 	return cmd
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 )
 
 // Report is the output of check.
@@ -14,6 +15,8 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 	// Unchecked says what could not be read.
 	Unchecked []string `json:"unchecked,omitempty"`
+	// FromStatus is the number of metrics whose values are those in their HPAs' statuses.
+	FromStatus int `json:"fromStatus,omitempty"`
 
 	hpas int
 }
@@ -77,5 +80,10 @@ func (r *Report) text() string {
 	if len(r.Unchecked) > 0 {
 		text.WriteString(", as far as they could be read")
 	}
-	return text.String() + ".\n"
+	text.WriteString(".\n")
+	if r.FromStatus > 0 {
+		fmt.Fprintf(&text, "The statuses, at most %.0f minutes old, gave %s. To ask the adapters, add --fresh.\n",
+			live.TrustedAge.Minutes(), cli.Count(r.FromStatus, "metric value"))
+	}
+	return text.String()
 }

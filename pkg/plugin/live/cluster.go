@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -23,6 +24,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/loadhistory"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
 const (
@@ -43,6 +45,11 @@ type Cluster struct {
 	mapper                 meta.RESTMapper
 	metrics                *metricsapi.Client
 	queries                *queries
+	// definitions has the CRDs of custom targets.
+	definitions  memo[schema.GroupResource, *observe.Definition]
+	customScales memo[customList, map[string]*observe.Scale]
+	// Trust, if set before any observation, lets statuses stand in for adapters.
+	Trust *Trust
 }
 
 // Connect sends no request yet.

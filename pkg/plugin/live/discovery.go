@@ -22,6 +22,9 @@ type servedAPIs struct {
 	// stale returns the versions that are registered, but whose resources the API server does not know.
 	stale         func() (map[schema.GroupVersion]error, error)
 	customMetrics func() (schema.GroupVersion, error)
+	// A search of discovery takes longer than the rest of an HPA's observation.
+	mappings memo[string, []*meta.RESTMapping]
+	kinds    memo[schema.GroupVersionResource, schema.GroupVersionKind]
 }
 
 func newServedAPIs(config *rest.Config) (*servedAPIs, error) {
@@ -79,8 +82,14 @@ func (s *servedAPIs) RESTMapping(kind schema.GroupKind, versions ...string) (*me
 }
 
 func (s *servedAPIs) RESTMappings(kind schema.GroupKind, versions ...string) ([]*meta.RESTMapping, error) {
-	mappings, err := s.RESTMapper.RESTMappings(kind, versions...)
-	return mappings, s.unlessStale(kind, err)
+	return s.mappings.get(fmt.Sprint(kind, versions), func() ([]*meta.RESTMapping, error) {
+		mappings, err := s.RESTMapper.RESTMappings(kind, versions...)
+		return mappings, s.unlessStale(kind, err)
+	})
+}
+
+func (s *servedAPIs) KindFor(resource schema.GroupVersionResource) (schema.GroupVersionKind, error) {
+	return s.kinds.get(resource, func() (schema.GroupVersionKind, error) { return s.RESTMapper.KindFor(resource) })
 }
 
 // unlessStale keeps a kind of a stale group from passing for one that does not exist.

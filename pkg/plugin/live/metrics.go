@@ -55,17 +55,30 @@ type valuesQuery struct {
 	object                      string
 }
 
-// Values implements metricsapi.API.
-func (o *Observation) Values(ctx context.Context, namespace, podSelector string, m *decision.Metric) ([]metricsapi.Value, error) {
-	n, key := o.namespace, valuesQuery{source: m.Type, name: m.Name, selector: m.Selector.String(), podSelector: podSelector}
+func queryOf(podSelector string, m *decision.Metric) valuesQuery {
+	key := valuesQuery{source: m.Type, name: m.Name, selector: m.Selector.String(), podSelector: podSelector}
 	if m.Object != nil {
 		key.kind, key.object = schema.FromAPIVersionAndKind(m.Object.APIVersion, m.Object.Kind).GroupKind(), m.Object.Name
 	}
+	return key
+}
+
+// Values implements metricsapi.API.
+func (o *Observation) Values(ctx context.Context, namespace, podSelector string, m *decision.Metric) ([]metricsapi.Value, error) {
+	ask := func() ([]metricsapi.Value, error) { return o.askAdapter(ctx, namespace, podSelector, m) }
+	if values := o.namespace.Trust.standIn(o, m, ask); values != nil {
+		return values, nil
+	}
+	return ask()
+}
+
+func (o *Observation) askAdapter(ctx context.Context, namespace, podSelector string, m *decision.Metric) ([]metricsapi.Value, error) {
+	n := o.namespace
 	api := n.queries.custom
 	if m.Type == autoscalingv2.ExternalMetricSourceType {
 		api = n.queries.external
 	}
-	values, err := n.values.get(key, func() ([]metricsapi.Value, error) {
+	values, err := n.values.get(queryOf(podSelector, m), func() ([]metricsapi.Value, error) {
 		return query(ctx, api, func(ctx context.Context) ([]metricsapi.Value, error) {
 			return n.metrics.Values(ctx, namespace, podSelector, m)
 		})

@@ -36,9 +36,17 @@ func missing(a *Autoscaler, err error) bool {
 	return malformed != nil || apierrors.IsNotFound(err) || meta.IsNoMatchError(err) || lacksCount
 }
 
-// scale reads the subresource of a custom target, and of a built-in one that may not be listed.
+// scale reads the subresource of a target that no list has the answer for.
 func (n *Namespace) scale(ctx context.Context, kind *observe.Kind, name string) (*observe.Scale, error) {
-	if kind.Shape != observe.AnyChain {
+	if kind.Shape == observe.AnyChain {
+		switch scales, err := n.listCustomScales(ctx, kind.Resource); {
+		case err != nil:
+		case scales[name] == nil:
+			return nil, apierrors.NewNotFound(kind.Resource, name)
+		case scales[name].Kind != nil:
+			return scales[name], nil
+		}
+	} else {
 		switch workloads, err := n.listWorkloads(ctx, kind); {
 		case err == nil && workloads[name] == nil:
 			return nil, apierrors.NewNotFound(kind.Resource, name)

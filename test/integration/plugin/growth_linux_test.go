@@ -31,7 +31,7 @@ func BenchmarkGrowth(b *testing.B) {
 }
 
 func growCluster(b *testing.B, hpas int) {
-	c := seededCluster(b, hpas, growthNamespaces)
+	c := fleet{hpas: hpas, namespaces: growthNamespaces}.start(b)
 	last := fmt.Sprint("web-", hpas-1)
 	b.Run("why", func(b *testing.B) { measure(b, c, "Counted:", "why", "web-0", "-n", "ns-0") })
 	b.Run("why-A", func(b *testing.B) { measure(b, c, last, "why", "-A") })

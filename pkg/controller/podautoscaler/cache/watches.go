@@ -27,7 +27,7 @@ type watches struct {
 	// Kinds in these maps are in lower case.
 	mu          sync.RWMutex
 	byKind      map[schema.GroupKind]*kindWatch
-	definitions map[schema.GroupKind]*definition
+	definitions map[schema.GroupKind]*observe.Definition
 	claims      map[schema.GroupKind]int
 	// listed is closed, and replaced, when a watch has listed its kind.
 	listed chan struct{}
@@ -36,11 +36,11 @@ type watches struct {
 func startWatches(ctx context.Context, running *sync.WaitGroup, sources Sources, changed func(observe.Key, *observe.Scale), relister *Relister) *watches {
 	w := &watches{
 		ctx: ctx, running: running, sources: sources, listed: make(chan struct{}),
-		byKind: map[schema.GroupKind]*kindWatch{}, definitions: map[schema.GroupKind]*definition{}, claims: map[schema.GroupKind]int{},
+		byKind: map[schema.GroupKind]*kindWatch{}, definitions: map[schema.GroupKind]*observe.Definition{}, claims: map[schema.GroupKind]int{},
 	}
 	w.tell = watchEvents{changed: changed, listed: w.announceList, restored: relister.restored}
 	w.watchCRDs = sync.OnceFunc(func() {
-		StartInformer(ctx, running, relister.Source(sources.CRDs), &apiextensionsv1.CustomResourceDefinition{}, trimCRD, w.crdChanged)
+		StartInformer(ctx, running, relister.Source(sources.CRDs), &apiextensionsv1.CustomResourceDefinition{}, observe.TrimCRD, w.crdChanged)
 	})
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -103,7 +103,7 @@ func (w *watches) waitForBuiltins(ctx context.Context) {
 }
 
 // crdChanged keeps the watch of a kind in step with its CRD.
-func (w *watches) crdChanged(before, after *definition) {
+func (w *watches) crdChanged(before, after *observe.Definition) {
 	if before != nil && after != nil && *before == *after {
 		return
 	}
@@ -111,12 +111,12 @@ func (w *watches) crdChanged(before, after *definition) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if before != nil {
-		kind := observe.Lower(before.kind.GroupKind)
+		kind := observe.Lower(before.Kind.GroupKind)
 		delete(w.definitions, kind)
 		w.stopCustom(kind)
 	}
-	if after != nil && after.version != "" {
-		kind := observe.Lower(after.kind.GroupKind)
+	if after != nil && after.Version != "" {
+		kind := observe.Lower(after.Kind.GroupKind)
 		w.definitions[kind] = after
 		w.startCustom(kind)
 	}
@@ -153,8 +153,8 @@ func (w *watches) startCustom(kind schema.GroupKind) {
 	if d == nil || w.claims[kind] == 0 || w.byKind[kind] != nil {
 		return
 	}
-	source := w.sources.Custom(d.kind.Resource.WithVersion(d.version))
-	w.byKind[kind] = startWatch(w.ctx, w.running, &d.kind, source, &unstructured.Unstructured{}, d.scaleOf, w.tell)
+	source := w.sources.Custom(d.Kind.Resource.WithVersion(d.Version))
+	w.byKind[kind] = startWatch(w.ctx, w.running, &d.Kind, source, &unstructured.Unstructured{}, d.ScaleOf, w.tell)
 }
 
 func (w *watches) stopCustom(kind schema.GroupKind) {

@@ -1,4 +1,4 @@
-package cache
+package observe
 
 import (
 	"slices"
@@ -11,23 +11,22 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/utils/ptr"
-
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
-// definition is the part of a CRD that says where its objects keep their scale. It is comparable.
-type definition struct {
+// Definition is the part of a CRD that says where its objects keep their scale. It is comparable.
+type Definition struct {
 	name string
 	uid  types.UID
-	kind observe.Kind
-	// version is the preferred one. It is empty unless the kind is served, namespaced and scalable.
-	version                            string
+	Kind Kind
+	// Version is the preferred one. It is empty unless the kind is served, namespaced and scalable.
+	Version                            string
 	replicas, statusReplicas, selector string
 }
 
-func trimCRD(crd *apiextensionsv1.CustomResourceDefinition) *definition {
+// TrimCRD returns the definition of a CRD's kind.
+func TrimCRD(crd *apiextensionsv1.CustomResourceDefinition) *Definition {
 	group, names := crd.Spec.Group, crd.Status.AcceptedNames
-	d := &definition{name: crd.Name, uid: crd.UID, kind: observe.Kind{
+	d := &Definition{name: crd.Name, uid: crd.UID, Kind: Kind{
 		GroupKind: schema.GroupKind{Group: group, Kind: names.Kind}, Resource: schema.GroupResource{Group: group, Resource: names.Plural},
 	}}
 	established := slices.ContainsFunc(crd.Status.Conditions, func(c apiextensionsv1.CustomResourceDefinitionCondition) bool {
@@ -41,7 +40,7 @@ func trimCRD(crd *apiextensionsv1.CustomResourceDefinition) *definition {
 	}
 	if established && crd.Spec.Scope == apiextensionsv1.NamespaceScoped && preferred.Subresources != nil && preferred.Subresources.Scale != nil {
 		paths := preferred.Subresources.Scale
-		d.version = preferred.Name
+		d.Version = preferred.Name
 		d.replicas, d.statusReplicas = paths.SpecReplicasPath, paths.StatusReplicasPath
 		d.selector = ptr.Deref(paths.LabelSelectorPath, "")
 	}
@@ -49,14 +48,14 @@ func trimCRD(crd *apiextensionsv1.CustomResourceDefinition) *definition {
 }
 
 // GetObjectMeta lets an informer key the definition.
-func (d *definition) GetObjectMeta() metav1.Object { return &metav1.ObjectMeta{Name: d.name} }
+func (d *Definition) GetObjectMeta() metav1.Object { return &metav1.ObjectMeta{Name: d.name} }
 
-// scaleOf returns what the scale subresource would. If that would be an error, the scale has no Kind.
-func (d *definition) scaleOf(object *unstructured.Unstructured) *observe.Scale {
+// ScaleOf returns what the scale subresource would. If that would be an error, the scale has no Kind.
+func (d *Definition) ScaleOf(object *unstructured.Unstructured) *Scale {
 	replicas, found, errReplicas := unstructured.NestedInt64(object.Object, fieldsOf(d.replicas)...)
 	statusReplicas, _, errStatus := unstructured.NestedInt64(object.Object, fieldsOf(d.statusReplicas)...)
 	selector, _, errSelector := unstructured.NestedString(object.Object, fieldsOf(d.selector)...)
-	scale := observe.NewScale(&d.kind, object, int32(replicas), int32(statusReplicas), selector)
+	scale := NewScale(&d.Kind, object, int32(replicas), int32(statusReplicas), selector)
 	if !found || errReplicas != nil || errStatus != nil || errSelector != nil {
 		scale.Kind = nil
 	}
