@@ -46,8 +46,7 @@ type Cluster struct {
 	metrics                *metricsapi.Client
 	queries                *queries
 	// definitions has the CRDs of custom targets.
-	definitions  memo[schema.GroupResource, *observe.Definition]
-	customScales memo[customList, map[string]*observe.Scale]
+	definitions memo[schema.GroupResource, *observe.Definition]
 	// Trust, if set before any observation, lets statuses stand in for adapters.
 	Trust *Trust
 }

@@ -17,17 +17,12 @@ import (
 
 var errNotListed = errors.New("the scales are read one by one")
 
-type customList struct {
-	namespace string
-	resource  schema.GroupResource
-}
-
 // listCustomScales returns the scales of a CRD's objects by name. After an error, only the scale subresource can tell.
 func (n *Namespace) listCustomScales(ctx context.Context, resource schema.GroupResource) (map[string]*observe.Scale, error) {
 	if len(n.Autoscalers) == 1 && n.sweep == nil {
 		return nil, errNotListed
 	}
-	return n.customScales.get(customList{n.name, resource}, func() (map[string]*observe.Scale, error) {
+	return n.customScales.get(resource, func() (map[string]*observe.Scale, error) {
 		d, err := n.definition(ctx, resource)
 		if err != nil {
 			return nil, err

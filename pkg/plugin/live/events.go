@@ -23,6 +23,11 @@ func (o *Observation) EventsAbout(ctx context.Context, uid types.UID, reason str
 	return events[first:end:end], err
 }
 
+// ListEventsAhead starts the list that EventsAbout will need, so that it runs beside the others.
+func (n *Namespace) ListEventsAhead(ctx context.Context, reason string) {
+	go func() { _, _ = n.listEvents(ctx, reason) }()
+}
+
 func compareObject(event *corev1.Event, uid types.UID) int {
 	return cmp.Compare(event.InvolvedObject.UID, uid)
 }

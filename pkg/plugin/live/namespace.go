@@ -18,7 +18,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
-// concurrentScaleReads is for custom targets, whose scales cannot be listed.
+// concurrentScaleReads is for the targets that cannot be listed.
 const concurrentScaleReads = 8
 
 // Namespace is what has been read of one namespace. Its methods may be called concurrently.
@@ -33,14 +33,15 @@ type Namespace struct {
 	Autoscalers  []*Autoscaler
 	byName       map[string]*Autoscaler
 
-	workloads memo[*observe.Kind, map[string]runtime.Object]
-	targets   memo[*Autoscaler, observe.Target]
-	claims    memo[bool, *observe.ClaimIndex]
-	owners    memo[schema.GroupKind, map[types.UID][]observe.Ref]
-	pods      memo[string, *podList]
-	usage     memo[string, metricsapi.Usage]
-	values    memo[valuesQuery, []metricsapi.Value]
-	events    memo[string, []*corev1.Event]
+	workloads    memo[*observe.Kind, map[string]runtime.Object]
+	customScales memo[schema.GroupResource, map[string]*observe.Scale]
+	targets      memo[*Autoscaler, observe.Target]
+	claims       memo[bool, *observe.ClaimIndex]
+	owners       memo[schema.GroupKind, map[types.UID][]observe.Ref]
+	pods         memo[string, *podList]
+	usage        memo[string, metricsapi.Usage]
+	values       memo[valuesQuery, []metricsapi.Value]
+	events       memo[string, []*corev1.Event]
 }
 
 func (c *Cluster) newNamespace(g Group) *Namespace {

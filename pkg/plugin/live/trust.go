@@ -120,7 +120,7 @@ func (o *Observation) reportedValues(index int) (values []metricsapi.Value) {
 	switch perPod := o.Status.CurrentMetrics[index].Pods; {
 	case perPod == nil && reading.Value.Sign() > 0:
 		values = append(values, metricsapi.Value{Quantity: new(resource.MustParse(reading.Value.String() + "m"))})
-	case perPod != nil && o.Runner == KubeHPA:
+	case perPod != nil && o.Runner.IsKubeHPA():
 		for _, pod := range o.Pods {
 			values = append(values, metricsapi.Value{Object: pod.Name, Quantity: perPod.Current.AverageValue})
 		}

@@ -3,6 +3,7 @@ package top
 
 import (
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
 type options struct {
@@ -92,6 +94,9 @@ func (o *options) look(ctx context.Context, cmd *cobra.Command) (*List, error) {
 }
 
 func (o *options) visit(ctx context.Context, namespace *live.Namespace, a *live.Autoscaler) Row {
+	if needsEvents(&a.Status, time.Now()) {
+		namespace.ListEventsAhead(ctx, explain.RescaleReason)
+	}
 	if o.fresh {
 		return newRow(ctx, namespace.Observe(ctx, a))
 	}

@@ -33,16 +33,23 @@ type history []step
 
 // history takes the rescales from the status if that has them, and otherwise from events.
 func (s subject) history(ctx context.Context) (history, error) {
-	stored, last := s.Status.RecentRescales, s.Status.LastScaleTime
-	// Stock's controller leaves the list as it finds it.
-	if len(stored) > 0 && !stored[0].Time.Before(last) {
-		return fromStatus(stored), nil
+	if storesRescales(&s.Status) {
+		return fromStatus(s.Status.RecentRescales), nil
 	}
-	if last == nil || s.Input.Now.Sub(last.Time) > eventLifetime {
+	if !needsEvents(&s.Status, s.Input.Now) {
 		return nil, nil
 	}
 	events, err := s.EventsAbout(ctx, s.UID, explain.RescaleReason)
 	return fromEvents(events, s.Input.Now), err
+}
+
+// storesRescales looks at the time too, since stock's controller leaves the list as it finds it.
+func storesRescales(status *hpav2.HorizontalPodAutoscalerStatus) bool {
+	return len(status.RecentRescales) > 0 && !status.RecentRescales[0].Time.Before(status.LastScaleTime)
+}
+
+func needsEvents(status *hpav2.HorizontalPodAutoscalerStatus, now time.Time) bool {
+	return !storesRescales(status) && status.LastScaleTime != nil && now.Sub(status.LastScaleTime.Time) <= eventLifetime
 }
 
 func fromStatus(rescales []hpav2.Rescale) (h history) {
