@@ -1567,8 +1567,8 @@ spec:
                     type:
                       description: type is Paused or Resumed for the start or end
                         of a pause, ScaledByOther for a count that someone else set,
-                        and FoundChanged for a count that a new controller found changed,
-                        perhaps by the one before. Later releases may add types.
+                        and FoundChanged for a changed count that the autoscaler may
+                        have set itself. Later releases may add types.
                       type: string
                   required:
                   - time

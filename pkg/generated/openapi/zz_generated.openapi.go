@@ -377,7 +377,7 @@ func schema_kube_hpa_api_autoscaling_v2_Intervention(ref common.ReferenceCallbac
 					},
 					"type": {
 						SchemaProps: spec.SchemaProps{
-							Description: "type is Paused or Resumed for the start or end of a pause, ScaledByOther for a count that someone else set, and FoundChanged for a count that a new controller found changed, perhaps by the one before. Later releases may add types.",
+							Description: "type is Paused or Resumed for the start or end of a pause, ScaledByOther for a count that someone else set, and FoundChanged for a changed count that the autoscaler may have set itself. Later releases may add types.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
