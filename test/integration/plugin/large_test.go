@@ -48,7 +48,7 @@ func (s *space) settled(name, value string, edits ...hpaEdit) {
 	}
 	s.autoscale(metric, append([]hpaEdit{
 		named(name, name), bounds(1, 1), status,
-		condition(autoscalingv2.AbleToScale, corev1.ConditionTrue, "ReadyForNewScale"), condition(autoscalingv2.ScalingActive, corev1.ConditionTrue, "ValidMetricFound"),
+		trueCondition(autoscalingv2.AbleToScale, "ReadyForNewScale"), trueCondition(autoscalingv2.ScalingActive, "ValidMetricFound"),
 	}, edits...)...)
 }
 

@@ -151,10 +151,10 @@ func annotated(key, value string) hpaEdit {
 	return func(hpa *hpav2.HorizontalPodAutoscaler) { metav1.SetMetaDataAnnotation(&hpa.ObjectMeta, key, value) }
 }
 
-func condition(kind autoscalingv2.HorizontalPodAutoscalerConditionType, status corev1.ConditionStatus, reason string) hpaEdit {
+func trueCondition(kind autoscalingv2.HorizontalPodAutoscalerConditionType, reason string) hpaEdit {
 	return func(hpa *hpav2.HorizontalPodAutoscaler) {
-		hpa.Status.Conditions = append(hpa.Status.Conditions, autoscalingv2.HorizontalPodAutoscalerCondition{Type: kind, Status: status, Reason: reason, Message: reason})
+		hpa.Status.Conditions = append(hpa.Status.Conditions, autoscalingv2.HorizontalPodAutoscalerCondition{Type: kind, Status: corev1.ConditionTrue, Reason: reason, Message: reason})
 	}
 }
 
-var scaledToZero = condition(autoscalingv2.ScaledToZero, corev1.ConditionTrue, "ScaledToZero")
+var scaledToZero = trueCondition(autoscalingv2.ScaledToZero, "ScaledToZero")

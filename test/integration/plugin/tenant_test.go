@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -37,7 +36,7 @@ func TestATenantOfOneNamespace(t *testing.T) {
 	s := newSpace(t)
 	s.web(2, "100m")
 	s.pods(1, "100m", unowned)
-	s.autoscale(fixture.CPU(50), bounds(1, 2), condition(autoscalingv2.ScalingLimited, corev1.ConditionTrue, "TooManyReplicas"))
+	s.autoscale(fixture.CPU(50), bounds(1, 2), trueCondition(autoscalingv2.ScalingLimited, "TooManyReplicas"))
 	for _, c := range []struct {
 		user   string
 		groups []string

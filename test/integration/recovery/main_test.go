@@ -1,5 +1,5 @@
 // Package recovery gives a real control plane trouble with etcd, watches and start-up.
-// Each test runs under stock's manager and under ours, and expects the same of both.
+// Each test runs under stock's manager and under ours, and expects the same counts of both.
 package recovery
 
 import (
@@ -78,6 +78,7 @@ func (t trial) ask(replicas int64) {
 // expect waits until the target "web" of that resource has the count, and its HPA's status says so.
 func (t trial) expect(resource string, replicas int32) {
 	t.Helper()
+	t.expectCount(resource, replicas)
 	clustertest.Eventually(t.T, func() error {
 		hpa, err := t.Client.AutoscalingV2().HorizontalPodAutoscalers(namespace).Get(t.Context(), "web", metav1.GetOptions{})
 		if err != nil {
@@ -86,6 +87,13 @@ func (t trial) expect(resource string, replicas int32) {
 		if s := hpa.Status; s.CurrentReplicas != replicas || s.DesiredReplicas != replicas {
 			return fmt.Errorf("the status has %d current and %d desired replicas, want %d", s.CurrentReplicas, s.DesiredReplicas, replicas)
 		}
+		return nil
+	})
+}
+
+func (t trial) expectCount(resource string, replicas int32) {
+	t.Helper()
+	clustertest.Eventually(t.T, func() error {
 		out, err := t.APIServer.Kubectl(t.Context(), localcluster.Stock, "", "get", resource, "web", "--output=jsonpath={.spec.replicas}")
 		if err == nil && out.Stdout != fmt.Sprint(replicas) {
 			return fmt.Errorf("the target has %s replicas, want %d", out.Stdout, replicas)
