@@ -119,6 +119,7 @@ func TestHistoriesAreSavedHourlyAndSpread(t *testing.T) {
 			hpa.Annotations = map[string]string{annotations.LookAheadSeconds: "600"}
 			h.HPAs.Put(hpa)
 		}
+		h.answerWith(func(context.Context, string) (int64, error) { return h.swing(), nil })
 		h.start()
 		h.until(3*hour + 30)
 		quarters := map[int]bool{}

@@ -15,6 +15,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/forecast"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
@@ -37,8 +38,8 @@ type Keeper struct {
 
 	// pending is set from when a request is queued until its answer is taken.
 	pending <-chan answer
-	// merged are the loads into which the stored object was merged. It is valid if isRead is set.
-	merged []decision.Load
+	// merged are the series into which the stored object was merged. It is valid if isRead is set.
+	merged []*forecast.Series
 	isRead bool
 	// stored is the metadata of that object. It is empty if there was none.
 	stored metav1.ObjectMeta
@@ -89,7 +90,7 @@ func (k *Keeper) saveAfter(t time.Time) {
 // catchUp takes in what has happened since the last sync.
 func (k *Keeper) catchUp(now time.Time) {
 	// A series that has started anew, as after an edit that was undone, must not replace a longer one.
-	isNew := func(load decision.Load) bool { return !slices.Contains(k.merged, load) }
+	isNew := func(load decision.Load) bool { return !slices.Contains(k.merged, load.Series) }
 	if k.isRead && slices.ContainsFunc(k.history.Loads(), isNew) {
 		k.isRead = false
 	}
@@ -100,8 +101,11 @@ func (k *Keeper) catchUp(now time.Time) {
 	default:
 	}
 	// This lets go of the series that the history has dropped.
-	k.merged = append(k.merged[:0], k.history.Loads()...)
-	clear(k.merged[len(k.merged):cap(k.merged)])
+	clear(k.merged)
+	k.merged = k.merged[:0]
+	for _, load := range k.history.Loads() {
+		k.merged = append(k.merged, load.Series)
+	}
 }
 
 func (k *Keeper) take(a answer, now time.Time) {
