@@ -42,7 +42,9 @@ func lookAhead(b *testbed) {
 	reads := requests("GET")
 	m = b.settledManager(hpas, func() bool { return requests("GET") >= reads+float64(hpas) })
 	saves, began := requests("PUT"), time.Now()
-	cost := b.measure("looking ahead", m).cost()
+	ahead := b.measure("looking ahead", m)
+	cost := ahead.cost()
+	report("  rescales", "%.0f", ahead.delta(decisionsMetric)-ahead.delta(decisionsMetric, "action=none"))
 	report("  saves", "%.2f an hour for each HPA", (requests("PUT")-saves)/time.Since(began).Hours()/float64(hpas))
 	memory := b.memory(m)
 	m.Kill()
@@ -83,7 +85,7 @@ func (b *testbed) makeLookAheadPrototype() int {
 	// The pods use half of their requests. No burst comes during the measurement, whose HPAs must all stay at their counts.
 	const usual = 500 * podsPerWorkload
 	pattern := pastload.DailyBurst(usual, 3*usual, 6*time.Hour)
-	loads := pastload.Of(hpa, 30*pastload.Day, func(at time.Time) float64 { return pattern(at) * (1 + usualNoise*(2*rand.Float64()-1)) })
+	loads := pastload.Of(hpa, 30*pastload.Day, func(at time.Time) float64 { return pattern(at) * highestOfAMinute() })
 	subject := loadhistory.SubjectOf(hpa)
 	must(must(loadhistory.NewClient(b.Config)).Save(b.ctx, subject.Encode(loads)))
 	b.manager(localcluster.Ours, 4, onlyHPA, "--horizontal-pod-autoscaler-sync-period=1s").Kill()
@@ -94,4 +96,16 @@ func (b *testbed) makeLookAheadPrototype() int {
 	b.prototypes[w.kind] = append(b.prototypes[w.kind], history, annotated)
 	report("size of a stored history", "%d bytes", len(history.value))
 	return len(loads)
+}
+
+// highestOfAMinute draws the noise of a history's point: the highest total of a minute's syncs, as a multiple of the true one.
+func highestOfAMinute() (highest float64) {
+	for range time.Minute / period {
+		var total float64
+		for range podsPerWorkload {
+			total += 1 + usualNoise*(2*rand.Float64()-1)
+		}
+		highest = max(highest, total/podsPerWorkload)
+	}
+	return highest
 }
