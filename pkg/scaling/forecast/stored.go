@@ -2,41 +2,28 @@ package forecast
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
-	"hash/crc32"
 	"math"
 )
 
-// The stored form of a series, in big-endian order:
+// The content of a stored series, in big-endian order:
 //
-//	1 byte    the format
-//	8         the minute of the last sample
+//	8 bytes   the minute of the last sample
 //	3 × 16    for each pattern, the rises that it expected and those that came, as float64
 //	n × 66    for each hour with a sample, its number (4), its top level (2) and its codes (60)
-//	4         the CRC-32 of all that
-//
-// Every later format keeps the first byte and the checksum, so that it can be told from damage.
 const (
-	format       = 1
-	headerSize   = 1 + 8 + 16*len(patterns)
-	hourSize     = 4 + 2 + 60
-	checksumSize = crc32.Size
-)
-
-var (
-	// ErrDamaged is the error for data that is no stored series.
-	ErrDamaged = errors.New("the load's history is damaged")
-	// ErrNewerFormat is the error for data that a later release has written.
-	ErrNewerFormat = errors.New("the load's history has a newer format")
+	headerSize = 8 + 16*len(patterns)
+	hourSize   = 4 + 2 + 60
+	maxContent = headerSize + keptHours*hourSize
 )
 
 var order = binary.BigEndian
 
-// MarshalBinary returns the stored form, which has at most 22 KiB. It never fails.
-func (s *Series) MarshalBinary() ([]byte, error) {
-	data := make([]byte, 0, headerSize+keptHours*hourSize+checksumSize)
-	data = append(data, format)
+// MarshalBinary returns the stored form, which has at most 22 KiB.
+func (s *Series) MarshalBinary() ([]byte, error) { return pack(s.content()) }
+
+func (s *Series) content() []byte {
+	data := make([]byte, 0, maxContent)
 	data = order.AppendUint64(data, uint64(s.latest))
 	for _, r := range s.trust.records {
 		data = order.AppendUint64(data, math.Float64bits(r.Expected))
@@ -49,25 +36,20 @@ func (s *Series) MarshalBinary() ([]byte, error) {
 			data = append(data, h.codes[:]...)
 		}
 	}
-	return order.AppendUint32(data, crc32.ChecksumIEEE(data)), nil
+	return data
 }
 
 // UnmarshalBinary replaces the series with a stored one. After an error, which is ErrDamaged or ErrNewerFormat, it is as it was.
 func (s *Series) UnmarshalBinary(data []byte) error {
-	if len(data) <= checksumSize {
-		return fmt.Errorf("%w: it has only %d bytes", ErrDamaged, len(data))
+	content, err := unpack(data)
+	if err != nil {
+		return err
 	}
-	body, checksum := data[:len(data)-checksumSize], data[len(data)-checksumSize:]
-	switch hours := len(body) - headerSize; {
-	case crc32.ChecksumIEEE(body) != order.Uint32(checksum):
-		return fmt.Errorf("%w: its checksum is wrong", ErrDamaged)
-	case body[0] > format:
-		return fmt.Errorf("%w: it has format %d, and this release reads up to %d", ErrNewerFormat, body[0], format)
-	case body[0] != format || hours < 0 || hours%hourSize != 0 || hours > keptHours*hourSize:
-		return fmt.Errorf("%w: format %d has no size of %d bytes", ErrDamaged, body[0], len(data))
+	if hours := len(content) - headerSize; hours < 0 || hours%hourSize != 0 {
+		return fmt.Errorf("%w: no series has a size of %d bytes", ErrDamaged, len(content))
 	}
 	var read Series
-	if !read.readHeader(body[1:headerSize]) || !read.readHours(body[headerSize:]) {
+	if !read.readHeader(content[:headerSize]) || !read.readHours(content[headerSize:]) {
 		return fmt.Errorf("%w: a number in it is out of range", ErrDamaged)
 	}
 	*s = read

@@ -3,7 +3,6 @@ package forecast
 import (
 	"bytes"
 	"errors"
-	"hash/crc32"
 	"maps"
 	"math"
 	"os"
@@ -12,7 +11,7 @@ import (
 	"time"
 )
 
-func marshal(t testing.TB, s *Series) []byte {
+func marshal(t *testing.T, s *Series) []byte {
 	t.Helper()
 	data, err := s.MarshalBinary()
 	if err != nil {
@@ -30,8 +29,13 @@ func restored(t *testing.T, s *Series) *Series {
 	return read
 }
 
-func sealed(body []byte) []byte {
-	return order.AppendUint32(slices.Clone(body), crc32.ChecksumIEEE(body))
+func packed(t *testing.T, content []byte) []byte {
+	t.Helper()
+	data, err := pack(content)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
 }
 
 func TestTheStoredFormLosesNothing(t *testing.T) {
@@ -40,7 +44,7 @@ func TestTheStoredFormLosesNothing(t *testing.T) {
 		if !maps.Equal(pointsOf(read), pointsOf(s)) || read.trust.records != s.trust.records {
 			t.Errorf("a series of %d points has changed", len(pointsOf(s)))
 		}
-		if size := len(marshal(t, s)); size > 22<<10 {
+		if size := len(marshal(t, s)); size > 14<<10 {
 			t.Errorf("it has %d bytes", size)
 		}
 	}
@@ -65,13 +69,14 @@ func TestFormat1Opens(t *testing.T) {
 func TestDamageIsRefused(t *testing.T) {
 	s := learned(nineOClock, 2*time.Hour)
 	data, before := marshal(t, s), *s
-	body := data[:len(data)-checksumSize]
+	body := s.content()
 	edited := func(at int, with ...byte) []byte {
-		return sealed(slices.Concat(body[:at], with, body[at+len(with):]))
+		return packed(t, slices.Concat(body[:at], with, body[at+len(with):]))
 	}
 	damaged := [][]byte{
-		sealed(body[:1]), sealed(body[:len(body)-1]), sealed(slices.Concat(body, make([]byte, keptHours*hourSize))),
-		edited(0, 0), edited(1, 0xff), edited(9, order.AppendUint64(nil, math.Float64bits(math.NaN()))...),
+		withChecksum([]byte{0}), withChecksum([]byte{format}), withChecksum(slices.Clone(data[:len(data)/2])),
+		packed(t, nil), packed(t, body[:len(body)-1]), packed(t, slices.Concat(body, make([]byte, keptHours*hourSize))),
+		edited(0, 0xff), edited(8, order.AppendUint64(nil, math.Float64bits(math.NaN()))...),
 		edited(headerSize, 0xff), edited(headerSize+4, 0x7f), edited(headerSize+4, 0, 0, lowestCode),
 	}
 	for i := range data {
@@ -84,17 +89,16 @@ func TestDamageIsRefused(t *testing.T) {
 			t.Errorf("case %d: got %v", i, err)
 		}
 	}
-	if err := s.UnmarshalBinary(sealed([]byte{format + 1})); !errors.Is(err, ErrNewerFormat) {
+	if err := s.UnmarshalBinary(withChecksum([]byte{format + 1})); !errors.Is(err, ErrNewerFormat) {
 		t.Errorf("a later format gives %v", err)
 	}
 }
 
 func FuzzUnmarshal(f *testing.F) {
-	data := marshal(f, learned(nineOClock, 2*time.Hour))
-	f.Add(data[:len(data)-checksumSize])
+	f.Add(learned(nineOClock, 2*time.Hour).content())
 	f.Fuzz(func(t *testing.T, body []byte) {
 		s := &Series{}
-		if s.UnmarshalBinary(sealed(body)) != nil {
+		if s.UnmarshalBinary(packed(t, body)) != nil {
 			return
 		}
 		if !bytes.Equal(marshal(t, s), marshal(t, restored(t, s))) {
