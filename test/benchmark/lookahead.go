@@ -22,49 +22,43 @@ const (
 	historyResource   = "autoscaling.kube-hpa.io/loadhistories"
 )
 
-// lookAhead measures the same HPAs without the annotation, and then with it and with full histories, which are saved hourly.
+// lookAheadWindow is the mean time between two of the API server's checks of its caches against etcd, which read every history.
+// The first comes within 7.5 minutes of its start, so this window holds one of each kind. It also holds a compaction of etcd.
+const lookAheadWindow = 375 * time.Second
+
+// lookAhead measures two clusters of the same HPAs at once. Those of b have the annotation and full histories, which are saved hourly.
 func lookAhead(b *testbed) {
 	hpas := *lookAheadHPAs
+	plain := &testbed{ctx: b.ctx}
+	defer plain.close()
+	plain.start()
 	check(b.InstallLoadHistory(b.ctx))
 	metrics := b.makeLookAheadPrototype()
-	workloads := b.addAutoscaled(onResources, hpas, max(1, hpas/50))
-	b.metrics.setNoise(usualNoise)
-
-	m := b.settledManager(hpas, func() bool { return true })
-	plainCost := b.measure("without looking ahead", m).cost()
-	plainMemory := b.memory(m)
-	m.Kill()
-
-	b.store(workloads, lookAheadResource, historyResource)
+	b.store(b.addAutoscaled(onResources, hpas, max(1, hpas/50)), lookAheadResource, historyResource)
+	plain.addAutoscaled(onResources, hpas, max(1, hpas/50))
 	requests := func(verb string) float64 {
 		return b.scrape(b.APIServer).sum("apiserver_request_total", "resource=loadhistories", "code=200", "verb="+verb)
 	}
-	reads := requests("GET")
-	m = b.settledManager(hpas, func() bool { return requests("GET") >= reads+float64(hpas) })
-	saves, began := requests("PUT"), time.Now()
-	ahead := b.measure("looking ahead", m)
-	cost := ahead.cost()
-	report("  rescales", "%.0f", ahead.delta(decisionsMetric)-ahead.delta(decisionsMetric, "action=none"))
-	report("  saves", "%.2f an hour for each HPA", (requests("PUT")-saves)/time.Since(began).Hours()/float64(hpas))
-	memory := b.memory(m)
-	m.Kill()
 
-	report("  more CPU", "%.0f%%", 100*(cost/plainCost-1))
+	reads := requests("GET")
+	start := func(b *testbed) *localcluster.Manager {
+		b.metrics.setNoise(usualNoise)
+		return b.manager(localcluster.Ours, hpas, onlyHPA, lifted, burst)
+	}
+	plainManager, manager := start(plain), start(b)
+	b.await(func() bool { return requests("GET") >= reads+float64(hpas) })
+	b.sleep(3 * period)
+
+	saves := requests("PUT")
+	endPlain, endAhead := plain.beginMeasuring("without looking ahead", plainManager), b.beginMeasuring("looking ahead", manager)
+	b.sleep(lookAheadWindow)
+	without, with := endPlain(), endAhead()
+	report("  rescales", "%.0f", with.delta(decisionsMetric)-with.delta(decisionsMetric, "action=none"))
+	report("  saves", "%.2f an hour for each HPA", (requests("PUT")-saves)/lookAheadWindow.Hours()/float64(hpas))
+	report("  more CPU", "%.0f%%, and %.0f%% in the manager alone", 100*(with.cost()/without.cost()-1), 100*(with.each(with.manager)/without.each(without.manager)-1))
+	memory, plainMemory := b.memory(manager), plain.memory(plainManager)
 	each := 1024 / float64(hpas*metrics)
 	report("  more memory for each metric", "%.1f KiB live, %.1f KiB resident", each*(memory.live-plainMemory.live), each*(memory.resident-plainMemory.resident))
-}
-
-// settledManager starts a manager, and returns it a period or more after it is ready. Two are then alike in age, with which
-// the writes of statuses grow, and in having just collected their garbage, which can cost as much as the rest of a short window.
-func (b *testbed) settledManager(hpas int, ready func() bool) *localcluster.Manager {
-	m := b.manager(localcluster.Ours, hpas, onlyHPA, lifted, burst)
-	settled := time.Now().Add(3 * period)
-	b.await(ready)
-	b.sleep(max(period, time.Until(settled)))
-	for _, server := range []endpoint{m, b.APIServer} {
-		must(server.Get(b.ctx, "/debug/pprof/heap?gc=1"))
-	}
-	return m
 }
 
 // makeLookAheadPrototype adds an HPA that looks ahead and its history, as the manager leaves them, to the records of onResources.

@@ -56,22 +56,29 @@ type measurement struct {
 }
 
 func (b *testbed) measure(label string, m *localcluster.Manager) measurement {
+	end := b.beginMeasuring(label, m)
+	b.sleep(*window)
+	return end()
+}
+
+func (b *testbed) beginMeasuring(label string, m *localcluster.Manager) (end func() measurement) {
 	cpu := func(p *localcluster.Process) float64 { return must(must(procfs.NewProc(p.Pid())).Stat()).CPUTime() }
 	// A scrape costs as much as thousands of decisions, so both fall outside the CPU readings.
 	firstScrape := time.Now()
 	r := measurement{before: b.scrape(m)}
 	began := time.Now()
 	r.manager, r.apiServer, r.etcd = -cpu(m.Process), -cpu(b.APIServer.Process), -cpu(b.Etcd)
-	b.sleep(*window)
-	r.manager, r.apiServer, r.etcd = r.manager+cpu(m.Process), r.apiServer+cpu(b.APIServer.Process), r.etcd+cpu(b.Etcd)
-	r.seconds, r.betweenScrapes = time.Since(began).Seconds(), time.Since(firstScrape).Seconds()
-	r.after = b.scrape(m)
+	return func() measurement {
+		r.manager, r.apiServer, r.etcd = r.manager+cpu(m.Process), r.apiServer+cpu(b.APIServer.Process), r.etcd+cpu(b.Etcd)
+		r.seconds, r.betweenScrapes = time.Since(began).Seconds(), time.Since(firstScrape).Seconds()
+		r.after = b.scrape(m)
 
-	report(label, "%.0f decisions/s; a decision takes %.3f requests and %.3f ms CPU (manager %.3f, API server %.3f, etcd %.3f)",
-		r.decisions()/r.seconds, r.delta("rest_client_requests_total")/r.delta(decisionsMetric), r.cost(),
-		r.each(r.manager), r.each(r.apiServer), r.each(r.etcd))
-	b.profile(label, m)
-	return r
+		report(label, "%.0f decisions/s; a decision takes %.3f requests and %.3f ms CPU (manager %.3f, API server %.3f, etcd %.3f)",
+			r.decisions()/r.seconds, r.delta("rest_client_requests_total")/r.delta(decisionsMetric), r.cost(),
+			r.each(r.manager), r.each(r.apiServer), r.each(r.etcd))
+		b.profile(label, m)
+		return r
+	}
 }
 
 func (r measurement) delta(metric string, labels ...string) float64 {
