@@ -77,9 +77,10 @@ func (b *testbed) makeLookAheadPrototype() int {
 	must(hpas.Update(b.ctx, hpa, metav1.UpdateOptions{}))
 
 	// The pods use half of their requests. No burst comes during the measurement, whose HPAs must all stay at their counts.
+	// For the same reason the noise stays below the present load. It makes a history as large as that of the noisiest real load in docs/ahead.md.
 	const usual = 500 * podsPerWorkload
 	pattern := pastload.DailyBurst(usual, 3*usual, 6*time.Hour)
-	loads := pastload.Of(hpa, 30*pastload.Day, func(at time.Time) float64 { return pattern(at) * highestOfAMinute() })
+	loads := pastload.Of(hpa, 30*pastload.Day, func(at time.Time) float64 { return pattern(at) * (0.68 + 0.22*rand.Float64()) })
 	subject := loadhistory.SubjectOf(hpa)
 	must(must(loadhistory.NewClient(b.Config)).Save(b.ctx, subject.Encode(loads)))
 	b.manager(localcluster.Ours, 4, onlyHPA, "--horizontal-pod-autoscaler-sync-period=1s").Kill()
@@ -90,16 +91,4 @@ func (b *testbed) makeLookAheadPrototype() int {
 	b.prototypes[w.kind] = append(b.prototypes[w.kind], history, annotated)
 	report("size of a stored history", "%d bytes", len(history.value))
 	return len(loads)
-}
-
-// highestOfAMinute draws the noise of a history's point: the highest total of a minute's syncs, as a multiple of the true one.
-func highestOfAMinute() (highest float64) {
-	for range time.Minute / period {
-		var total float64
-		for range podsPerWorkload {
-			total += 1 + usualNoise*(2*rand.Float64()-1)
-		}
-		highest = max(highest, total/podsPerWorkload)
-	}
-	return highest
 }

@@ -2,9 +2,9 @@ apiVersion: autoscaling.kube-hpa.io/v1
 format: 1
 kind: LoadHistory
 loads:
-- data: AQXBu2rCUACA4T8uvoRP40u4+wrFF3B2dRMEly5dOhQ6CIIgrSJCKVIpSlNjjLma+8ntJH4fgLJ+6gEAAAAAAAAAAAAAANCefipVtz8YjsaT2fPL69v7fLFcfWy2u6/v/c/h93j6U8+afjVMy3Zczw/CKE5SIbK8KCsp64b2dN3qqOr/WdMuun41jJtpWpbtOK7reXffD4IwjKI4TpI0FUJkWZ4XRVGWVSWlrOumeQBXUc8S
+- data: AQXBURFBYRSAwf3O77rDjCcFdBFCEIHUIYYeHuxCn+cDAAAAAADA/nr3u9+ul/NpP27bdliHtdasmTUzzTRNU1PVVFWqSqFuX5VSSkpSkiSJJJJI/uFT9Os=
   metric: Resource/cpu
-- data: AQXBu2rCUACA4T8uvoRP40u4+wrFF3B2dRMEly5dOhQ6CIIgrSJCKVIpSlNjjLma+8ntJH4fgLJ+6gEAAAAAAAAAAAAAANCefipVtz8YjsaT2fPL69v7fLFcfWy2u6/v/c/h93j6U8+afjVMy3Zczw/CKE5SIbK8KCsp64b2dN3qqOr/WdMuun41jJtpWpbtOK7reXffD4IwjKI4TpI0FUJkWZ4XRVGWVSWlrOumeQBXUc8S
+- data: AQXBURFBYRSAwf3O77rDjCcFdBFCEIHUIYYeHuxCn+cDAAAAAADA/nr3u9+ul/NpP27bdliHtdasmTUzzTRNU1PVVFWqSqFuX5VSSkpSkiSJJJJI/uFT9Os=
   metric: External/queue
 metadata:
   name: hpa-web

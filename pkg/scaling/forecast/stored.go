@@ -12,9 +12,10 @@ import (
 //	3 × 16    for each pattern, the rises that it expected and those that came, as float64
 //	n × 66    for each hour with a sample, its number (4), its top level (2) and its codes (60)
 const (
-	headerSize = 8 + 16*len(patterns)
-	hourSize   = 4 + 2 + 60
-	maxContent = headerSize + keptHours*hourSize
+	headerSize  = 8 + 16*len(patterns)
+	codesOffset = 4 + 2
+	hourSize    = codesOffset + 60
+	maxContent  = headerSize + keptHours*hourSize
 )
 
 var order = binary.BigEndian
@@ -74,7 +75,7 @@ func (s *Series) readHeader(data []byte) (valid bool) {
 func (s *Series) readHours(data []byte) (valid bool) {
 	for ; len(data) > 0; data = data[hourSize:] {
 		number := order.Uint32(data)
-		h := hour{lap: uint16(number / keptHours), top: level(order.Uint16(data[4:])), codes: [60]uint8(data[6:])}
+		h := hour{lap: uint16(number / keptHours), top: level(order.Uint16(data[4:])), codes: [60]uint8(data[codesOffset:])}
 		if number > lastMinute/60 || !h.valid() {
 			return false
 		}

@@ -50,6 +50,13 @@ func TestTheStoredFormLosesNothing(t *testing.T) {
 	}
 }
 
+func TestALoadThatDriftsIsStoredSmall(t *testing.T) {
+	waves := func(at time.Duration) float64 { return 1000 * math.Exp(math.Sin(at.Hours())) }
+	if size := len(marshal(t, learned(waves, 15*Day))); size > 6<<10 {
+		t.Errorf("it has %d bytes", size)
+	}
+}
+
 // The file has three days of nineOClock. Users have stored this format, so the file must never change.
 func TestFormat1Opens(t *testing.T) {
 	data, err := os.ReadFile("testdata/format-1.bin")
