@@ -14,6 +14,7 @@ import (
 	stock "k8s.io/kubernetes/pkg/apis/autoscaling"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling"
 )
 
@@ -126,7 +127,7 @@ func TestPeriodWarnings(t *testing.T) {
 			obj := &hpa{AddedSpec: autoscaling.AddedSpec{SyncPeriodSeconds: &tc.period}}
 			obj.Spec.Metrics = tc.metrics
 			obj.Spec.Behavior = &stock.HorizontalPodAutoscalerBehavior{ScaleUp: tc.up, ScaleDown: tc.down}
-			got := periodWarnings(t.Context(), obj)
+			got := periodWarnings(t.Context(), obj, annotations.Values{})
 			mentions := cmp.Comparer(func(a, b string) bool { return strings.Contains(a, b) || strings.Contains(b, a) })
 			if diff := cmp.Diff(tc.want, got, mentions); diff != "" {
 				t.Errorf("warnings (-want +got):\n%s", diff)

@@ -13,9 +13,8 @@ import (
 )
 
 // aheadWarnings names the schedules, time zone and warm-up that do not have the effect that they seem to have.
-func aheadWarnings(hpa *autoscaling.HorizontalPodAutoscaler, stored map[string]string, now time.Time) []string {
+func aheadWarnings(hpa *autoscaling.HorizontalPodAutoscaler, values annotations.Values, stored map[string]string, now time.Time) []string {
 	var found []string
-	values, _ := annotations.Parse(hpa.Annotations)
 	perPod := func(m stock.MetricSpec) bool { return m.Object == nil && m.External == nil }
 	notPerPod := func(m stock.MetricSpec) bool { return !perPod(m) }
 

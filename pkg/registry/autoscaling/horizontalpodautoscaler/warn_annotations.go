@@ -20,7 +20,7 @@ func aboutAnnotation(key, format string, args ...any) string {
 }
 
 // annotationWarnings names the kube-hpa.io/ annotations that do not have the effect that they seem to have.
-func annotationWarnings(ctx context.Context, hpa *autoscaling.HorizontalPodAutoscaler) []string {
+func annotationWarnings(ctx context.Context, hpa *autoscaling.HorizontalPodAutoscaler, values annotations.Values, problems []annotations.Problem) []string {
 	var found []string
 	warn := func(key, format string, args ...any) { found = append(found, aboutAnnotation(key, format, args...)) }
 
@@ -28,7 +28,6 @@ func annotationWarnings(ctx context.Context, hpa *autoscaling.HorizontalPodAutos
 		warn(key, "unknown, so it is ignored; the keys are %s", strings.Join(annotations.Keys(), ", "))
 	}
 	// Validation lets a bad value through only if it was already stored.
-	values, problems := annotations.Parse(hpa.Annotations)
 	for _, p := range problems {
 		warn(p.Key, "%s; it must be %s", p.Effect(), p.Allowed)
 	}
@@ -51,8 +50,7 @@ func annotationWarnings(ctx context.Context, hpa *autoscaling.HorizontalPodAutos
 }
 
 // endedPauseWarning is for a pause that is over when it is asked for. One that has since run out draws no warning.
-func endedPauseWarning(sent, stored map[string]string, now time.Time) []string {
-	values, _ := annotations.Parse(sent)
+func endedPauseWarning(values annotations.Values, sent, stored map[string]string, now time.Time) []string {
 	if !values.Pause.Requested || values.PausedAt(now) || sent[annotations.Paused] == stored[annotations.Paused] {
 		return nil
 	}

@@ -21,8 +21,7 @@ const (
 )
 
 // periodWarnings names the ways in which a valid period will not do what its author expects.
-func periodWarnings(ctx context.Context, hpa *autoscaling.HorizontalPodAutoscaler) []string {
-	values, _ := annotations.Parse(hpa.Annotations)
+func periodWarnings(ctx context.Context, hpa *autoscaling.HorizontalPodAutoscaler, values annotations.Values) []string {
 	inForce := values.PeriodInForce(hpa.AddedSpec.SyncPeriodSeconds)
 	if inForce == nil {
 		return nil
