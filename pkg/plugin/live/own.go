@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
@@ -16,17 +17,12 @@ func CompleteNames(connection genericclioptions.RESTClientGetter) cobra.Completi
 	return (&Choice{Connection: connection}).complete
 }
 
-// OwnPods returns the target's pods that have not finished. A custom target that owns none has all that it selects.
+// OwnPods returns the target's pods that have not finished.
 func (o *Observation) OwnPods(ctx context.Context) []Pod {
 	walker := observe.Walker{Owners: sources{Observation: o}, Namespace: o.Namespace}
 	selected := slices.DeleteFunc(slices.Clone(o.Pods), func(pod Pod) bool { return pod.Finished })
-	own := slices.DeleteFunc(slices.Clone(selected), func(pod Pod) bool {
-		return walker.Owns(ctx, o.Target.Scale, pod.Owners) == decision.NotOwned
-	})
-	if len(own) == 0 && len(selected) > 0 && o.Target.Scale.Kind.Shape == observe.AnyChain {
-		return selected
-	}
-	return own
+	own := sets.New(walker.ReplicasAmong(ctx, o.Target.Scale, trimmed(selected))...)
+	return slices.DeleteFunc(selected, func(pod Pod) bool { return !own.Has(pod.Pod) })
 }
 
 // StockCountsMore reports whether stock runs the HPA and ignores its strategy, so that it counts pods which Input leaves out.

@@ -65,12 +65,16 @@ func (s *Scale) MayLackPods() bool { return s.StatusReplicas < s.Replicas && s.C
 
 func isStuck(pod *Pod) bool { return pod.Obstacle != nil }
 
-// replicasAmong leaves out the pods that are known to be another's. A custom target that owns none may run them without a reference.
 func (o Observer) replicasAmong(ctx context.Context, scale *Scale, pods []*Pod) []*Pod {
 	if o.Owners == nil {
 		return pods
 	}
 	w := Walker{Owners: o.Owners, Namespace: scale.Namespace, Deadline: time.Now().Add(reportOwnerTimeout)}
+	return w.ReplicasAmong(ctx, scale, pods)
+}
+
+// ReplicasAmong leaves out the pods that are known to be another's. A custom target that owns none may run them without a reference.
+func (w Walker) ReplicasAmong(ctx context.Context, scale *Scale, pods []*Pod) []*Pod {
 	owned := slices.DeleteFunc(slices.Clone(pods), func(pod *Pod) bool { return w.Owns(ctx, scale, pod.Owners) == decision.NotOwned })
 	if len(owned) == 0 && scale.Kind.Shape == AnyChain {
 		return pods
