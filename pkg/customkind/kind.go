@@ -16,6 +16,9 @@ const (
 	ShortName = "khpa"
 )
 
+// Controller is the program that runs the kind, and by default the name of its lease.
+const Controller = "kube-hpa-controller"
+
 // NativeShortName is what kubectl calls the native kind.
 const NativeShortName = "hpa"
 

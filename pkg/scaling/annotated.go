@@ -19,14 +19,14 @@ func (f Features) readAnnotations(hpa *hpav2.HorizontalPodAutoscaler) (values an
 		problems = append(problems, problem.String())
 	}
 	ignore := func(key, because string) {
-		problems = append(problems, fmt.Sprintf("annotation %s is ignored, because %s", key, because))
+		problems = append(problems, ignored(key, because))
 	}
 
 	switch field := hpa.Spec.SelectionStrategy; {
 	case values.SelectionStrategy == "":
 	case !f.SelectionStrategy:
 		values.SelectionStrategy = ""
-		ignore(annotations.SelectionStrategy, "the HPASelectionStrategy feature gate is off on the controller manager")
+		ignore(annotations.SelectionStrategy, gateIsOff(annotations.SelectionStrategy))
 	case field != nil && *field != values.SelectionStrategy:
 		ignore(annotations.SelectionStrategy, "spec.selectionStrategy is set")
 	}
@@ -34,7 +34,7 @@ func (f Features) readAnnotations(hpa *hpav2.HorizontalPodAutoscaler) (values an
 	case values.SyncPeriodSeconds == 0:
 	case !f.SyncPeriod:
 		values.SyncPeriodSeconds = 0
-		ignore(annotations.SyncPeriodSeconds, "the HPAConfigurableSyncPeriod feature gate is off on the controller manager")
+		ignore(annotations.SyncPeriodSeconds, gateIsOff(annotations.SyncPeriodSeconds))
 	case behavior != nil && behavior.SyncPeriodSeconds != nil && *behavior.SyncPeriodSeconds != values.SyncPeriodSeconds:
 		ignore(annotations.SyncPeriodSeconds, "spec.behavior.syncPeriodSeconds is set")
 	}
@@ -43,7 +43,7 @@ func (f Features) readAnnotations(hpa *hpav2.HorizontalPodAutoscaler) (values an
 	}
 	unknown := annotations.UnknownKeys(WithoutInvalidMark(hpa.Annotations))
 	for _, key := range unknown[:min(len(unknown), maxUnknownKeys)] {
-		ignore(plaintext.Clean(key, plaintext.ForeignLimit), "there is no such setting")
+		ignore(plaintext.Clean(key, plaintext.ForeignLimit), noSuchSetting)
 	}
 	return values, problems
 }

@@ -1,26 +1,19 @@
 package scaling
 
 import (
-	"slices"
-
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
 // IncumbentOf returns what an HPA of another controller means to one that has the same target.
 func IncumbentOf(hpa *hpav2.HorizontalPodAutoscaler) decision.Incumbent {
-	holds := func(kind autoscalingv2.HorizontalPodAutoscalerConditionType) bool {
-		return slices.ContainsFunc(hpa.Status.Conditions, func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
-			return c.Type == kind && c.Status == corev1.ConditionTrue
-		})
-	}
 	// Older releases of Kubernetes have no ScaledToZero condition. They stay active at zero if minReplicas allows it.
-	activeAtZero := ptr.Deref(hpa.Spec.MinReplicas, 1) == 0 && hpa.Status.DesiredReplicas == 0 && holds(autoscalingv2.ScalingActive)
-	return decision.Incumbent{Name: hpa.Name, ScaledToZero: holds(autoscalingv2.ScaledToZero) || activeAtZero}
+	activeAtZero := ptr.Deref(hpa.Spec.MinReplicas, 1) == 0 && hpa.Status.DesiredReplicas == 0 && explain.Holds(hpa.Status.Conditions, autoscalingv2.ScalingActive)
+	return decision.Incumbent{Name: hpa.Name, ScaledToZero: explain.Holds(hpa.Status.Conditions, autoscalingv2.ScaledToZero) || activeAtZero}
 }
 
 // Beside returns the settings of the HPA while its target has that incumbent: s, if they are the same.

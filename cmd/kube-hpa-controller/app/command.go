@@ -19,11 +19,12 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/kube-hpa/kube-hpa/cmd/internal/wiring"
+	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/customkind/adapter"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 )
 
-const program = "kube-hpa-controller"
+const program = customkind.Controller
 
 // NewCommand returns the kube-hpa-controller command.
 func NewCommand() *cobra.Command {

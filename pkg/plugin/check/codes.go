@@ -7,6 +7,7 @@ type Code string
 
 // The codes. Those from InvalidManifest on are found only in files.
 const (
+	ControllerStopped Code = "ControllerStopped"
 	TargetUnavailable Code = "TargetUnavailable"
 	AmbiguousSelector Code = "AmbiguousSelector"
 	InvalidSelector   Code = "InvalidSelector"
@@ -48,6 +49,7 @@ type codeInfo struct {
 // codes is in order, the worst first.
 var codes = []codeInfo{
 	{InvalidManifest, Error, "the API server would refuse it"},
+	{ControllerStopped, Error, "its controller is not running"},
 	{InvalidSpec, Error, "its spec is invalid"},
 	{TargetUnavailable, Error, "its target cannot be read"},
 	{ScaleFailed, Error, "its count is refused"},

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
@@ -19,7 +18,7 @@ type exam struct {
 }
 
 func newExam(o *live.Observation, connection []string) *exam {
-	return &exam{subject{customkind.Is(o.HorizontalPodAutoscaler), o.Namespace, o.Name, connection}, o, Recommend(o.Input)}
+	return &exam{subjectOf(o.HorizontalPodAutoscaler, connection), o, Recommend(o.Input)}
 }
 
 // Examine returns an HPA's findings, the worst first, without a comparison of stock and kube-hpa.
@@ -33,11 +32,15 @@ func Examine(ctx context.Context, o *live.Observation) []Finding {
 // Unless stock runs the HPA, the observation needs no metrics and the controller is not asked.
 func BeyondDecision(ctx context.Context, o *live.Observation, controller *stock.Controller, connection []string) ([]Finding, error) {
 	e := newExam(o, connection)
-	findings := slices.Concat(e.scaleFailed(), e.podsMissing(ctx), e.notInForce(ctx))
+	findings := e.beyondDecision(ctx)
 	if o.Runner != live.Stock {
 		return findings, nil
 	}
 	return e.withDifference(append(findings, e.ambiguous()...), controller)
+}
+
+func (e *exam) beyondDecision(ctx context.Context) []Finding {
+	return slices.Concat(e.controllerStopped(ctx), e.scaleFailed(), e.podsMissing(ctx), e.notInForce(ctx))
 }
 
 func examine(ctx context.Context, o *live.Observation, controller *stock.Controller, connection []string) ([]Finding, error) {
@@ -57,8 +60,7 @@ func (e *exam) faults(ctx context.Context) []Finding {
 	if e.d.Obstacle == hpav2.ReasonInvalidSpec {
 		return e.one(InvalidSpec, e.d.Detail, "correct it: "+e.kubectl("edit", e.hpa()))
 	}
-	findings := slices.Concat(e.scaleFailed(), e.podsMissing(ctx), e.notInForce(ctx), e.badAnnotations(), e.paused(), e.dryRun(),
-		e.ambiguous(), e.atZero(ctx), e.missingRequests())
+	findings := slices.Concat(e.beyondDecision(ctx), e.badAnnotations(), e.paused(), e.dryRun(), e.ambiguous(), e.atZero(ctx), e.missingRequests())
 	if e.Incomplete {
 		return slices.Concat(findings, e.reportedFailures(ctx, findings), e.reportedAtMax(findings))
 	}

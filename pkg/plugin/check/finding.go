@@ -2,7 +2,9 @@ package check
 
 import (
 	"slices"
+	"strings"
 
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
@@ -19,6 +21,18 @@ type HPA struct {
 	Kind string `json:"kind,omitempty"`
 }
 
+// HPAOf returns the name of an HPA in a cluster.
+func HPAOf(hpa *hpav2.HorizontalPodAutoscaler) HPA { return subjectOf(hpa, nil).id() }
+
+// Label is the name for people.
+func (h HPA) Label() string {
+	name := strings.TrimPrefix(h.Namespace+"/"+h.Name, "/")
+	if h.Kind != "" {
+		name += " (" + h.Kind + ")"
+	}
+	return name
+}
+
 // Finding is one thing that is wrong with an HPA.
 type Finding struct {
 	HPA
@@ -31,7 +45,7 @@ type Finding struct {
 	Fix string `json:"fix"`
 	// Ignored has the annotations that NotInForce is about in a cluster. A field goes by its annotation.
 	Ignored []string `json:"ignored,omitempty"`
-	// Others are the other HPAs that suffer from the same failure of a metrics API. They have no finding of their own for it.
+	// Others are the other HPAs that suffer from the same failure of a metrics API or of their controller. They have no finding of their own for it.
 	Others []HPA `json:"others,omitempty"`
 
 	// outage is the same in the findings that have one cause. It is empty if the cause is this HPA's own.
@@ -57,16 +71,21 @@ type subject struct {
 	connection []string
 }
 
+func subjectOf(hpa *hpav2.HorizontalPodAutoscaler, connection []string) subject {
+	return subject{customkind.Is(hpa), hpa.Namespace, hpa.Name, connection}
+}
+
+func (s subject) id() HPA {
+	id := HPA{Namespace: cli.Line(s.namespace), Name: cli.Line(s.name)}
+	if s.custom {
+		id.Kind = customkind.ShortName
+	}
+	return id
+}
+
 func (s subject) finding(code Code, message, fix string) Finding {
 	kind := codes[code.Rank()]
-	f := Finding{
-		HPA:  HPA{Namespace: cli.Line(s.namespace), Name: cli.Line(s.name)},
-		Code: code, Severity: kind.severity, Cause: kind.cause, Message: cli.Line(message), Fix: cli.Line(fix),
-	}
-	if s.custom {
-		f.Kind = customkind.ShortName
-	}
-	return f
+	return Finding{HPA: s.id(), Code: code, Severity: kind.severity, Cause: kind.cause, Message: cli.Line(message), Fix: cli.Line(fix)}
 }
 
 // kubectl returns a command for the subject's cluster and namespace.

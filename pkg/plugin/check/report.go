@@ -46,21 +46,13 @@ func (r *Report) mergeOutages() {
 	r.Findings = merged
 }
 
-func (h HPA) label() string {
-	name := strings.TrimPrefix(h.Namespace+"/"+h.Name, "/")
-	if h.Kind != "" {
-		name += " (" + h.Kind + ")"
-	}
-	return name
-}
-
 // Text is the finding for people.
 func (f Finding) Text() string {
-	text := fmt.Sprintf("%s: %s: %s\n  %s\n", f.Severity, f.label(), f.Code, f.Message)
+	text := fmt.Sprintf("%s: %s: %s\n  %s\n", f.Severity, f.Label(), f.Code, f.Message)
 	if len(f.Others) > 0 {
 		var names []string
 		for _, other := range f.Others {
-			names = append(names, other.label())
+			names = append(names, other.Label())
 		}
 		text += fmt.Sprintf("  The same for %s: %s\n", cli.Count(len(names), "other HPA"), some(names))
 	}

@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,13 +11,11 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 )
 
 // warningLife is a little longer than the controller waits before it repeats a warning.
 const warningLife = 6 * time.Minute
-
-// gateIsOff matches what kube-hpa's controller says of an annotation that a feature gate keeps from applying.
-var gateIsOff = regexp.MustCompile(`annotation (\S+) is ignored, because the \w+ feature gate is off[^;]*`)
 
 func (e *exam) notInForce(ctx context.Context) []Finding {
 	if e.Runner == live.Stock {
@@ -62,9 +59,6 @@ func (e *exam) ignored(cause string, keys []string, message, fix string) Finding
 
 func (e *exam) ignoredByGate(ctx context.Context) (findings []Finding) {
 	for _, setting := range annotations.IgnoredByStock(e.HorizontalPodAutoscaler, e.Input.Now) {
-		if setting.Key != annotations.SelectionStrategy && setting.Key != annotations.SyncPeriodSeconds {
-			continue
-		}
 		if report := e.gateReport(ctx, setting.Key); report != "" {
 			const fix = "turn the gate on in the controller's --feature-gates, or remove the setting"
 			findings = append(findings, e.ignored("a feature gate is off for", []string{setting.Key}, report, fix))
@@ -75,10 +69,9 @@ func (e *exam) ignoredByGate(ctx context.Context) (findings []Finding) {
 
 // gateReport returns the evidence that the gate of a setting is off, or "".
 func (e *exam) gateReport(ctx context.Context, key string) string {
-	for _, report := range gateIsOff.FindAllStringSubmatch(strings.Join(e.reports(ctx), "; "), -1) {
-		if report[1] == key {
-			return report[0]
-		}
+	report := scaling.GateReport(key)
+	if report == "" || strings.Contains(strings.Join(e.reports(ctx), "; "), report) {
+		return report
 	}
 	if key == annotations.SelectionStrategy && e.Spec.SelectionStrategy != nil && e.strategyInUse() != hpav2.OwnerReferences {
 		return "spec.selectionStrategy is ignored, because the HPASelectionStrategy feature gate is off on the controller manager"
@@ -107,7 +100,8 @@ func (e *exam) reports(ctx context.Context) []string {
 
 func (e *exam) badAnnotations() (findings []Finding) {
 	for _, problem := range e.Settings.Spec.Problems {
-		if !gateIsOff.MatchString(problem) {
+		isOfGate := func(key string) bool { return problem == scaling.GateReport(key) }
+		if !slices.ContainsFunc(annotations.Keys(), isOfGate) {
 			findings = append(findings, e.finding(BadAnnotation, problem, "correct or remove the annotation: "+e.kubectl("edit", e.hpa())))
 		}
 	}

@@ -3,6 +3,7 @@ package live
 import (
 	"maps"
 	"slices"
+	"time"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/customkind"
@@ -15,6 +16,8 @@ type Group struct {
 	// natives are the namespace's native HPAs, if these are of the custom kind.
 	natives []*hpav2.HorizontalPodAutoscaler
 	runner  Runner
+	// lastWrite is when a controller last wrote the status of a listed HPA of this kind, in any namespace.
+	lastWrite time.Time
 	// sweep is shared by all the groups, or nil.
 	sweep *sweep
 }
@@ -47,13 +50,16 @@ func (c *Chosen) HPAs() (hpas []*hpav2.HorizontalPodAutoscaler) {
 }
 
 func (c *Chosen) group(hpas []*hpav2.HorizontalPodAutoscaler, choose func(*hpav2.HorizontalPodAutoscaler) bool) {
-	nativeRunner := runnerOf(slices.DeleteFunc(slices.Clone(hpas), customkind.Is))
+	natives := slices.DeleteFunc(slices.Clone(hpas), customkind.Is)
+	customs := slices.DeleteFunc(slices.Clone(hpas), func(hpa *hpav2.HorizontalPodAutoscaler) bool { return !customkind.Is(hpa) })
+	emptyNative := Group{runner: runnerOf(natives), lastWrite: lastWriteOf(natives)}
+	emptyCustom := Group{runner: KubeHPA, lastWrite: lastWriteOf(customs)}
 	byNamespace := map[string][]*hpav2.HorizontalPodAutoscaler{}
 	for _, hpa := range hpas {
 		byNamespace[hpa.Namespace] = append(byNamespace[hpa.Namespace], hpa)
 	}
 	for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
-		native, custom := Group{runner: nativeRunner}, Group{runner: KubeHPA}
+		native, custom := emptyNative, emptyCustom
 		for _, hpa := range byNamespace[namespace] {
 			g := &native
 			if customkind.Is(hpa) {

@@ -47,6 +47,7 @@ type Cluster struct {
 	queries                *queries
 	// definitions has the CRDs of custom targets.
 	definitions memo[schema.GroupResource, *observe.Definition]
+	leaders     memo[struct{}, leaders]
 	// Trust, if set before any observation, lets statuses stand in for adapters.
 	Trust *Trust
 }

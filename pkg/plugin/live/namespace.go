@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -25,6 +26,8 @@ const concurrentScaleReads = 8
 type Namespace struct {
 	*Cluster
 	name string
+	// lastWrite is that of the Group.
+	lastWrite time.Time
 	// whole is set if pods and their usage are listed once for all HPAs, and not by each one's selector.
 	whole bool
 	// sweep is nil unless many namespaces are read.
@@ -45,7 +48,10 @@ type Namespace struct {
 }
 
 func (c *Cluster) newNamespace(g Group) *Namespace {
-	n := &Namespace{Cluster: c, name: g.all[0].Namespace, whole: len(g.chosen) > 1 || g.sweep != nil, sweep: g.sweep, byName: map[string]*Autoscaler{}}
+	n := &Namespace{
+		Cluster: c, name: g.all[0].Namespace, lastWrite: g.lastWrite,
+		whole: len(g.chosen) > 1 || g.sweep != nil, sweep: g.sweep, byName: map[string]*Autoscaler{},
+	}
 	incumbents := map[observe.Key]decision.Incumbent{}
 	for _, native := range slices.Backward(g.natives) {
 		incumbents[observe.KeyOf(n.name, native.Spec.ScaleTargetRef)] = scaling.IncumbentOf(native)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
 
@@ -35,7 +36,7 @@ func (o *Observation) reported(q *observe.Query, index int) (reading decision.Re
 	}
 	m, status := &q.Spec.Metrics[index], &o.Status.CurrentMetrics[index]
 	current := ReportedValue(status)
-	if current == nil || !describes(status, m) {
+	if current == nil || !sameSeries(&o.Spec.Metrics[index], status) {
 		return reading, false
 	}
 	switch isValue := m.TargetType == autoscalingv2.ValueMetricType; {
@@ -61,15 +62,15 @@ func (o *Observation) isSettled() bool {
 		scale.StatusReplicas == scale.Replicas && status.CurrentReplicas == scale.Replicas && status.DesiredReplicas == scale.Replicas
 }
 
-func describes(status *autoscalingv2.MetricStatus, m *decision.Metric) bool {
+// sameSeries notices an edit of a selector or an object, which a status without observedGeneration would not show.
+func sameSeries(spec *autoscalingv2.MetricSpec, status *autoscalingv2.MetricStatus) bool {
+	equal := equality.Semantic.DeepEqual
 	switch {
-	case status.Type != m.Type:
-		return false
-	case status.Pods != nil:
-		return status.Pods.Metric.Name == m.Name
-	case status.Object != nil:
-		return status.Object.Metric.Name == m.Name
+	case spec.Pods != nil && status.Pods != nil:
+		return equal(spec.Pods.Metric, status.Pods.Metric)
+	case spec.Object != nil && status.Object != nil:
+		return equal(spec.Object.Metric, status.Object.Metric) && spec.Object.DescribedObject == status.Object.DescribedObject
 	default:
-		return status.External != nil && status.External.Metric.Name == m.Name
+		return spec.External != nil && status.External != nil && equal(spec.External.Metric, status.External.Metric)
 	}
 }

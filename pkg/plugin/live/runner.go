@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
 // Runner is the controller that runs an HPA.
@@ -59,20 +59,13 @@ func runnerOf(hpas []*hpav2.HorizontalPodAutoscaler) Runner {
 func isPausedUnderStocksName(hpa *hpav2.HorizontalPodAutoscaler) bool {
 	conditions := hpa.Status.Conditions
 	readTarget := func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool { return c.Reason == "SucceededGetScale" }
-	return slices.ContainsFunc(conditions, ShowsPause) && slices.ContainsFunc(conditions, readTarget) && lastStatusWrite(hpa).Manager != scaling.FieldManager
-}
-
-// ShowsPause recognizes the condition that every release of kube-hpa gives a paused HPA.
-func ShowsPause(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
-	return c.Reason == "ScalingDisabled" && strings.Contains(c.Message, annotations.Paused)
+	return slices.ContainsFunc(conditions, explain.ShowsPause) && slices.ContainsFunc(conditions, readTarget) && lastStatusWrite(hpa).Manager != scaling.FieldManager
 }
 
 // of refines the runner of a kind by one HPA's decision, in which an earlier release names the annotations that it does not know.
 func (r Runner) of(hpa *hpav2.HorizontalPodAutoscaler) Runner {
 	d := hpa.Status.LastScaleDecision
-	isUnknown := func(key string) bool {
-		return strings.Contains(d.Message, "annotation "+key+" is ignored, because there is no such setting")
-	}
+	isUnknown := func(key string) bool { return strings.Contains(d.Message, scaling.UnknownReport(key)) }
 	if r == KubeHPA && d != nil && slices.ContainsFunc(aheadKeys, isUnknown) {
 		return EarlierKubeHPA
 	}
@@ -94,6 +87,16 @@ func lastStatusWrite(hpa *hpav2.HorizontalPodAutoscaler) (last metav1.ManagedFie
 		}
 	}
 	last.FieldsV1 = nil
+	return last
+}
+
+// lastWriteOf returns when a controller last wrote one of the statuses, or the zero time.
+func lastWriteOf(hpas []*hpav2.HorizontalPodAutoscaler) (last time.Time) {
+	for _, hpa := range hpas {
+		if written := lastStatusWrite(hpa).Time; written != nil && written.After(last) && wasSynced(hpa) {
+			last = written.Time
+		}
+	}
 	return last
 }
 

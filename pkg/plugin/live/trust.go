@@ -6,14 +6,12 @@ import (
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
@@ -29,9 +27,7 @@ const (
 
 // Trust decides where the value in a status is as good as an adapter's answer, for finding faults. A nil Trust trusts none.
 type Trust struct {
-	now time.Time
-	// working says whether a controller is at work, for the native kind (false) and the custom one (true).
-	working          map[bool]bool
+	now              time.Time
 	custom, external spotCheck
 	standIns         memo[hpaQuery, []metricsapi.Value]
 	spared           atomic.Int32
@@ -44,26 +40,17 @@ type hpaQuery struct {
 
 // NewTrust returns nil for HPAs that are few enough to ask about.
 func NewTrust(chosen *Chosen, now time.Time) *Trust {
-	t := &Trust{now: now, working: map[bool]bool{}}
 	ofAdapter := func(m autoscalingv2.MetricSpec) bool { return m.Resource == nil && m.ContainerResource == nil }
 	asking := 0
 	for _, hpa := range chosen.HPAs() {
 		if slices.ContainsFunc(hpa.Spec.Metrics, ofAdapter) {
 			asking++
 		}
-		if wasSynced(hpa) && t.writtenWithin(workingWithin, hpa) {
-			t.working[customkind.Is(hpa)] = true
-		}
 	}
 	if asking <= trustAbove {
 		return nil
 	}
-	return t
-}
-
-func (t *Trust) writtenWithin(period time.Duration, hpa *hpav2.HorizontalPodAutoscaler) bool {
-	written := lastStatusWrite(hpa).Time
-	return written != nil && t.now.Sub(written.Time).Abs() < period
+	return &Trust{now: now}
 }
 
 // Spared returns the number of values that were taken from statuses.
@@ -76,7 +63,7 @@ func (t *Trust) Spared() int {
 
 // standIn returns the values that the status gives for a query, or nil if the adapter has to be asked.
 func (t *Trust) standIn(o *Observation, m *decision.Metric, ask func() ([]metricsapi.Value, error)) []metricsapi.Value {
-	if t == nil || !t.vouchesFor(o.HorizontalPodAutoscaler) {
+	if t == nil || !t.vouchesFor(o.HorizontalPodAutoscaler, o.namespace.lastWrite) {
 		return nil
 	}
 	key := hpaQuery{o.UID, queryOf("", m)}
@@ -106,19 +93,21 @@ func lacksNumber(v metricsapi.Value) bool {
 	return !isNumber
 }
 
-func (t *Trust) vouchesFor(hpa *hpav2.HorizontalPodAutoscaler) bool {
-	return t.working[customkind.Is(hpa)] && t.writtenWithin(TrustedAge, hpa) && reportsSuccess(hpa)
+func (t *Trust) vouchesFor(hpa *hpav2.HorizontalPodAutoscaler, lastWrite time.Time) bool {
+	written := lastStatusWrite(hpa).Time
+	isRecent := written != nil && t.now.Sub(written.Time).Abs() < TrustedAge
+	return isRecent && t.now.Sub(lastWrite).Abs() < workingWithin && reportsSuccess(hpa)
 }
 
 // reportedValues returns what the adapter must have answered the controller, or nil if the status cannot tell.
 // Stock reports an answer without a number as zero or less, and hides a pod without one in the average.
 func (o *Observation) reportedValues(index int) (values []metricsapi.Value) {
 	reading, found := o.reported(&observe.Query{Spec: o.Settings.Spec}, index)
-	if !found || !sameSeries(&o.Spec.Metrics[index], &o.Status.CurrentMetrics[index]) {
+	if !found {
 		return nil
 	}
 	switch perPod := o.Status.CurrentMetrics[index].Pods; {
-	case perPod == nil && reading.Value.Sign() > 0:
+	case perPod == nil && (reading.Value.Sign() > 0 || o.Runner.IsKubeHPA()):
 		values = append(values, metricsapi.Value{Quantity: new(resource.MustParse(reading.Value.String() + "m"))})
 	case perPod != nil && o.Runner.IsKubeHPA():
 		for _, pod := range o.Pods {
@@ -129,25 +118,7 @@ func (o *Observation) reportedValues(index int) (values []metricsapi.Value) {
 }
 
 func reportsSuccess(hpa *hpav2.HorizontalPodAutoscaler) bool {
-	holds := func(kind autoscalingv2.HorizontalPodAutoscalerConditionType) bool {
-		return slices.ContainsFunc(hpa.Status.Conditions, func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
-			return c.Type == kind && c.Status == corev1.ConditionTrue
-		})
-	}
-	return holds(autoscalingv2.AbleToScale) && holds(autoscalingv2.ScalingActive)
-}
-
-// sameSeries notices an edit of a selector or an object, which a status without observedGeneration would not show.
-func sameSeries(spec *autoscalingv2.MetricSpec, status *autoscalingv2.MetricStatus) bool {
-	equal := equality.Semantic.DeepEqual
-	switch {
-	case spec.Pods != nil && status.Pods != nil:
-		return equal(spec.Pods.Metric, status.Pods.Metric)
-	case spec.Object != nil && status.Object != nil:
-		return equal(spec.Object.Metric, status.Object.Metric) && spec.Object.DescribedObject == status.Object.DescribedObject
-	default:
-		return spec.External != nil && status.External != nil && equal(spec.External.Metric, status.External.Metric)
-	}
+	return explain.Holds(hpa.Status.Conditions, autoscalingv2.AbleToScale) && explain.Holds(hpa.Status.Conditions, autoscalingv2.ScalingActive)
 }
 
 func (t *Trust) spotCheckOf(source autoscalingv2.MetricSourceType) *spotCheck {

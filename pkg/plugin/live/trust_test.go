@@ -40,7 +40,7 @@ func TestWhichStatusesAreTrusted(t *testing.T) {
 		chosen := &Chosen{}
 		chosen.group(hpas, func(*hpav2.HorizontalPodAutoscaler) bool { return true })
 		trust := NewTrust(chosen, now)
-		if got := trust != nil && trust.vouchesFor(hpas[0]); got != c.want {
+		if got := trust != nil && trust.vouchesFor(hpas[0], chosen.Groups[0].lastWrite); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
@@ -71,11 +70,8 @@ type subject struct {
 func newRow(ctx context.Context, o *live.Observation) Row {
 	s := subject{o, check.Recommend(o.Input)}
 	row := Row{
-		HPA: check.HPA{Namespace: o.Namespace, Name: o.Name}, Load: s.load(),
+		HPA: check.HPAOf(o.HorizontalPodAutoscaler), Load: s.load(),
 		MinReplicas: s.d.Spec.Min, Replicas: s.d.Current, MaxReplicas: s.d.Spec.Max, States: []State{},
-	}
-	if customkind.Is(o.HorizontalPodAutoscaler) {
-		row.Kind = customkind.ShortName
 	}
 	add := func(t tier, code check.Code, cause string) {
 		known := slices.ContainsFunc(row.States, func(s State) bool { return s.Code == code })

@@ -77,7 +77,7 @@ func (e *explanation) failure() *autoscalingv2.HorizontalPodAutoscalerCondition 
 // reasonOf returns the reason that kube-hpa's decision has for a failure.
 func reasonOf(failure *autoscalingv2.HorizontalPodAutoscalerCondition) hpav2.DecisionReason {
 	switch {
-	case live.ShowsPause(*failure):
+	case explain.ShowsPause(*failure):
 		return hpav2.ReasonPaused
 	case failure.Reason == "FailedGetScale":
 		return hpav2.ReasonTargetUnavailable

@@ -13,7 +13,6 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/describe"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
@@ -39,11 +38,8 @@ func (e *explanation) text() string {
 }
 
 func (e *explanation) identity() string {
-	name, ref := e.Name, e.Spec.ScaleTargetRef
-	if customkind.Is(e.HorizontalPodAutoscaler) {
-		name += " (" + customkind.ShortName + ")"
-	}
-	return fmt.Sprintf("%s/%s, for %s/%s, with %d to %d replicas", e.Namespace, name, ref.Kind, ref.Name, e.Settings.Spec.Min, e.Settings.Spec.Max)
+	label, ref := check.HPAOf(e.HorizontalPodAutoscaler).Label(), e.Spec.ScaleTargetRef
+	return fmt.Sprintf("%s, for %s/%s, with %d to %d replicas", label, ref.Kind, ref.Name, e.Settings.Spec.Min, e.Settings.Spec.Max)
 }
 
 const undecided = "the plugin could not read enough to decide for itself"

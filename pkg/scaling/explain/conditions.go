@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -25,6 +26,11 @@ type verdict struct {
 
 func yes(reason, message string) verdict { return verdict{corev1.ConditionTrue, reason, message} }
 func no(reason, message string) verdict  { return verdict{corev1.ConditionFalse, reason, message} }
+
+// Holds reports whether the condition of that type is true.
+func Holds(conditions []condition, kind autoscalingv2.HorizontalPodAutoscalerConditionType) bool {
+	return slices.ContainsFunc(conditions, func(c condition) bool { return c.Type == kind && c.Status == corev1.ConditionTrue })
+}
 
 // conditionList is a copy of a status's conditions that may be changed.
 type conditionList struct {
@@ -114,6 +120,11 @@ func scalingActive(r Report) verdict {
 	default:
 		return verdict{}
 	}
+}
+
+// ShowsPause recognizes the condition that every release of kube-hpa gives a paused HPA.
+func ShowsPause(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
+	return c.Reason == "ScalingDisabled" && strings.Contains(c.Message, annotations.Paused)
 }
 
 func scalingLimited(d decision.Result) verdict {

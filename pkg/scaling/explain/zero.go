@@ -5,7 +5,6 @@ import (
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
@@ -14,9 +13,7 @@ import (
 func (f Features) ScaledToZero(s *Status) bool { return f.ScaleToZero && isScaledToZero(s.Conditions) }
 
 func isScaledToZero(conditions []condition) bool {
-	return slices.ContainsFunc(conditions, func(c condition) bool {
-		return c.Type == autoscalingv2.ScaledToZero && c.Status == corev1.ConditionTrue
-	})
+	return Holds(conditions, autoscalingv2.ScaledToZero)
 }
 
 func scaledToZero(scaled bool) verdict {
