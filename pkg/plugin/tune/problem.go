@@ -85,7 +85,7 @@ func (p *problem) addTargets() error {
 			spare = append(spare, tenths(9, capacity))
 		}
 		switch {
-		case !m.Learns():
+		case !m.SharedByPods():
 			p.note("the target for %s is kept, because more pods may not lower it", name)
 		case known:
 			p.targets = append(p.targets, newTarget(i, m, capacity.PerPod, p.today.Settings.Spec.Up.Tolerance.Float()))

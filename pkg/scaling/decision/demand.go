@@ -7,12 +7,15 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
-// Learns reports whether the metric has a total that is demand, which more replicas share but do not change.
-// A Value, such as a latency, falls as they are added, and the memory of all pods grows.
-func (m *Metric) Learns() bool {
+// SharedByPods reports whether the metric has a total that is demand, so that more pods lower the share of each.
+// A Value, such as a latency, is no total, and the memory of all pods grows as they are added.
+func (m *Metric) SharedByPods() bool {
 	isOtherResource := m.IsResource() && !m.isCPU()
-	return m.Problem == "" && m.TargetType != autoscalingv2.ValueMetricType && !isOtherResource
+	return m.TargetType != autoscalingv2.ValueMetricType && !isOtherResource
 }
+
+// Learns reports whether look-ahead keeps the metric's past demand.
+func (m *Metric) Learns() bool { return m.Problem == "" && m.SharedByPods() }
 
 // demand is a metric's total, and how much of it one replica serves on target. Both are in thousandths.
 type demand struct {
