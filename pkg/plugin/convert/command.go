@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"sigs.k8s.io/yaml"
 
@@ -134,11 +133,11 @@ func (c *conversion) addLive(cmd *cobra.Command, choice *live.Choice) error {
 			c.warn(hpa, "it is left out, because %s %s owns it and would create it again", owner.Kind, owner.Name)
 			continue
 		}
-		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(hpa)
+		exported, err := manifest.Export(hpa)
 		if err != nil {
 			return err
 		}
-		if err := c.add(&unstructured.Unstructured{Object: fields}, hpa); err != nil {
+		if err := c.add(exported, hpa); err != nil {
 			return err
 		}
 	}

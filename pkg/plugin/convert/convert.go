@@ -7,14 +7,12 @@ import (
 	"strconv"
 	"time"
 
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 )
 
@@ -41,18 +39,15 @@ func (c *conversion) addManifest(written *unstructured.Unstructured, stored *hpa
 	if customkind.Is(stored) != c.toNative {
 		return c.keep(written)
 	}
-	if written.GetAPIVersion() == autoscalingv1.SchemeGroupVersion.String() {
-		spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&stored.Spec)
-		if err != nil {
-			return err
-		}
-		written.Object["spec"] = spec
-	}
 	return c.add(written, stored)
 }
 
 // add makes a new object from the spec of the written one, which keeps its omissions and its spelling.
 func (c *conversion) add(written *unstructured.Unstructured, stored *hpav2.HorizontalPodAutoscaler) error {
+	written, err := manifest.ApplicableV2(written, stored)
+	if err != nil {
+		return err
+	}
 	converted := &unstructured.Unstructured{Object: map[string]any{"spec": written.Object["spec"]}}
 	converted.SetGroupVersionKind(customkind.GroupVersion.WithKind(customkind.Kind))
 	converted.SetName(written.GetName())
@@ -61,8 +56,7 @@ func (c *conversion) add(written *unstructured.Unstructured, stored *hpav2.Horiz
 	converted.SetLabels(written.GetLabels())
 
 	kept := map[string]string{}
-	maps.Copy(kept, stored.Annotations)
-	delete(kept, corev1.LastAppliedConfigAnnotation)
+	maps.Copy(kept, written.GetAnnotations())
 	if c.toNative {
 		converted.SetAPIVersion(hpav2.SchemeGroupVersion.String())
 		moveFieldsToAnnotations(converted, &stored.Spec, kept)

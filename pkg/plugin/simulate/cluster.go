@@ -3,13 +3,9 @@ package simulate
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/resource"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -60,22 +56,9 @@ func liveSubject(hpa *hpav2.HorizontalPodAutoscaler) (*Subject, error) {
 	stored := hpa.DeepCopy()
 	stored.Status = hpav2.HorizontalPodAutoscalerStatus{}
 	stored.ManagedFields = nil
-	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&hpa.Spec)
+	written, err := manifest.Export(hpa)
 	if err != nil {
 		return nil, err
-	}
-	written := &unstructured.Unstructured{Object: map[string]any{"spec": spec}}
-	written.SetGroupVersionKind(hpav2.SchemeGroupVersion.WithKind(customkind.Kind))
-	if customkind.Is(hpa) {
-		written.SetAPIVersion(hpa.APIVersion)
-	}
-	written.SetNamespace(hpa.Namespace)
-	written.SetName(hpa.Name)
-	written.SetLabels(hpa.Labels)
-	annotations := maps.Clone(hpa.Annotations)
-	delete(annotations, corev1.LastAppliedConfigAnnotation)
-	if len(annotations) > 0 {
-		written.SetAnnotations(annotations)
 	}
 	return &Subject{
 		HPA:     &manifest.HPA{Namespace: hpa.Namespace, Name: hpa.Name, Custom: customkind.Is(hpa), Stored: stored},

@@ -29,7 +29,7 @@ const maxSubjects = 8
 // Subject is an HPA to replay.
 type Subject struct {
 	*manifest.HPA
-	// Written is the HPA as its file has it, or as it could be applied again if it is from a cluster.
+	// Written is the HPA as its file or its cluster has it.
 	Written *unstructured.Unstructured
 	// Live is the HPA as the cluster has it, with its status, or nil if it is from a file.
 	Live *hpav2.HorizontalPodAutoscaler

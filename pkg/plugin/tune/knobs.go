@@ -54,7 +54,7 @@ func knobsOf(s *replay.Scenario, length time.Duration) []knob {
 		directionKnobs(s, "scaleDown", spec.Down, downWindows, downPolicies))
 	if length >= learningTime {
 		lead := min(max(time.Minute, (s.Startup+time.Minute-1).Truncate(time.Minute)), annotations.MaxLookAheadSeconds*time.Second/2)
-		knobs = append(knobs, newKnob(lookAhead, lookAheadValue, spec.LookAhead, lead, 2*lead, 0))
+		knobs = append(knobs, newKnob(lookAhead, quotedSeconds, spec.LookAhead, lead, 2*lead))
 	}
 	return knobs
 }
@@ -93,12 +93,7 @@ func seconds(d time.Duration) string { return strconv.Itoa(int(d.Seconds())) }
 
 func quoted(number float64) string { return strconv.Quote(strconv.FormatFloat(number, 'f', -1, 64)) }
 
-func lookAheadValue(lead time.Duration) string {
-	if lead == 0 {
-		return unset
-	}
-	return quoted(lead.Seconds())
-}
+func quotedSeconds(d time.Duration) string { return quoted(d.Seconds()) }
 
 func pods(value, period int32) autoscalingv2.HPAScalingPolicy {
 	return autoscalingv2.HPAScalingPolicy{Type: autoscalingv2.PodsScalingPolicy, Value: value, PeriodSeconds: period}

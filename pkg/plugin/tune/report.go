@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/chart"
 )
@@ -57,7 +58,7 @@ func newReport(p *problem, result *result) (r *report, err error) {
 		File: s.File, Namespace: s.Namespace, Name: s.Name, Least: p.goal,
 		Start: l.Start, Split: l.Start.Add(p.half()), End: l.Start.Add(l.Length()),
 		Before: figuresOf(result.before), After: figuresOf(result.after),
-		Changed: []string{}, KeptBecause: result.keptBecause, Notes: p.notesOn(result), HPA: applicable(s),
+		Changed: []string{}, KeptBecause: result.keptBecause, Notes: p.notesOn(result), HPA: manifest.Applicable(s.Written),
 		charts: []chart.Run{s.Chart(s.Name+" today", result.before.Run)},
 	}
 	if len(result.edits) == 0 {
