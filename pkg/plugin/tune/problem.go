@@ -37,24 +37,26 @@ type problem struct {
 	targets []target
 	knobs   []knob
 	needs   needs
+	// length is the time in which every metric has a value. Each half has half of that.
+	length time.Duration
 	// edges bound the parts of the earlier half.
 	edges []time.Duration
 	notes []string
 }
 
 func newProblem(s *simulate.Subject, g goal) (p *problem, err error) {
-	p = &problem{subject: s, goal: g}
-	length := s.Scenario.Load.Length()
-	if length < shortestLoad {
-		return nil, fmt.Errorf("the load lasts %s, and tuning needs at least %s; two weeks are best", chart.Length(length), chart.Length(shortestLoad))
+	m := measuredIn(s.Scenario)
+	p = &problem{subject: s, goal: g, length: m.length()}
+	if p.length < shortestLoad {
+		return nil, fmt.Errorf("%s, and tuning needs at least %s; two weeks are best", p.shortness(), chart.Length(shortestLoad))
 	}
-	half := (length / 2).Round(time.Minute)
+	half := (p.length / 2).Round(time.Minute)
 	leadIn := min(longestLeadIn, half/4)
 	parts := min(max(1, half/day), maxParts)
 	for i := range parts {
-		p.edges = append(p.edges, (leadIn + (half-leadIn)/parts*i).Truncate(time.Second))
+		p.edges = append(p.edges, m.after((leadIn + (half-leadIn)/parts*i).Truncate(time.Second)))
 	}
-	p.edges = append(p.edges, half)
+	p.edges = append(p.edges, m.after(half))
 
 	p.written, err = editable(s)
 	if err != nil {
@@ -67,7 +69,14 @@ func newProblem(s *simulate.Subject, g goal) (p *problem, err error) {
 	if err := p.addTargets(); err != nil {
 		return nil, err
 	}
-	return p, p.addKnobs()
+	return p, p.addKnobs(half)
+}
+
+func (p *problem) shortness() string {
+	if p.length < p.subject.Scenario.Load.Length() {
+		return "the load has a value of every metric for only " + chart.Length(p.length)
+	}
+	return "the load lasts only " + chart.Length(p.length)
 }
 
 // half is where the earlier half of the load ends.
@@ -119,9 +128,9 @@ func tenths(n int, c replay.Capacity) replay.Capacity {
 	return c
 }
 
-// addKnobs leaves out those that the cluster does not support.
-func (p *problem) addKnobs() error {
-	for _, k := range knobsOf(p.today, p.half()) {
+// addKnobs takes the length of load that there is to choose on. It leaves out those that the cluster does not support.
+func (p *problem) addKnobs(length time.Duration) error {
+	for _, k := range knobsOf(p.today, length) {
 		hpa, err := p.hpa([]edit{{k.path, k.values[0]}})
 		if err != nil {
 			return err

@@ -23,6 +23,8 @@ const rescaleSlack = 1.25
 type outcome struct {
 	*replay.Run
 	tally
+	// whole has the earlier half too.
+	whole *replay.Run
 }
 
 // result is the answer to a problem.
@@ -91,19 +93,19 @@ func (p *problem) laterHalf(ctx context.Context, edits []edit) (outcome, error) 
 	if err != nil {
 		return outcome{}, err
 	}
-	return outcome{run.From(p.half()), p.needs.tally(run.Between(p.half(), run.Load.Length()))}, nil
+	return outcome{run.From(p.half()), p.needs.tally(run.Between(p.half(), run.Load.Length())), run}, nil
 }
 
 // notesOn says what the user should know before applying a result, and what limits it.
 func (p *problem) notesOn(r *result) []string {
-	notes := slices.Concat(p.notes, simulate.Notes(r.after.Run))
+	notes := slices.Concat(p.notes, simulate.Notes(r.after.whole))
 	add := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
-	spec, l := r.after.Settings.Spec, p.today.Load
+	spec := r.after.Settings.Spec
 	if r.firstFailed != "" {
 		add("this is a more cautious second choice, because %s", r.firstFailed)
 	}
-	if l.Length() < 2*day {
-		add("the load lasts only %s, so the result may not suit other times; two weeks are best", chart.Length(l.Length()))
+	if p.length < 2*day {
+		add("%s, so the result may not suit other times; two weeks are best", p.shortness())
 	}
 	if p.subject.Scenario.Settings.Spec.Pause != nil {
 		add("the HPA is paused; it was replayed as if it were not, and keeps the annotation %s", annotations.Paused)

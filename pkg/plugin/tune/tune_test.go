@@ -20,6 +20,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"sigs.k8s.io/yaml"
 
+	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate"
 )
 
@@ -179,6 +180,48 @@ func TestLaterHalfOnlyTurnsAChoiceDown(t *testing.T) {
 	}
 }
 
+// withGap makes the CPU fail from one time until another.
+func withGap(from, to time.Duration, cores func(time.Duration) float64) func(time.Duration) float64 {
+	return func(at time.Duration) float64 {
+		if at >= from && at < to {
+			return math.NaN()
+		}
+		return cores(at)
+	}
+}
+
+func TestEachHalfHasHalfOfTheValues(t *testing.T) {
+	for from, split := range map[time.Duration]time.Duration{0: 3 * day, 2 * day: day} {
+		r := tune(t, hpa("", "", cpu(40)), loadOf(4*day, 5*time.Minute, withGap(from, from+2*day, wave)), "--least=cost")
+		if r.Split.Sub(r.Start) != split || len(r.Changed) == 0 || !r.notes("lacks a value for 2d,") {
+			t.Errorf("with a gap from %s, want a split at %s, got %+v", from, split, r)
+		}
+	}
+}
+
+func TestNotesAreOfTheWholeLoad(t *testing.T) {
+	const nights = `annotations: {kube-hpa.io/schedules: '[{name: night, cron: "0 22 * * *", for: 4h, minReplicas: 0}]'}`
+	r := tune(t, hpa(nights, "", queue("40")), "time,queue\n0s,100\n22h,0\n26h,100\n48h,100\n", "--capacity=queue=50")
+	if !r.notes("begin on Thursday, 1970-01-01") || r.notes("someone else") {
+		t.Errorf("got %q", r.Notes)
+	}
+}
+
+// kubectl apply would leave an annotation that kubectl annotate has set, so the cluster would not run what was replayed.
+func TestLookingAheadIsNeverTakenOff(t *testing.T) {
+	// The cheapest HPA for these steps does not look ahead.
+	load := loadOf(6*day, 10*time.Minute, func(at time.Duration) float64 {
+		if at%(6*time.Hour) < 2*time.Hour {
+			return 20
+		}
+		return 10
+	})
+	r := tune(t, hpa(`annotations: {kube-hpa.io/look-ahead-seconds: "3600"}`, "", cpu(40)), load, "--least=cost", "--startup=30m")
+	if r.HPA.GetAnnotations()[annotations.LookAheadSeconds] == "" {
+		t.Errorf("it changed %q, to %v", r.Changed, r.HPA)
+	}
+}
+
 func TestLeastCostLeavesHeadroom(t *testing.T) {
 	for _, flags := range [][]string{nil, {"--kube-version=1.33"}, {"--capacity=cpu=600m"}} {
 		r := tune(t, hpa("", "", cpu(40)), waves, append(flags, "--least=cost")...)
@@ -299,10 +342,10 @@ func TestSaysWhatLimitsIt(t *testing.T) {
 		"beyond what a pod can serve":     {hpa("", "", cpu(150)), waves, ""},
 		"the load lasts only 6h":          {hpa("", "", cpu(91)), loadOf(6*time.Hour, time.Minute, wave), ""},
 		"someone else has set to 0":       {hpa("", "", cpu(91)), waves, "--replicas=0"},
+		"every metric for only 1h, and":   {hpa("", "", cpu(91)), loadOf(day, time.Hour, withGap(time.Hour, day, wave)), ""},
 		"needs at least 2h":               {hpa("", "", cpu(91)), "time,cpu\n0s,1\n1h,2\n", ""},
 		"more pods may not lower, such":   {hpa("", "", memory, lag), waves, ""},
 		"with --capacity queue=QUANTITY":  {hpa("", "", queue("40")), waves, ""},
-		"takes one HPA":                   {hpa("", "", cpu(91)) + "\n---\n" + strings.ReplaceAll(hpa("", "", cpu(91)), "web", "api"), waves, ""},
 		"it must be overload or cost":     {hpa("", "", cpu(91)), waves, "--least=money"},
 		"past the limit of 10,000 pods; ": {hpa("", "maxReplicas: 99999", cpu(1)), loadOf(day, time.Hour, func(time.Duration) float64 { return 900 }), ""},
 	} {
@@ -310,6 +353,13 @@ func TestSaysWhatLimitsIt(t *testing.T) {
 		if got := fmt.Sprint(stdout, stderr, err); !strings.Contains(got, want) {
 			t.Errorf("want %q in:\n%s", want, got)
 		}
+	}
+}
+
+func TestSeveralHPAsAreRefusedBeforeTheLoadIsRead(t *testing.T) {
+	two := hpa("", "", cpu(91)) + "\n---\n" + strings.ReplaceAll(hpa("", "", cpu(91)), "web", "api")
+	if _, _, err := execute(t, NewCommand, two, "no load"); err == nil || !strings.Contains(err.Error(), "tune takes one HPA, and there are web, api") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -6,7 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -49,4 +52,36 @@ func TestTuneALiveHPAThatStockRuns(t *testing.T) {
 		t.Errorf("the HPA has changed to %+v", now)
 	}
 	wantText(t, run(t, nil, "kubectl", "apply", "-f", writeFile(t, "tuned.yaml", tuned.stdout)).stdout, "web configured")
+}
+
+func TestApplyingATunedHPAChangesNothingElse(t *testing.T) {
+	s := newSpace(t)
+	s.web(2, "")
+	apply := func(manifest string) *autoscalingv2.HorizontalPodAutoscaler {
+		if r := run(t, nil, "kubectl", "apply", "-n", s.name, "-f", writeFile(t, "hpa.yaml", manifest)); r.exit != 0 || r.stderr != "" {
+			t.Fatalf("%+v for\n%s", r, manifest)
+		}
+		return must(shared.Client.AutoscalingV2().HorizontalPodAutoscalers(s.name).Get(t.Context(), "web", metav1.GetOptions{}))(t)
+	}
+	before := apply(`
+apiVersion: autoscaling/v1
+kind: HorizontalPodAutoscaler
+metadata:
+  name: web
+  labels: {team: shop}
+  annotations: {note: "12"}
+  ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: release, uid: "1"}]
+spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, minReplicas: 2, maxReplicas: 200, targetCPUUtilizationPercentage: 20}
+`)
+	tuned := kubectlHPA(t, "tune", "web", "-n", s.name, "--load", writeFile(t, "load.csv", burstyDays()), "--stock", "--least=cost", "-o=yaml")
+	wantText(t, tuned.stderr, "Tuned web with")
+	after := apply(tuned.stdout)
+
+	want := before.DeepCopy()
+	want.Spec.Metrics, want.Spec.Behavior = after.Spec.Metrics, after.Spec.Behavior
+	want.Annotations[corev1.LastAppliedConfigAnnotation] = after.Annotations[corev1.LastAppliedConfigAnnotation]
+	if diff := cmp.Diff(want, after, cmpopts.IgnoreFields(metav1.ObjectMeta{}, "ResourceVersion", "Generation", "ManagedFields")); diff != "" {
+		t.Error(diff)
+	}
+	wantText(t, tuned.stdout, fmt.Sprintln("averageUtilization:", *after.Spec.Metrics[0].Resource.Target.AverageUtilization), "!averageUtilization: 20\n")
 }
