@@ -21,6 +21,8 @@ const maxStartup = 24 * time.Hour
 // Input is the flags that say which HPAs to replay, and on which load.
 type Input struct {
 	Manager *cli.Manager
+	// OnlyOne is set for a command that cannot take several HPAs.
+	OnlyOne bool
 
 	connection *genericclioptions.ConfigFlags
 	stock      *stock.Cluster
@@ -120,7 +122,7 @@ func (in *Input) Read(cmd *cobra.Command, names []string) (*Prepared, error) {
 // readSubjects finds all that can be found wrong without the load, which may take a while to get.
 func (in *Input) readSubjects(cmd *cobra.Command, names []string) (subjects []*Subject, err error) {
 	if len(in.files) > 0 {
-		subjects, err = in.fileSubjects(names, cmd.InOrStdin())
+		subjects, err = in.fileSubjects(cmd, names)
 	} else {
 		subjects, err = in.liveSubjects(cmd, names)
 	}
@@ -128,13 +130,16 @@ func (in *Input) readSubjects(cmd *cobra.Command, names []string) (subjects []*S
 		return nil, err
 	}
 	label(subjects)
+	if err := in.checkCount(cmd, subjects); err != nil {
+		return nil, err
+	}
 	for _, s := range subjects {
 		if err := cmp.Or(in.addMetrics(s), in.findStock(cmd, s)); err != nil {
 			return nil, err
 		}
 	}
 	keys := keysOfAll(subjects)
-	return subjects, cmp.Or(checkMetricNames("--requests", in.requests, keys), checkMetricNames("--capacity", in.capacity, keys))
+	return subjects, cmp.Or(checkMetricNames("--requests", in.requests, keys), checkMetricNames("--capacity", in.capacity, keys), in.checkRequests(subjects))
 }
 
 func (in *Input) readLoad(cmd *cobra.Command, subjects []*Subject) (*load.Load, error) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -93,34 +92,14 @@ func (p *prometheusFlags) token(stdin io.Reader) (string, error) {
 	return token, nil
 }
 
-// ownQueries returns the values of --query, by a metric's key. The key may be left out if each HPA has one metric.
-func (p *prometheusFlags) ownQueries(subjects []*Subject) (map[string]string, error) {
-	keys := keysOfAll(subjects)
-	hasSeveral := slices.ContainsFunc(subjects, func(s *Subject) bool { return len(s.metrics) > 1 })
-	own := map[string]string{}
-	for _, flag := range p.queries {
-		metric, query, found := strings.Cut(flag, "=")
-		key := strings.ToLower(strings.TrimSpace(metric))
-		switch {
-		case found && slices.Contains(keys, key):
-		case hasSeveral || found && !strings.Contains(metric, "{"):
-			return nil, fmt.Errorf("--query must start with one of the HPA's metrics, as in %s", cli.Command(FullName(&subjects[0].metrics[0])+"=sum(...)"))
-		default:
-			key, query = "1", flag
-		}
-		own[key] = query
-	}
-	return own, nil
-}
-
 // querier is a recorder that asks Prometheus, and prints each query before it does.
 type querier struct {
 	client *prometheus.Client
 	span   v1.Range
-	own    map[string]string
+	own    ownQueries
 	notes  io.Writer
 	// answers has what each query gave.
-	answers map[string]*load.Series
+	answers map[string]*prometheus.Answer
 }
 
 func (p *prometheusFlags) read(cmd *cobra.Command, subjects []*Subject) (*load.Load, error) {
@@ -128,7 +107,7 @@ func (p *prometheusFlags) read(cmd *cobra.Command, subjects []*Subject) (*load.L
 	if err != nil {
 		return nil, fmt.Errorf("--prometheus-token-file: %w", err)
 	}
-	q := &querier{span: p.span(), notes: cmd.ErrOrStderr(), answers: map[string]*load.Series{}}
+	q := &querier{span: p.span(), notes: cmd.ErrOrStderr(), answers: map[string]*prometheus.Answer{}}
 	q.client, err = prometheus.NewClient(p.url, token)
 	if err != nil {
 		return nil, fmt.Errorf("--prometheus: %w", err)
@@ -147,37 +126,46 @@ func (p *prometheusFlags) read(cmd *cobra.Command, subjects []*Subject) (*load.L
 
 func (q *querier) series(ctx context.Context, s *Subject, i int) (*load.Series, error) {
 	m := &s.metrics[i]
-	for _, key := range keysOf(s.metrics, i) {
-		if query, ok := q.own[key]; ok {
-			return q.firstAnswer(ctx, m, []string{query})
+	if key, found := q.own.keyOf(s.metrics, i); found {
+		answer, err := q.firstAnswer(ctx, m, []string{q.own[key]})
+		if err != nil {
+			return nil, err
 		}
+		return &answer.Series, nil
 	}
 	advice := "give your own query, for the total of all pods, with " + cli.Command("--query", FullName(m)+"=PROMQL")
 	queries, err := prometheus.Queries(prometheus.Workload{Key: s.target(), Pods: s.podNames}, m, q.span.Step)
 	if err != nil {
 		return nil, fmt.Errorf("cannot build a query for %s: %w; %s", FullName(m), err, advice)
 	}
-	series, err := q.firstAnswer(ctx, m, queries)
+	answer, err := q.firstAnswer(ctx, m, queries)
 	if errors.Is(err, errNoValues) {
 		return nil, fmt.Errorf("%w; check the namespace, or %s", err, advice)
 	}
-	if err == nil && !m.IsResource() {
+	if err != nil {
+		return nil, err
+	}
+	if answer.Namespace != "" && answer.Namespace != s.Namespace {
+		cli.Note(q.notes, "Note: the namespace %s has no such series, so that of %s counts", s.Namespace, answer.Namespace)
+	}
+	if !m.IsResource() {
 		cli.Note(q.notes, "Note: that query assumes the adapter's usual rule for %s; if yours differs, %s", m.Name, advice)
 	}
-	return series, err
+	return &answer.Series, nil
 }
 
 var errNoValues = errors.New("there are no values in Prometheus")
 
-func (q *querier) firstAnswer(ctx context.Context, m *decision.Metric, queries []string) (*load.Series, error) {
+func (q *querier) firstAnswer(ctx context.Context, m *decision.Metric, queries []string) (*prometheus.Answer, error) {
 	for _, query := range queries {
 		if q.answers[query] == nil {
 			cli.Note(q.notes, "Query for %s: %s", FullName(m), query)
-			points, err := q.client.Fetch(ctx, query, q.span)
+			answer, err := q.client.Fetch(ctx, query, q.span)
 			if err != nil {
 				return nil, fmt.Errorf("asking Prometheus for %s: %w", FullName(m), err)
 			}
-			q.answers[query] = &load.Series{Name: FullName(m), Points: points}
+			answer.Name = FullName(m)
+			q.answers[query] = answer
 		}
 		if len(q.answers[query].Points) > 0 {
 			return q.answers[query], nil

@@ -77,7 +77,11 @@ func TestRefusalsBeforeAnyQuery(t *testing.T) {
 	selected := func(label string) string {
 		return hpa("", strings.Replace(queue, "name: queue", "name: queue, selector: {matchLabels: {"+label+": a}}", 1))
 	}
+	twoQueues := hpa("", queue, strings.Replace(queue, "name: queue", "name: queue, selector: {matchLabels: {a: b}}", 1))
 	for want, c := range map[string]struct{ manifest, flags string }{
+		"given twice for the metric queue":                        {twoQueues, "--query=queue=a --query=queue=b"},
+		"metrics 1 and 2 differ, but both match the --query":      {twoQueues, "--query=queue=a"},
+		"no file has Deployment/web":                              {hpa("", cpu), ""},
 		"--prometheus-token-file: no such file":                   {web, "--prometheus-token-file=" + secret},
 		"it must hold one token":                                  {web, "--prometheus-token-file=" + write(t, "token", "token: "+secret)},
 		"only one file can be standard input":                     {web, "--prometheus-token-file=-"},
@@ -89,11 +93,11 @@ func TestRefusalsBeforeAnyQuery(t *testing.T) {
 		"at least one --step":                                     {web, "--step=2h"},
 		"limit of 1,000,000 rows":                                 {web, "--step=1s --since=30d"},
 		"--query must start with one of the HPA's metrics":        {web, "--query=cpus=sum(a)"},
-		"as in 'cpu=sum(...)'":                                    {hpa("", cpu, queue), "--query=sum(a)"},
+		"as in 'cpu=sum(...)'":                                    {hpa("", cpu, queue) + deployment, "--query=sum(a)"},
 		"KEDA serves it":                                          {selected("scaledobject.keda.sh/name"), ""},
 		`"resource.labels.id" is not the name of a Prometheus`:    {selected("resource.labels.id"), ""},
 		"for the total of all pods, with --query jobs_total=PROM": {hpa("", strings.Replace(queue, "queue", "jobs_total", 1)), ""},
-		"only cpu and memory":                                     {hpa("", strings.Replace(cpu, "cpu", "ephemeral-storage", 1)), ""},
+		"only cpu and memory":                                     {hpa("", strings.Replace(cpu, "cpu", "ephemeral-storage", 1)), "--requests=ephemeral-storage=1Gi"},
 	} {
 		if got := query(t, c.manifest, url, strings.Fields(c.flags)...); !strings.Contains(got, want) || strings.Contains(got, secret) {
 			t.Errorf("want %q and no token, got %s", want, got)

@@ -109,8 +109,11 @@ func Notes(r *replay.Run) []string {
 		all = append(all, fmt.Sprintf("the load lacks a value for %s, in which that metric fails", roundedLength(failed)))
 	}
 	for _, m := range r.Metrics {
-		if m.TargetType == autoscalingv2.ValueMetricType {
+		switch {
+		case m.TargetType == autoscalingv2.ValueMetricType:
 			all = append(all, fmt.Sprintf("%s has a Value target, so it is replayed as it is, and more pods do not lower it", m.Name))
+		case !m.SharedByPods():
+			all = append(all, fmt.Sprintf("the pods share the total of %s in a replay; if each real pod keeps its own, the overload that it causes here is not real", FullName(m.Metric)))
 		}
 	}
 	return all

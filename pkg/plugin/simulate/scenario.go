@@ -96,10 +96,8 @@ func (in *Input) addScenario(s *Subject, l *load.Load, table *columns) (err erro
 		}
 		m := replay.Metric{Metric: &metrics[i], Demand: d.Values}
 		if m.TargetType == autoscalingv2.UtilizationMetricType {
-			m.Request, err = in.request(s, m.Metric)
-			if err != nil {
-				return fmt.Errorf("%s: %w", s.Label, err)
-			}
+			// checkRequests has passed.
+			m.Request, _ = in.request(s, m.Metric)
 		}
 		s.Scenario.Metrics = append(s.Scenario.Metrics, m)
 		s.demands = append(s.demands, d)
@@ -107,6 +105,20 @@ func (in *Input) addScenario(s *Subject, l *load.Load, table *columns) (err erro
 	s.Scenario.Replicas = in.firstCount(s)
 	if err := s.Scenario.Check(); err != nil {
 		return fmt.Errorf("%s: %w", s.Label, err)
+	}
+	return nil
+}
+
+func (in *Input) checkRequests(subjects []*Subject) error {
+	for _, s := range subjects {
+		for _, m := range s.metrics {
+			if m.TargetType != autoscalingv2.UtilizationMetricType {
+				continue
+			}
+			if _, err := in.request(s, &m); err != nil {
+				return fmt.Errorf("%s: %w", s.Label, err)
+			}
+		}
 	}
 	return nil
 }

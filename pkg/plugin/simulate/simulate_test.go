@@ -142,6 +142,13 @@ func TestSummary(t *testing.T) {
 	}
 }
 
+func TestMemoryGetsANote(t *testing.T) {
+	r, err := simulate(t, hpa("", cpu, strings.Replace(cpu, "cpu", "memory", 1)), "time,cpu,memory\n0s,1,1Gi\n1m,1,1Gi\n", "--requests=cpu=1,memory=1Gi")
+	if err != nil || len(r.Runs[0].Notes) != 1 || !strings.Contains(r.Runs[0].Notes[0], "share the total of memory") {
+		t.Errorf("got %+v and %v", r.Runs, err)
+	}
+}
+
 func TestVariantsUseTheirOwnWorkloads(t *testing.T) {
 	for first, second := range map[string]string{deployment: smaller, withoutRequest + limitRange("800m"): withoutRequest + limitRange("300m")} {
 		r, err := simulate(t, hpa("", cpu)+first, step, "-f", write(t, "smaller.yaml", hpa("", cpu)+second))

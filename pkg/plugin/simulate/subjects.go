@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -56,10 +56,10 @@ type Subject struct {
 }
 
 // fileSubjects returns the HPAs that have one of the names, or all of them if there are no names.
-func (in *Input) fileSubjects(names []string, stdin io.Reader) ([]*Subject, error) {
+func (in *Input) fileSubjects(cmd *cobra.Command, names []string) ([]*Subject, error) {
 	written := map[*manifest.HPA]*unstructured.Unstructured{}
 	namespace := cmp.Or(*in.connection.Namespace, metav1.NamespaceDefault)
-	set, err := manifest.Visit(in.files, namespace, stdin, func(object *unstructured.Unstructured, h *manifest.HPA) {
+	set, err := manifest.Visit(in.files, namespace, cmd.InOrStdin(), func(object *unstructured.Unstructured, h *manifest.HPA) {
 		if h != nil {
 			written[h] = object
 		}
@@ -86,11 +86,11 @@ func (in *Input) fileSubjects(names []string, stdin io.Reader) ([]*Subject, erro
 		}
 		chosen = append(chosen, h)
 	}
-	switch {
-	case len(chosen) == 0:
+	if len(chosen) == 0 {
 		return nil, fmt.Errorf("there is no HorizontalPodAutoscaler in %s", strings.Join(in.files, ", "))
-	case len(chosen) > maxSubjects:
-		return nil, fmt.Errorf("there are %d HPAs, and the limit is %d; name those to compare, as in: kubectl hpa simulate %s -f FILE", len(chosen), maxSubjects, chosen[0].Name)
+	}
+	if len(chosen) > maxSubjects {
+		return nil, fmt.Errorf("there are %d HPAs, which is too many; choose by name, as in: kubectl hpa %s %s -f FILE", len(chosen), cmd.Name(), chosen[0].Name)
 	}
 	var subjects []*Subject
 	for _, h := range chosen {
@@ -99,6 +99,17 @@ func (in *Input) fileSubjects(names []string, stdin io.Reader) ([]*Subject, erro
 		subjects = append(subjects, s)
 	}
 	return subjects, nil
+}
+
+func (in *Input) checkCount(cmd *cobra.Command, subjects []*Subject) error {
+	if !in.OnlyOne || len(subjects) == 1 {
+		return nil
+	}
+	var labels []string
+	for _, s := range subjects {
+		labels = append(labels, s.Label)
+	}
+	return fmt.Errorf("%s takes one HPA, and there are %s; give the name or the file of one", cmd.Name(), strings.Join(labels, ", "))
 }
 
 func (in *Input) addWorkload(s *Subject, applied *manifest.Applied) {

@@ -3,7 +3,6 @@ package tune
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -43,6 +42,7 @@ as for simulate; two weeks of load are best.`,
 		RunE: o.run,
 	}
 	o.input = simulate.NewInput(cmd, connection)
+	o.input.OnlyOne = true
 	o.output.AddFlag(cmd)
 	cmd.Flag("output").Usage = "Print only the tuned HPA, with yaml, or the HPA and all the figures, with json"
 	o.plot.AddFlag(cmd)
@@ -55,13 +55,6 @@ func (o *options) run(cmd *cobra.Command, names []string) error {
 	prepared, err := o.input.Read(cmd, names)
 	if err != nil {
 		return err
-	}
-	if len(prepared.Subjects) > 1 {
-		var labels []string
-		for _, s := range prepared.Subjects {
-			labels = append(labels, s.Label)
-		}
-		return fmt.Errorf("tune takes one HPA, and there are %s; give the name or the file of one", strings.Join(labels, ", "))
 	}
 	subject := prepared.Subjects[0]
 	r, err := o.tune(cmd, subject)

@@ -79,8 +79,15 @@ func (l limitedAnswers) RoundTrip(request *http.Request) (*http.Response, error)
 	return response, err
 }
 
-// Fetch returns the one series that a query gives, or nothing if it gives none.
-func (c *Client) Fetch(ctx context.Context, query string, whole v1.Range) ([]load.Point, error) {
+// Answer is the one series that a query gives. It has no points if there is none.
+type Answer struct {
+	load.Series
+	// Namespace is the series' label, which may be empty.
+	Namespace string
+}
+
+// Fetch asks for a long range in parts.
+func (c *Client) Fetch(ctx context.Context, query string, whole v1.Range) (*Answer, error) {
 	var points []load.Point
 	var labels model.Metric
 	for start := whole.Start; !start.After(whole.End); start = start.Add(pointsPerRequest * whole.Step) {
@@ -106,7 +113,7 @@ func (c *Client) Fetch(ctx context.Context, query string, whole v1.Range) ([]loa
 			}
 		}
 	}
-	return points, nil
+	return &Answer{Series: load.Series{Points: points}, Namespace: c.clean(string(labels["namespace"]))}, nil
 }
 
 func (c *Client) ask(ctx context.Context, query string, r v1.Range) (model.Matrix, error) {
