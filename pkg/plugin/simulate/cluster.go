@@ -68,13 +68,14 @@ func liveSubject(hpa *hpav2.HorizontalPodAutoscaler) (*Subject, error) {
 
 // addLivePod takes the newest pod, since new ones will be like it. It returns notes for the user.
 func (in *Input) addLivePod(cmd *cobra.Command, s *Subject, o *live.Observation) (notes []string) {
+	if o.Target.Scale == nil {
+		return []string{"cannot read the target: " + o.Input.TargetError}
+	}
 	pods := o.OwnPods(cmd.Context())
 	for _, pod := range pods {
 		s.podNames = append(s.podNames, pod.Name)
 	}
 	switch {
-	case o.Target.Scale == nil:
-		return []string{"cannot read the target: " + o.Input.TargetError}
 	case !slices.ContainsFunc(o.Settings.Spec.Metrics, decision.Metric.IsResource):
 		return o.Unread
 	case len(pods) == 0:
