@@ -13,7 +13,7 @@ import (
 func TestWithRealWorkloadControllers(t *testing.T) {
 	t.Parallel()
 	flags := []string{"--horizontal-pod-autoscaler-sync-period=1s", "--horizontal-pod-autoscaler-cpu-initialization-period=0s"}
-	options := kind.cluster(flags, "deployment", "replicaset", "resourcequota")
+	options := kind.cluster(flags, "deployment", "replicaset")
 	options.Node = true
 	c := clustertest.Start(t, options)
 
@@ -39,9 +39,9 @@ func TestWithRealWorkloadControllers(t *testing.T) {
 
 	t.Run("a quota allows 3 pods", func(t *testing.T) {
 		s := newSpace(t, c)
-		s.kubectl("create", "quota", "pods", "--hard=pods=3")
 		target := s.deployment("web", 3, nil)
 		s.kubectl("rollout", "status", "deployment/web", fmt.Sprint("--timeout=", clustertest.Timeout))
+		clustertest.FillQuota(t, c, s.name)
 		s.kubectl("annotate", "deployment", "web", load.CPU+"=648m")
 		s.autoscaleWith(target, func(spec *hpav2.HorizontalPodAutoscalerSpec) { spec.Behavior, spec.SelectionStrategy = nil, nil }, fixture.CPU(50))
 		expect(s, "web", settled, 13)

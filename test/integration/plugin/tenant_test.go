@@ -23,13 +23,18 @@ func (s *space) tenant(name string, groups ...string) []string {
 	must(rbac.RoleBindings(s.name).Create(s.t.Context(), &rbacv1.RoleBinding{
 		ObjectMeta: meta, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: name}, Subjects: []rbacv1.Subject{{Kind: "User", Name: name}},
 	}, metav1.CreateOptions{}))(s.t)
-	clustertest.Eventually(s.t, func() error {
-		if r := run(s.t, nil, "kubectl", "auth", "can-i", "list", "hpa", "-n", s.name, "--as", name); r.exit != 0 {
-			return fmt.Errorf("%+v", r)
+	awaitAccess(s.t, "yes", "list", "hpa", "-n", s.name, "--as", name)
+	return []string{"-n", s.name, "--as", name}
+}
+
+// awaitAccess waits for an answer of kubectl auth can-i. Each API server has a cache of roles of its own.
+func awaitAccess(t *testing.T, answer string, question ...string) {
+	clustertest.Eventually(t, func() error {
+		if r := run(t, nil, append([]string{"kubectl", "auth", "can-i"}, question...)...); !strings.HasPrefix(r.stdout, answer) {
+			return fmt.Errorf("can-i %s: want %s, got %+v", question, answer, r)
 		}
 		return nil
 	})
-	return []string{"-n", s.name, "--as", name}
 }
 
 func TestATenantOfOneNamespace(t *testing.T) {

@@ -1,10 +1,7 @@
 package plugin
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,17 +11,13 @@ import (
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
-// risingWorkload is a workload of some kind that its HPA takes from 1 to 3 replicas, under a quota of 2 pods.
+// risingWorkload is a workload of some kind that its HPA takes from 2 to 3 replicas.
 const risingWorkload = `
-apiVersion: v1
-kind: ResourceQuota
-metadata: {name: pods}
-spec: {hard: {pods: "2"}}
----
 apiVersion: apps/v1
 kind: %[1]s
 metadata: {name: web}
 spec:
+  replicas: 2
   selector: {matchLabels: {app: web}}
   template:
     metadata: {labels: {app: web}}
@@ -43,12 +36,11 @@ spec:
 func TestIncidentsOfRealWorkloads(t *testing.T) {
 	c := clustertest.Start(t, localcluster.Options{APIServer: stockCluster.APIServer, Metrics: localcluster.AdapterMetrics, Node: true})
 	connection := "--kubeconfig=" + c.Kubeconfig
-	create := func(t *testing.T, kind string) (namespace string) {
-		namespace, file := clustertest.Namespace(t, c), filepath.Join(t.TempDir(), "web.yaml")
-		clustertest.Must(t, os.WriteFile(file, fmt.Appendf(nil, risingWorkload, kind), 0o600))
-		if r := run(t, nil, "kubectl", "apply", "-n", namespace, "-f", file, connection); r.exit != 0 {
-			t.Fatalf("%+v", r)
-		}
+	createUnderFullQuota := func(t *testing.T, kind string) (namespace string) {
+		namespace = clustertest.Namespace(t, c)
+		must(c.APIServer.Kubectl(t.Context(), localcluster.Stock, fmt.Sprintf(risingWorkload, kind), "apply", "-n", namespace, "-f", "-"))(t)
+		must(c.APIServer.Kubectl(t.Context(), localcluster.Stock, "", "rollout", "status", "-n", namespace, kind+"/web", fmt.Sprint("--timeout=", clustertest.Timeout)))(t)
+		clustertest.FillQuota(t, c, namespace)
 		return namespace
 	}
 	await := func(t *testing.T, namespace string, want verdict) {
@@ -68,28 +60,14 @@ func TestIncidentsOfRealWorkloads(t *testing.T) {
 	for _, build := range []localcluster.Build{localcluster.Stock, localcluster.Ours} {
 		t.Run(build.String(), func(t *testing.T) {
 			setScaleVerbs(t, "get")
-			deployment, statefulSet := create(t, "Deployment"), create(t, "StatefulSet")
-			clustertest.StartManager(t, c, localcluster.ManagerOptions{
-				Build: build, Flags: []string{localcluster.WorkloadControllers + ",resourcequota", quickSyncs},
-			})
+			awaitAccess(t, "no", "update", "deployments", "--subresource=scale", "--as=system:serviceaccount:kube-system:horizontal-pod-autoscaler", connection)
+			clustertest.StartManager(t, c, localcluster.ManagerOptions{Build: build, Flags: []string{localcluster.WorkloadControllers, quickSyncs}})
+			deployment, statefulSet := createUnderFullQuota(t, "Deployment"), createUnderFullQuota(t, "StatefulSet")
 			await(t, deployment, finds("ScaleFailed", `cannot update resource "deployments/scale"`, "grant the HPA controller's account update"))
-			for _, namespace := range []string{deployment, statefulSet} {
-				awaitQuota(t, c, namespace)
-			}
 			setScaleVerbs(t, "get", "update")
 			for _, namespace := range []string{deployment, statefulSet} {
 				await(t, namespace, finds("PodsMissing", "1 of 3 pods", "exceeded quota: pods", "describe resourcequota"))
 			}
 		})
 	}
-}
-
-// awaitQuota returns once the quota is enforced, which needs its status.
-func awaitQuota(t *testing.T, c *localcluster.Cluster, namespace string) {
-	clustertest.Eventually(t, func() error {
-		if quota := must(c.Client.CoreV1().ResourceQuotas(namespace).Get(t.Context(), "pods", metav1.GetOptions{}))(t); len(quota.Status.Used) == 0 {
-			return errors.New("the quota has no status")
-		}
-		return nil
-	})
 }
