@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
@@ -117,10 +118,32 @@ func (s *space) patchDeployment(patch string, subresources ...string) {
 	must(shared.Client.AppsV1().Deployments(s.name).Patch(s.t.Context(), "web", types.MergePatchType, []byte(patch), metav1.PatchOptions{}, subresources...))(s.t)
 }
 
+func (s *space) awaitDesired(replicas int32) {
+	s.await(func(status *hpav2.HorizontalPodAutoscalerStatus) bool { return status.DesiredReplicas == replicas })
+}
+
 // follow waits until the HPA has set a count, and makes the Deployment say that it has the pods.
 func (s *space) follow(replicas int32) {
-	s.await(func(status *hpav2.HorizontalPodAutoscalerStatus) bool { return status.DesiredReplicas == replicas })
+	s.awaitDesired(replicas)
 	s.patchDeployment(fmt.Sprintf(`{"status":{"replicas":%d}}`, replicas), "status")
+}
+
+// runsAway makes an HPA whose pods are all above its memory target, and returns a function that gives its target that many.
+// All pods exist from the start, and one write widens the selector. A sync that saw only some of a step's pods would add a step.
+func (s *space) runsAway(most int32) (setPods func(int32)) {
+	installWorker(s.t)
+	workers := dynamic.NewForConfigOrDie(shared.Config).Resource(worker.Resource()).Namespace(s.name)
+	target := must(workers.Create(s.t.Context(), worker.New("web", 2, "name in (pod-1,pod-2)"), metav1.CreateOptions{}))(s.t)
+	s.owner = []metav1.OwnerReference{*metav1.NewControllerRef(target, worker.GroupVersionKind)}
+	pods := s.pods(int(most), "", func(pod *corev1.Pod) { pod.Labels["name"] = pod.Name })
+	s.uses(pods, "80m", "150Mi")
+	s.autoscale(memoryTarget, bounds(1, most), func(hpa *hpav2.HorizontalPodAutoscaler) {
+		hpa.Spec.ScaleTargetRef.APIVersion, hpa.Spec.ScaleTargetRef.Kind = worker.ToAPIVersionAndKind()
+	})
+	return func(count int32) {
+		patch := fmt.Appendf(nil, `{"status":{"replicas":%d,"selector":"name in (%s)"}}`, count, strings.Join(pods[:count], ","))
+		must(workers.Patch(s.t.Context(), "web", types.MergePatchType, patch, metav1.PatchOptions{}))(s.t)
+	}
 }
 
 func TestTopMarksWhatAManagerDid(t *testing.T) {
@@ -131,21 +154,19 @@ func TestTopMarksWhatAManagerDid(t *testing.T) {
 				s.web(2, "")
 				s.autoscale(s.queue("2", fixture.Average("1")), bounds(1, 100))
 			}
-			runaway.uses(runaway.web(2, ""), "80m", "150Mi")
-			runaway.autoscale(memoryTarget, bounds(1, 10))
+			setPods := runaway.runsAway(10)
 			connection := startManager(t, manager)
 
-			pods := 2
-			for round, step := range []struct{ flapping, rising, runaway int32 }{{6, 3, 3}, {2, 5, 5}, {6, 8, 8}, {2, 12, 10}, {6, 18, 10}, {2, 9, 10}} {
+			// No count is set more than twice, since an event keeps only the first and the last time of its repeats.
+			for round, step := range []struct{ flapping, rising, runaway int32 }{{6, 3, 3}, {2, 5, 5}, {6, 8, 8}, {2, 12, 10}, {7, 18, 10}, {3, 9, 10}} {
 				flapping.queue(fmt.Sprint(step.flapping), fixture.Average("1"))
 				rising.queue(fmt.Sprint(step.rising), fixture.Average("1"))
 				flapping.follow(step.flapping)
 				rising.follow(step.rising)
-				runaway.follow(step.runaway)
+				runaway.awaitDesired(step.runaway)
 				// Events tell the order of rescales only to the second.
 				time.Sleep(time.Second)
-				runaway.uses(runaway.pods(int(step.runaway)-pods, ""), "80m", "150Mi")
-				pods = int(step.runaway)
+				setPods(step.runaway)
 				if round == 1 {
 					if codes, _ := statesOf(rows(t, "-n", flapping.name, connection), flapping.name); strings.Contains(codes, "Flapping") {
 						t.Errorf("after one spike: %s", codes)
