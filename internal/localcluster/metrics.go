@@ -63,10 +63,7 @@ func (c *Cluster) startMetrics(ctx context.Context, mode Metrics) error {
 			return fmt.Errorf("registering %s: %w", api.Group, err)
 		}
 	}
-	if err := await(ctx, c.checkMetricsDiscovery); err != nil {
-		return fmt.Errorf("the metrics APIs did not become available: %w", err)
-	}
-	return nil
+	return c.APIServer.AwaitMetrics(ctx)
 }
 
 func (c *Cluster) startMetricsServer(ctx context.Context) (int, error) {
@@ -118,10 +115,18 @@ func (c *Cluster) aggregate(ctx context.Context, api adapter.API, port int) erro
 	return err
 }
 
+// AwaitMetrics waits until this server serves the metrics APIs, which one that was added to a cluster does after it is ready.
+func (s *APIServer) AwaitMetrics(ctx context.Context) error {
+	if err := await(ctx, s.checkMetricsDiscovery); err != nil {
+		return fmt.Errorf("the metrics APIs did not become available: %w", err)
+	}
+	return nil
+}
+
 // checkMetricsDiscovery passes when each API is both proxied and in the aggregated discovery
 // document, from which a manager picks its versions.
-func (c *Cluster) checkMetricsDiscovery(ctx context.Context) error {
-	_, lists, err := c.Client.Discovery().ServerGroupsAndResources()
+func (s *APIServer) checkMetricsDiscovery(ctx context.Context) error {
+	_, lists, err := s.Client.Discovery().ServerGroupsAndResources()
 	if err != nil {
 		return err
 	}
@@ -129,7 +134,7 @@ func (c *Cluster) checkMetricsDiscovery(ctx context.Context) error {
 		if !slices.ContainsFunc(lists, func(list *metav1.APIResourceList) bool { return list.GroupVersion == api.String() }) {
 			return fmt.Errorf("%s is not in discovery", api)
 		}
-		if _, err := c.APIServer.Get(ctx, api.Path()); err != nil {
+		if _, err := s.Get(ctx, api.Path()); err != nil {
 			return err
 		}
 	}

@@ -30,6 +30,11 @@ func (a *Adapter) SetUsage(namespace, pod, container string, usage corev1.Resour
 	a.usage[key] = containers
 }
 
+// HasPod reports whether a pod has reached the adapter's cache. Until then no list has its sample.
+func (a *Adapter) HasPod(namespace, name string) bool {
+	return slices.ContainsFunc(a.load.Pods(namespace, labels.Everything()), func(pod *corev1.Pod) bool { return pod.Name == name })
+}
+
 func (a *Adapter) listUsage(r *http.Request) (runtime.Object, error) {
 	pods, err := a.selectedPods(r)
 	if err != nil {

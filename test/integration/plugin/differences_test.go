@@ -18,7 +18,6 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
-	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
@@ -175,14 +174,9 @@ var differences = []struct {
 	}},
 }
 
-var (
-	worker        = fixture.CustomKind("example.com", "Worker")
-	workerInstall sync.Once
-)
+var worker = fixture.CustomKind("example.com", "Worker")
 
-func installWorker(t *testing.T) {
-	workerInstall.Do(func() { clustertest.Must(t, worker.Install(t.Context(), shared.Config)) })
-}
+func installWorker(t *testing.T) { installKind(t, worker.Definition()) }
 
 // rollout makes a target of 10 replicas with 10 pods of each of two revisions, and a target of 70%.
 func (s *space) rollout(stable, canary string) {

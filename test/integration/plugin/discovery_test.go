@@ -4,13 +4,31 @@ import (
 	"fmt"
 	"testing"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
+
+// installKind creates a CRD, unless an earlier test has. It waits for discovery, which may have a kind later than it is served.
+func installKind(t *testing.T, definition *apiextensionsv1.CustomResourceDefinition) {
+	_, err := apiextensionsclient.NewForConfigOrDie(shared.Config).CustomResourceDefinitions().Create(t.Context(), definition, metav1.CreateOptions{})
+	if !apierrors.IsAlreadyExists(err) {
+		clustertest.Must(t, err)
+	}
+	clustertest.Eventually(t, func() error {
+		if r := run(t, nil, "kubectl", "get", definition.Name); r.exit != 0 {
+			return fmt.Errorf("%+v", r)
+		}
+		return nil
+	})
+}
 
 // TestStaleDiscovery takes down the server of one API group, which leaves that group stale in discovery.
 func TestStaleDiscovery(t *testing.T) {

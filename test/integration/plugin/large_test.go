@@ -18,7 +18,6 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
-	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
@@ -128,8 +127,9 @@ func TestCheckSparesTheAdapterOfManyHPAs(t *testing.T) {
 
 // The scale subresource is the reference, and is all that a user has who may not read the CRD.
 func TestListedCustomTargetsAreAsTheirScales(t *testing.T) {
-	s, kind := newSpace(t), fixture.CustomKind("listed.example.com", "Canary")
-	clustertest.Must(t, kind.Install(t.Context(), shared.Config))
+	s := newSpace(t)
+	kind := fixture.CustomKind(s.name+".example.com", "Canary")
+	installKind(t, kind.Definition())
 	countless := kind.New("countless", 1, "app=countless")
 	unstructured.RemoveNestedField(countless.Object, "spec", "replicas")
 	for _, object := range []*unstructured.Unstructured{kind.New("fine", 4, "app=fine"), kind.New("full", 2, "app=full"), countless} {

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"testing"
 
-	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
@@ -49,6 +49,12 @@ func startManager(t *testing.T, manager string) string {
 
 func synced(status *hpav2.HorizontalPodAutoscalerStatus) bool { return len(status.Conditions) > 0 }
 
+func active(status *hpav2.HorizontalPodAutoscalerStatus) bool {
+	return slices.ContainsFunc(status.Conditions, func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
+		return c.Type == autoscalingv2.ScalingActive && c.Status == corev1.ConditionTrue
+	})
+}
+
 func (v verdict) matches(found []check.Finding) error {
 	var codes []string
 	var text string
@@ -65,10 +71,7 @@ func (v verdict) matches(found []check.Finding) error {
 func installUnscalable(t *testing.T) {
 	definition := unscalable.Definition()
 	definition.Spec.Versions[0].Subresources = nil
-	must(apiextensionsclient.NewForConfigOrDie(shared.Config).CustomResourceDefinitions().Create(t.Context(), definition, metav1.CreateOptions{}))(t)
-	clustertest.Eventually(t, func() error {
-		return shared.Client.Discovery().RESTClient().Get().AbsPath("apis", unscalable.GroupVersion().String(), unscalable.Resource().Resource).Do(t.Context()).Error()
-	})
+	installKind(t, definition)
 }
 
 func TestIncidents(t *testing.T) {
@@ -93,12 +96,15 @@ func TestIncidents(t *testing.T) {
 			for _, s := range spaces {
 				s.await(synced)
 			}
+			// A first sync may fail, and each of these is looked at only once.
+			slow.await(active)
+			uncached.await(active)
 
 			var waits sync.WaitGroup
 			defer waits.Wait()
 			if manager != ungatedManager {
 				waits.Go(func() {
-					t.Run("a slow adapter", func(t *testing.T) { wantUnread(t, slow, "-n", slow.name, connection) })
+					t.Run("a slow adapter", func(t *testing.T) { wantUnread(t, "-n", slow.name, connection) })
 				})
 			}
 			var all []check.Finding
@@ -110,14 +116,14 @@ func TestIncidents(t *testing.T) {
 			t.Run("why", func(t *testing.T) { wantTheTruth(t, manager, connection, spaces) })
 			t.Run("top", func(t *testing.T) { wantTopToAgree(t, manager, connection, spaces) })
 			t.Run("a user without a right", func(t *testing.T) {
-				s := spaces["healthy"]
-				wantUnread(t, s, append(s.tenant("no-metrics", "", "apps"), connection)...)
-				wantText(t, kubectlHPA(t, "why", "--fresh", "-n", s.name, "--as=no-metrics", connection).stdout, "stay at 2", "!Invalid")
-				s = spaces["just created, without samples"]
-				wantUnread(t, s, append(s.tenant("no-metrics", "", "apps"), connection)...)
+				for _, s := range []*space{spaces["just created, without samples"], spaces["healthy"]} {
+					flags := append(s.tenant("no-metrics", "", "apps"), connection)
+					awaitAccess(t, "yes", append(flags, "list", "hpa")...)
+					wantUnread(t, flags...)
+				}
+				wantText(t, kubectlHPA(t, "why", "--fresh", "-n", spaces["healthy"].name, "--as=no-metrics", connection).stdout, "stay at 2", "!Invalid")
 			})
 			t.Run("an old cache of discovery", func(t *testing.T) {
-				uncached.await(synced)
 				clustertest.Must(t, verdict{}.matches(findings(t, "-n", uncached.name, cache, connection)))
 			})
 		})
@@ -203,8 +209,7 @@ func (s *space) isSlowForThePlugin() {
 }
 
 // wantUnread checks a healthy HPA whose metric the plugin cannot read.
-func wantUnread(t *testing.T, s *space, args ...string) {
-	s.await(synced)
+func wantUnread(t *testing.T, args ...string) {
 	r := kubectlHPA(t, append([]string{"check"}, args...)...)
 	if r.exit != 2 || !strings.HasPrefix(r.stdout, "No findings") || !strings.Contains(r.stderr, "Not checked: ") {
 		t.Errorf("got %+v", r)
@@ -216,7 +221,7 @@ func (s *space) outdatesCache() string {
 	t, cache := s.t, "--cache-dir="+s.t.TempDir()
 	run(t, nil, "kubectl", "api-resources", cache)
 	kind := fixture.CustomKind(s.name+".example.com", "Queue")
-	clustertest.Must(t, kind.Install(t.Context(), shared.Config))
+	installKind(t, kind.Definition())
 	s.web(2, "")
 	shared.Adapter.SetObject(s.name, kind.Resource().GroupResource().String(), "front", "hits", resource.MustParse("20"))
 	metric := fixture.Object("hits", fixture.Average("10"))

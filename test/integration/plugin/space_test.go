@@ -99,6 +99,12 @@ func (s *space) pods(count int, used string, edits ...func(*corev1.Pod)) (names 
 		if pod.Finalizers != nil {
 			clustertest.Must(s.t, pods.Delete(s.t.Context(), pod.Name, metav1.DeleteOptions{}))
 		}
+		clustertest.Eventually(s.t, func() error {
+			if !shared.Adapter.HasPod(s.name, pod.Name) {
+				return fmt.Errorf("the adapter has not seen %s", pod.Name)
+			}
+			return nil
+		})
 		names = append(names, pod.Name)
 	}
 	return names

@@ -27,6 +27,7 @@ const onlyHPAs = "--controllers=horizontalpodautoscaling"
 // install adds kube-hpa's API server to the cluster, and returns it with a function that starts kube-hpa's manager.
 func install(t *testing.T) (server *localcluster.APIServer, startManager func(flags ...string) *localcluster.Manager) {
 	server = clustertest.StartAPIServer(t, shared, localcluster.APIServerOptions{Gates: localcluster.AllGates})
+	clustertest.Must(t, server.AwaitMetrics(t.Context()))
 	return server, func(flags ...string) *localcluster.Manager {
 		return clustertest.StartManager(t, shared, localcluster.ManagerOptions{
 			Gates: localcluster.AllGates, Server: server.Config.Host, Flags: append(flags, onlyHPAs),
