@@ -158,7 +158,7 @@ func TestUnreadHistoryIsNotOverwritten(t *testing.T) {
 		a.until(firstSave)
 		expect(a.harness, "saves", a.times("write history hpa-web"), nil)
 		expect(a.harness, "an event and its reminders", a.historyEvents(), slices.Repeat([]string{"LoadHistoryNotStored"}, 3))
-		a.expectInMemory("no permission")
+		a.expectInMemory("forbids")
 
 		a.on(failing(nil))
 		a.until(firstSave + 700)

@@ -55,7 +55,7 @@ func causeOf(err error) string {
 	case errors.Is(err, loadhistory.ErrNewerFormat):
 		return "the stored one is a later release's"
 	case apierrors.IsForbidden(err):
-		return "the controller has no permission for " + historyv1.Resource.String()
+		return "the API server forbids the controller's request for " + historyv1.Resource.String()
 	default:
 		return "a request for the stored one failed"
 	}
