@@ -34,6 +34,24 @@ func (s space) allowed(user, namespace, group, resource string) string {
 	return strings.Join(allowed, " ")
 }
 
+// grant lets a user read a resource in the namespace, and waits until the API server has learned of it.
+func (s space) grant(user, group, resource string) {
+	s.Helper()
+	s.kubectl("create", "role", user, "--verb=get,list", "--resource="+resource+"."+group)
+	s.kubectl("create", "rolebinding", user, "--role="+user, "--user="+user)
+	s.expectAllowed(user, s.name, group, resource, "get list")
+}
+
+func (s space) expectAllowed(user, namespace, group, resource, want string) {
+	s.Helper()
+	clustertest.Eventually(s.T, func() error {
+		if got := s.allowed(user, namespace, group, resource); got != want {
+			return fmt.Errorf("on %s in %s, %s may %q, want %q", resource, namespace, user, got, want)
+		}
+		return nil
+	})
+}
+
 func TestControllerHasLeastPrivilege(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t, shared)
@@ -48,9 +66,7 @@ func TestControllerHasLeastPrivilege(t *testing.T) {
 		{"example.com", "widgets/scale", "get update"},
 	} {
 		for _, namespace := range []string{s.name, "kube-system", "kube-hpa"} {
-			if got := s.allowed(controllerUser, namespace, c.group, c.resource); got != c.want {
-				t.Errorf("on %s in %s it may %q, want %q", c.resource, namespace, got, c.want)
-			}
+			s.expectAllowed(controllerUser, namespace, c.group, c.resource, c.want)
 		}
 	}
 }

@@ -83,11 +83,16 @@ func TestOnlyHealthIsOpenToAll(t *testing.T) {
 	} {
 		config := rest.AnonymousClientConfig(s.Config)
 		config.BearerToken = c.token
-		response := must(must(rest.HTTPClientFor(config))(t).Get(s.Controller.URL() + c.path))(t)
-		clustertest.Must(t, response.Body.Close())
-		if response.StatusCode != c.want {
-			t.Errorf("%s with a token of %d bytes: %s, want %d", c.path, len(c.token), response.Status, c.want)
-		}
+		client := must(rest.HTTPClientFor(config))(t)
+		// The binding takes a moment, and the controller remembers a refusal.
+		clustertest.Eventually(t, func() error {
+			response := must(client.Get(s.Controller.URL() + c.path))(t)
+			clustertest.Must(t, response.Body.Close())
+			if response.StatusCode != c.want {
+				return fmt.Errorf("%s with a token of %d bytes: %s, want %d", c.path, len(c.token), response.Status, c.want)
+			}
+			return nil
+		})
 	}
 }
 
@@ -109,7 +114,8 @@ func TestStandbyTakesOver(t *testing.T) {
 	s.apply(onQueue(custom, atOnce))
 	first := start("1h", "10m")
 	s.expect(replicas, "<2>")
-	second := start("6s", "5s")
+	// This one must outlast any stall of the machine, until it is frozen.
+	second := start("21s", "20s")
 	s.setQueue("3")
 	s.expect(replicas, "<3>")
 	if !leads(t, first) || leads(t, second) {

@@ -1,7 +1,6 @@
 package incluster
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -9,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	historyv1 "github.com/kube-hpa/api/loadhistory/v1"
-	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/loadhistory"
@@ -28,8 +26,7 @@ func TestWhyLooksAheadAsTheControllerDoes(t *testing.T) {
 	s.expect(decision, "LookAhead")
 
 	s.kubectl("create", "rolebinding", "view", "--clusterrole=view", "--user=viewer")
-	s.kubectl("create", "role", "metrics", "--verb=get,list", "--resource=*.external.metrics.k8s.io")
-	s.kubectl("create", "rolebinding", "metrics", "--role=metrics", "--user=viewer")
+	s.grant("viewer", "external.metrics.k8s.io", "*")
 	s.expect([]string{"get", "loadhistories", "--as=viewer"}, "khpa-web deployment.apps/web")
 	desired := s.kubectl(get("khpa/web", "{.status.lastScaleDecision.desiredReplicas}")...)
 	wantText(t, s.plugin("", "why", "web", "--fresh", "--as=viewer", "--output=yaml"), "reason: LookAhead", "desiredReplicas: "+desired+"\n", "!Warning")
@@ -57,11 +54,6 @@ func TestWhoMayTouchALoadHistory(t *testing.T) {
 	s.kubectl("create", "rolebinding", "view", "--clusterrole=view", "--user=view")
 	s.kubectl("create", "rolebinding", "edit", "--clusterrole=edit", "--user=edit")
 	for user, want := range map[string]string{"view": "get list watch", "edit": "get list watch delete", controllerUser: "get create update delete"} {
-		clustertest.Eventually(t, func() error {
-			if got := s.allowed(user, s.name, historyv1.Resource.Group, historyv1.Resource.Resource); got != want {
-				return fmt.Errorf("%s may %q, want %q", user, got, want)
-			}
-			return nil
-		})
+		s.expectAllowed(user, s.name, historyv1.Resource.Group, historyv1.Resource.Resource, want)
 	}
 }

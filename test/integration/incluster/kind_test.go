@@ -116,7 +116,7 @@ func TestSchemaAgreesWithTheNativeKind(t *testing.T) {
 func TestUnusableObjectStopsNoOther(t *testing.T) {
 	t.Parallel()
 	options := controlPlane()
-	options.Controller = &localcluster.ControllerOptions{Flags: []string{quickPeriod, "--leader-elect=false"}}
+	options.Controller = &localcluster.ControllerOptions{Flags: []string{quickPeriod, noElection}}
 	s := newSpace(t, clustertest.Start(t, options))
 	s.web(1, "3")
 	s.apply(manifest(custom, "bad", webTarget, upToFifty, atOnce, perReplica("queue", `"1e-999999999"`)))
@@ -126,6 +126,7 @@ func TestUnusableObjectStopsNoOther(t *testing.T) {
 	s.expect([]string{"events", "--for=khpa/bad"}, "InvalidSpec")
 
 	t.Log("A new controller finds that spec, and such a quantity in the other's status.")
+	s.expect(get("khpa/web", "{.status.currentMetrics[0].external.current}"), "averageValue")
 	s.Controller.Kill()
 	s.kubectl("patch", "khpa", "web", "--subresource=status", "--type=json", "--patch",
 		`[{"op": "replace", "path": "/status/currentMetrics/0/external/current/averageValue", "value": "1e-999999999"}]`)

@@ -18,6 +18,8 @@ const (
 	native      = "autoscaling/v2"
 	quickPeriod = "--horizontal-pod-autoscaler-sync-period=1s"
 	highQPS     = "--kube-api-qps=200"
+	// noElection keeps a controller from losing its lease, and exiting, on a machine that stalls.
+	noElection = "--leader-elect=false"
 )
 
 var (
@@ -30,7 +32,7 @@ func TestMain(m *testing.M) {
 	options.Manager = &localcluster.ManagerOptions{
 		Build: localcluster.Stock, Flags: []string{"--controllers=horizontalpodautoscaling,clusterrole-aggregation", quickPeriod, highQPS},
 	}
-	options.Controller = &localcluster.ControllerOptions{Flags: []string{quickPeriod, highQPS}}
+	options.Controller = &localcluster.ControllerOptions{Flags: []string{quickPeriod, highQPS, noElection}}
 	clustertest.Main(m, options, &shared)
 }
 

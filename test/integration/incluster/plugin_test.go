@@ -43,6 +43,8 @@ func TestPluginReadsBothKinds(t *testing.T) {
 	s.apply(onQueue(custom, atOnce))
 	s.apply(manifest(custom, "bad", webTarget, upToFifty, perReplica("queue", `"1e-999999999"`)))
 	s.expect(decision, "DryRun 9")
+	s.expect(get("khpa/bad", "{.status.lastScaleDecision.reason}"), "InvalidSpec")
+	s.expect(get("hpa/web", "{.status.conditions[*].reason}"), "ValidMetricFound")
 
 	const dryRun = "a dry run while the native HPA web has the same target, and would scale to 9"
 	wantText(t, s.plugin("", "why", "web"), "/web, for", "/web (khpa), for", dryRun, "the decision that the controller stored", "!Ambiguous")
@@ -53,8 +55,7 @@ func TestPluginReadsBothKinds(t *testing.T) {
 	wantText(t, s.plugin("", "top"), "\nbad (khpa) ", " InvalidSpec ", "\nweb (khpa) ", " DryRun ", "\nweb  ")
 
 	t.Log("A user who may read only the native kind is told so.")
-	s.kubectl("create", "role", "native", "--verb=get,list", "--resource=horizontalpodautoscalers.autoscaling")
-	s.kubectl("create", "rolebinding", "native", "--role=native", "--user=tenant")
+	s.grant("tenant", "autoscaling", "horizontalpodautoscalers")
 	wantText(t, s.plugin("", "why", "web", "--as=tenant"), "/web, for", `autoscaling.kube-hpa.io "web" is forbidden`, "!(khpa)")
 }
 
