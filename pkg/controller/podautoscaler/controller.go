@@ -115,7 +115,10 @@ func (c *controller) startSyncs(ctx context.Context, due []schedule.Due[*autosca
 	for i, s := range syncs {
 		if s != nil {
 			a := due[i].Item
-			started.Go(func() { a.end(s, s.run(ctx)) })
+			started.Go(func() {
+				a.confirmIncumbent(s)
+				a.end(s, s.run(ctx))
+			})
 		}
 	}
 	ended := make(chan struct{})

@@ -66,7 +66,7 @@ func startServices(ctx context.Context, running *sync.WaitGroup, clients Clients
 	s.histories = &history.Store{Client: clients.Histories, APIVersion: clients.APIVersion, Reads: start(firstReads), Saves: start(limits(nil))}
 	s.incumbents = clients.Incumbents
 	if s.incumbents != nil {
-		s.incumbents.Start(ctx, running, s.cache.Relister)
+		s.incumbents.Start(ctx, running, start(limits(nil)))
 	}
 	s.fetcher = fetch.New(clients.Metrics, s.cache.Pods.Count, options.MetricsQPS, options.Workers, start)
 	running.Go(func() { s.statuses.Run(ctx) })

@@ -28,7 +28,7 @@ func Adapt(clients *podautoscaler.Clients, config *rest.Config) error {
 	if err := errors.Join(errCustom, errNative); err != nil {
 		return fmt.Errorf("creating the clients of both kinds of HPA: %w", err)
 	}
-	clients.Incumbents = newNatives(clients.HPAs)
+	clients.Incumbents = newNatives(clients.HPAs, native)
 	clients.Scales = guardedScales{clients.Scales, native, clients.Mapper}
 	clients.HPAs = toolscache.NewListWatchFromClient(custom.RESTClient(), customkind.Plural, metav1.NamespaceAll, fields.Everything())
 	clients.Status = custom

@@ -41,12 +41,11 @@ func (g guardedNamespace) Update(ctx context.Context, resource schema.GroupResou
 }
 
 func (g guardedNamespace) checkNoNative(ctx context.Context, resource schema.GroupResource, name string) error {
-	list, err := g.natives.List(ctx, metav1.ListOptions{})
+	all, err := listNatives(ctx, g.natives)
 	if err != nil {
 		return fmt.Errorf("cannot tell whether a native HPA has it: %w", err)
 	}
-	for i := range list.Items {
-		native := trim(&list.Items[i])
+	for _, native := range all {
 		if native.target.Name != name || native.target.Kind.Group != resource.Group {
 			continue
 		}

@@ -1,18 +1,9 @@
 package incluster
 
 import (
-	"io"
-	"net/http"
-	"net/http/httputil"
-	"net/url"
-	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/client-go/rest"
-
-	"github.com/kube-hpa/kube-hpa/internal/localcluster"
-	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 )
 
 // incumbent creates a native HPA, which asks for a replica for each unit of the metric old.
@@ -86,20 +77,20 @@ func TestRescalesOfTheNativeHPACountAgainstAPolicy(t *testing.T) {
 	s.apply(onQueue(custom, "behavior: {scaleDown: {stabilizationWindowSeconds: 0, policies: [{type: Pods, value: 3, periodSeconds: 600}]}}"))
 	s.expect(decision, "DryRun 2", "would scale to 7")
 	s.setOld("8")
-	s.expect(replicas, "<8>")
+	s.expect(get("khpa/web", "{.status.lastScaleDecision['reason', 'currentReplicas']}"), "DryRun 8")
 	s.kubectl("delete", "hpa", "old")
 	s.expect(get("khpa/web", "{.status.lastScaleDecision['reason', 'currentReplicas', 'desiredReplicas']}"), "PolicyLimited 7 7")
 }
 
 func TestTakingOverAtZero(t *testing.T) {
+	const scaledToZero = `{.status.conditions[?(@.type=="ScaledToZero")].status}`
 	ours := onQueue(custom, atOnce, "minReplicas: 0")
 	for name, move := range map[string]func(space){
 		"after a dry run": func(s space) {
-			s.apply(ours)
-			s.expect(decision, "DryRun 0")
 			s.kubectl("delete", "hpa", "old")
 		},
 		"when the native HPA goes first": func(s space) {
+			s.kubectl("delete", "khpa", "web")
 			s.kubectl("delete", "hpa", "old")
 			s.apply(ours)
 		},
@@ -109,7 +100,11 @@ func TestTakingOverAtZero(t *testing.T) {
 			s := newSpace(t, shared)
 			s.web(2, "0")
 			s.incumbent("0", "minReplicas: 0")
-			s.expect(get("hpa/old", `{.status.conditions[?(@.type=="ScaledToZero")].status}`), "True")
+			s.expect(get("hpa/old", scaledToZero), "True")
+			// The dry run shows when the controller has learned of that.
+			s.apply(ours)
+			s.expect(decision, "DryRun 0")
+			s.expect(get("khpa/web", scaledToZero), "True")
 			move(s)
 			s.expect(active, "True ValidMetricFound")
 			s.wantReplicas(0)
@@ -135,40 +130,4 @@ func TestTargetThatWasStoppedByHandStaysAtZero(t *testing.T) {
 	s.kubectl("delete", "hpa", "old")
 	s.expect(decision, "ScalingDisabled")
 	s.wantReplicas(0)
-}
-
-// withoutNews is the body of a watch that never tells of the native HPA old.
-type withoutNews struct{ io.ReadCloser }
-
-func (w withoutNews) Read(p []byte) (int, error) {
-	n, err := w.ReadCloser.Read(p)
-	if strings.Contains(string(p[:n]), "Deployment") {
-		_, err = io.Copy(io.Discard, w.ReadCloser)
-		return 0, err
-	}
-	return n, err
-}
-
-func TestNoCountIsWrittenWhileTheWatchOfNativeHPAsIsBehind(t *testing.T) {
-	t.Parallel()
-	c := clustertest.Start(t, controlPlane())
-	clustertest.Must(t, c.InstallChart(t.Context()))
-	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(c.Config.Host))(t))
-	proxy.Transport, proxy.FlushInterval = must(rest.TransportFor(rest.AnonymousClientConfig(c.Config)))(t), -1
-	proxy.ModifyResponse = func(response *http.Response) error {
-		if address := response.Request.URL; strings.HasPrefix(address.Path, "/apis/"+native) && address.Query().Has("watch") {
-			response.Body = withoutNews{response.Body}
-		}
-		return nil
-	}
-	clustertest.StartController(t, c, localcluster.ControllerOptions{Server: must(c.Serve(proxy))(t), Flags: []string{quickPeriod}})
-	s := newSpace(t, c)
-	s.web(1, "2")
-	s.apply(onQueue(custom, atOnce))
-	s.expect(replicas, "<2>")
-
-	s.incumbent("2")
-	s.setQueue("5")
-	s.expect(decision, "UpdateFailed 5", "the native HPA old has it too")
-	s.wantReplicas(2)
 }

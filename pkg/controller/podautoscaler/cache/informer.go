@@ -82,6 +82,16 @@ func (i *Informer[T]) Get(namespace, name string) T {
 	return trimmed
 }
 
+// List returns every cached object.
+func (i *Informer[T]) List() (all []T) {
+	for _, obj := range i.store.List() {
+		if trimmed, ok := obj.(T); ok {
+			all = append(all, trimmed)
+		}
+	}
+	return all
+}
+
 // withWatch returns the source with its watches started by start.
 func withWatch(
 	source toolscache.ListerWatcher, start func(context.Context, toolscache.WatcherWithContext, metav1.ListOptions) (watch.Interface, error),

@@ -20,7 +20,7 @@ type watches struct {
 	ctx     context.Context
 	running *sync.WaitGroup
 	sources Sources
-	tell    watchEvents
+	tell    targetEvents
 	// watchCRDs starts the informer of CRDs, which a cluster without custom targets has no use for.
 	watchCRDs func()
 
@@ -38,7 +38,7 @@ func startWatches(ctx context.Context, running *sync.WaitGroup, sources Sources,
 		ctx: ctx, running: running, sources: sources, listed: make(chan struct{}),
 		byKind: map[schema.GroupKind]*kindWatch{}, definitions: map[schema.GroupKind]*observe.Definition{}, claims: map[schema.GroupKind]int{},
 	}
-	w.tell = watchEvents{changed: changed, listed: w.announceList, restored: relister.restored}
+	w.tell = targetEvents{changed: changed, listed: w.announceList, restored: relister.restored}
 	w.watchCRDs = sync.OnceFunc(func() {
 		StartInformer(ctx, running, relister.Source(sources.CRDs), &apiextensionsv1.CustomResourceDefinition{}, observe.TrimCRD, w.crdChanged)
 	})
