@@ -2111,15 +2111,14 @@ spec:
 
 ---
 # Source: kube-hpa/templates/keep-crd.yaml
-# Deleting a CRD would delete every HPA or load history. Helm leaves each by its annotation, and this stops kubectl delete -f,
-# which comes to the CRDs before it comes to this policy.
+# Deleting a CRD would delete every HPA or load history. This refuses that, also after an uninstall.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: kube-hpa-keep-crd
-  labels:
-    app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.3"
+  annotations:
+    helm.sh/resource-policy: keep
+  finalizers: [kube-hpa.io/keep-crd]
 spec:
   matchConstraints:
     resourceRules:
@@ -2129,9 +2128,9 @@ spec:
       resourceNames: [horizontalpodautoscalers.autoscaling.kube-hpa.io, loadhistories.autoscaling.kube-hpa.io]
       operations: [DELETE]
   validations:
-  - expression: "false"
+  - expression: oldObject.metadata.?labels[?'kube-hpa.io/allow-deletion'].orValue('') == 'true'
     reason: Forbidden
-    message: the CRD is kept, and its objects with it. Once kube-hpa is uninstalled, deleting the CRD again deletes them all
+    message: the CRD is kept, and its objects with it. To delete them all, first give the CRD the label kube-hpa.io/allow-deletion=true
 
 ---
 # Source: kube-hpa/templates/keep-crd.yaml
@@ -2139,9 +2138,9 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: kube-hpa-keep-crd
-  labels:
-    app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.3"
+  annotations:
+    helm.sh/resource-policy: keep
+  finalizers: [kube-hpa.io/keep-crd]
 spec:
   policyName: kube-hpa-keep-crd
   validationActions: [Deny]

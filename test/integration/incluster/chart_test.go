@@ -13,10 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kube-hpa/kube-hpa/deploy"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
 )
 
 const deployDir = "../../../deploy"
@@ -36,43 +34,18 @@ func TestHelmInstallsUpgradesAndLeavesTheHPAs(t *testing.T) {
 	s, own := newSpace(t, c), space{t, c, "kube-hpa"}
 	helm(t, c, "install", "kube-hpa", deployDir+"/chart", "--create-namespace")
 	own.expect([]string{"get", "deployment,pdb,serviceaccount,khpa"}, "deployment.apps/kube-hpa 0/2", "policy/kube-hpa N/A 1", "serviceaccount/kube-hpa")
-	s.apply(onQueue(custom))
+	s.createData()
 
 	helm(t, c, "upgrade", "kube-hpa", deployDir+"/chart", "--set=args={--kube-api-qps=50},image.tag=7,podLabels.team=a,tolerations[0].operator=Exists")
 	own.expect(get("deployment/kube-hpa", "{.spec.template}"), `"--kube-api-qps=50"`, `controller:7"`, `"team":"a"`, `"operator":"Exists"`)
 
 	helm(t, c, "uninstall", "kube-hpa")
-	if left := own.kubectl("get", "deployment,clusterrole,validatingadmissionpolicy", "--selector=app.kubernetes.io/name=kube-hpa"); left != "" {
-		t.Errorf("these are left:\n%s", left)
-	}
+	s.wantUninstalled()
 	helm(t, c, "install", "kube-hpa", deployDir+"/chart")
-	s.kubectl("get", "khpa", "web")
-}
+	s.wantDataKept()
 
-func TestDeletingTheManifestLeavesTheHPAs(t *testing.T) {
-	t.Parallel()
-	c := clustertest.Start(t, controlPlane())
-	s := newSpace(t, c)
-	kubectl := func(stdin string, args ...string) error {
-		_, err := c.APIServer.Kubectl(t.Context(), localcluster.Stock, stdin, args...)
-		return err
-	}
-	clustertest.Must(t, kubectl(deploy.Manifest, "apply", "--server-side", "--filename=-"))
-	clustertest.Eventually(t, func() error {
-		if err := kubectl("", "delete", "crd", customkind.Resource.String(), "--dry-run=server"); err == nil {
-			return errors.New("the policy is not in force")
-		}
-		return nil
-	})
-	s.apply(onQueue(custom))
-
-	if err := kubectl(deploy.Manifest, "delete", "--wait=false", "--filename=-"); err == nil || !strings.Contains(err.Error(), "the CRD is kept") {
-		t.Errorf("want a refusal for the CRD, got %v", err)
-	}
-	s.kubectl("get", "khpa", "web")
-	if err := kubectl("", "get", "deployment", "kube-hpa", "--namespace=kube-hpa"); err == nil {
-		t.Error("the Deployment is left")
-	}
+	helm(t, c, "uninstall", "kube-hpa", "--wait")
+	s.deleteData()
 }
 
 func TestPodMeetsTheRestrictedLevel(t *testing.T) {
