@@ -29,7 +29,7 @@ tolerations: []
 affinity: {}
 
 monitoring:
-  # A ServiceMonitor, and a token that may read /metrics. This and the next need the Prometheus Operator.
+  # A ServiceMonitor, with certificates for both ends of the scrape. This and the next need the Prometheus Operator.
   serviceMonitor: false
   # The alerts, as a PrometheusRule.
   prometheusRule: false

@@ -13,6 +13,10 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | replace "+" "_" | quote }}
 {{ merge (include "kube-hpa.labels" . | fromYaml) (.Values.monitoring.labels | default dict) | toYaml }}
 {{- end }}
 
+{{- define "kube-hpa.serverName" -}}
+kube-hpa-metrics.{{ .Release.Namespace }}.svc
+{{- end }}
+
 {{- define "kube-hpa.subjects" -}}
 subjects:
 - kind: ServiceAccount

@@ -31,6 +31,11 @@ spec:
         imagePullPolicy: {{ .Values.image.pullPolicy }}
         args:
         - --leader-elect-resource-namespace={{ .Release.Namespace }}
+        {{- if (.Values.monitoring).serviceMonitor }}
+        - --tls-cert-file=/etc/kube-hpa/tls/server.crt
+        - --tls-private-key-file=/etc/kube-hpa/tls/server.key
+        - --client-ca-file=/etc/kube-hpa/tls/ca.crt
+        {{- end }}
         {{- range .Values.args }}
         - {{ quote . }}
         {{- end }}
@@ -55,6 +60,18 @@ spec:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true
           capabilities: {drop: [ALL]}
+        {{- if (.Values.monitoring).serviceMonitor }}
+        volumeMounts:
+        - {name: tls, mountPath: /etc/kube-hpa/tls, readOnly: true}
+      volumes:
+      - name: tls
+        secret:
+          secretName: kube-hpa-metrics-tls
+          items:
+          - {key: server.crt, path: server.crt}
+          - {key: server.key, path: server.key}
+          - {key: ca.crt, path: ca.crt}
+        {{- end }}
       topologySpreadConstraints:
       - maxSkew: 1
         topologyKey: kubernetes.io/hostname

@@ -15,30 +15,15 @@ spec:
     scheme: https
     # The label namespace is the HPA's, not the controller's.
     honorLabels: true
-    # The certificate is self-signed. So the scrape does not send Prometheus' own token, but one that can only read metrics.
-    tlsConfig: {insecureSkipVerify: true}
-    authorization:
-      credentials: {name: kube-hpa-scraper, key: token}
+    tlsConfig:
+      serverName: {{ include "kube-hpa.serverName" . }}
+      ca:
+        secret: {name: kube-hpa-metrics-tls, key: ca.crt}
+      cert:
+        secret: {name: kube-hpa-metrics-tls, key: scraper.crt}
+      keySecret: {name: kube-hpa-metrics-tls, key: scraper.key}
 ---
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: kube-hpa-scraper
-  namespace: {{ .Release.Namespace | quote }}
-  labels:
-    {{- include "kube-hpa.labels" . | nindent 4 }}
----
-apiVersion: v1
-kind: Secret
-type: kubernetes.io/service-account-token
-metadata:
-  name: kube-hpa-scraper
-  namespace: {{ .Release.Namespace | quote }}
-  labels:
-    {{- include "kube-hpa.labels" . | nindent 4 }}
-  annotations:
-    kubernetes.io/service-account.name: kube-hpa-scraper
----
+# The controller asks the API server what the user in the scraper's certificate may do.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -57,7 +42,5 @@ metadata:
     {{- include "kube-hpa.labels" . | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "kube-hpa:scraper"}
 subjects:
-- kind: ServiceAccount
-  name: kube-hpa-scraper
-  namespace: {{ .Release.Namespace | quote }}
+- {apiGroup: rbac.authorization.k8s.io, kind: User, name: "kube-hpa:scraper"}
 {{- end }}
