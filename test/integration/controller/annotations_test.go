@@ -45,8 +45,9 @@ func TestAnnotationsWorkOnEitherAPIServer(t *testing.T) {
 			annotate := func(pairs ...string) {
 				s.kubectl(append([]string{"annotate", "--overwrite", kind.shortName, "web"}, pairs...)...)
 			}
-			s.pod("own", "150m", s.replicaSet("web", s.deployment("web", 1, nil)))
+			// The unowned pod comes first, so that no cache has the target's pod without it.
 			s.pod("unowned", "", nil, func(pod *corev1.Pod) { pod.Spec.Containers[0].Resources.Requests = nil })
+			s.pod("own", "150m", s.replicaSet("web", s.deployment("web", 1, nil)))
 			spec := fixture.Spec("web", fixture.CPU(50))
 			spec.Behavior = fixture.Unhindered()
 			must(s.hpas.Create(t.Context(), &hpav2.HorizontalPodAutoscaler{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: spec}, metav1.CreateOptions{}))(s)

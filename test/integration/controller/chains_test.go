@@ -122,6 +122,7 @@ func TestTargetThatOwnsNoPods(t *testing.T) {
 	s.pod("stranger", "900m", nil)
 	s.Adapter.SetExternal(s.name, "queue", resource.MustParse("400"))
 	s.autoscale(machines, fixture.External("queue", fixture.Average("100")), fixture.CPU(50))
+	expect(s, "web", owned, census{NotOwned: 1})
 	cpuMetric := expect(s, "web", settled, 4).Metrics[1]
 	if cpuMetric.Reason != hpav2.MetricNoPods || !strings.Contains(cpuMetric.Message, "owns none") {
 		t.Errorf("the CPU metric is %+v, want NoPods because the target owns none", cpuMetric)

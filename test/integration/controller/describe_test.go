@@ -129,9 +129,13 @@ func TestDescribeNamesTheCause(t *testing.T) {
 			target := s.web(4, "25m")
 			s.pod("job", "900m", nil)
 			s.Adapter.SetExternal(s.name, "queue", resource.MustParse("1200"))
+			// The maximum holds the one rescale back until every cache has the pods.
 			s.autoscaleWith(target, func(spec *hpav2.HorizontalPodAutoscalerSpec) {
-				spec.Behavior.ScaleUp, spec.Behavior.SyncPeriodSeconds = fixture.Rules(0, fixture.PodsPer(4, 600)), new(int32(3600))
+				spec.Behavior.ScaleUp, spec.MaxReplicas = fixture.Rules(0, fixture.PodsPer(4, 600)), 4
 			}, fixture.CPU(50), fixture.External("queue", fixture.Average("100")))
+			expect(s, "web", owned, census{Owned: 4, NotOwned: 1})
+			expect(s, "web", proposals, "2 12")
+			s.patch("web", `{"spec":{"maxReplicas":50,"behavior":{"syncPeriodSeconds":3600}}}`)
 			want := "old size: 4; external metric queue asks for 12 replicas; the scale-up policy allows 8; value: 300; target: 100"
 			if message := s.event("SuccessfulRescale")[0].Message; !strings.HasPrefix(message, "New size: 8; reason: ") || !strings.HasSuffix(message, want) {
 				s.Errorf("the event says %q", message)
