@@ -276,8 +276,8 @@ func TestSmallChangesGoOldestFirstWhateverTheirNamespace(t *testing.T) {
 		h.until(300)
 		for i := range 300 {
 			for _, name := range []string{fmt.Sprint("app-", i), fmt.Sprint("tenant-", i)} {
-				// The budget takes a minute for all 600.
-				if gap := h.longestGap("write status "+name, 100, 300); gap > 75*time.Second {
+				// The budget takes a minute for all 600. A change first waits up to a period for its sync, and then for a slot.
+				if gap := h.longestGap("write status "+name, 100, 300); gap > 90*time.Second {
 					h.Fatalf("%s was not written for %s", name, gap)
 				}
 			}
