@@ -57,6 +57,8 @@ func startShop(t *testing.T) *shop {
 	running.Go(func() { reads.Run(t.Context()) })
 	s.natives = newNatives(s.stored.Source(), s)
 	s.natives.Start(t.Context(), &running, reads)
+	// Start returns after the list, which may be before the watch is open.
+	synctest.Wait()
 	return s
 }
 
