@@ -76,11 +76,10 @@ func (b *testbed) makeLookAheadPrototype() int {
 	metav1.SetMetaDataAnnotation(&hpa.ObjectMeta, annotations.LookAheadSeconds, "300")
 	must(hpas.Update(b.ctx, hpa, metav1.UpdateOptions{}))
 
-	// The pods use half of their requests. No burst comes during the measurement, whose HPAs must all stay at their counts.
-	// For the same reason the noise stays below the present load. It makes a history as large as that of the noisiest real load in docs/ahead.md.
+	// The pods use half of their requests. The past stays below that, since the HPAs of both clusters must keep their counts.
+	// Its noise makes a history as large as that of the noisiest real load in docs/ahead.md.
 	const usual = 500 * podsPerWorkload
-	pattern := pastload.DailyBurst(usual, 3*usual, 6*time.Hour)
-	loads := pastload.Of(hpa, 30*pastload.Day, func(at time.Time) float64 { return pattern(at) * (0.68 + 0.22*rand.Float64()) })
+	loads := pastload.Of(hpa, 30*pastload.Day, func(time.Time) float64 { return usual * (0.68 + 0.22*rand.Float64()) })
 	subject := loadhistory.SubjectOf(hpa)
 	must(must(loadhistory.NewClient(b.Config)).Save(b.ctx, subject.Encode(loads)))
 	b.manager(localcluster.Ours, 4, onlyHPA, "--horizontal-pod-autoscaler-sync-period=1s").Kill()
