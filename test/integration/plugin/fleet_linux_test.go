@@ -81,6 +81,8 @@ func (f fleet) seed(b *testing.B, c *localcluster.Cluster) {
 		})
 	}
 	clustertest.Must(b, puts.Wait())
+	// The objects of a batch share one revision. A watch that began at the last would miss those that the cache had yet to see.
+	clustertest.Namespace(b, c)
 }
 
 func (m member) meta(name string, owners []metav1.OwnerReference) metav1.ObjectMeta {
