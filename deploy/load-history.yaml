@@ -42,6 +42,8 @@ spec:
               are written. A controller leaves alone a history whose format is newer
               than it knows.
             format: int32
+            maximum: 2147483647
+            minimum: 0
             type: integer
           kind:
             description: 'Kind is a string value representing the REST resource this

@@ -3,6 +3,7 @@ package main
 
 import (
 	"log"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -54,6 +55,8 @@ func customHPA() manifest {
 func loadHistory() manifest {
 	names := apiextensionsv1.CustomResourceDefinitionNames{Kind: historyv1.Kind, Plural: historyv1.Resource.Resource}
 	root := kindSchema(util.GetCanonicalTypeName(historyv1.LoadHistory{}), loadhistory.GetOpenAPIDefinitions)
+	// Older API servers do not check the format int32.
+	between(&root, "format", 0, math.MaxInt32)
 	// The format date-time alone admits spellings that a Go client cannot decode, such as a lower-case t.
 	edit(&root, "saveTime", func(s *schema) { s.Pattern = `^[0-9-]+T[0-9:]+(\.[0-9]+)?Z$` })
 	return definition(historyv1.Resource.Group, names, root, apiextensionsv1.CustomResourceDefinitionVersion{
