@@ -172,7 +172,8 @@ func TestSharingOutlastsAListThatOverrunsThePeriod(t *testing.T) {
 		}
 		expect(h, "a late HPA's metric", h.decision("app-49").Metrics[0].Reason != hpav2.MetricFetchFailed, true)
 		h.listWith(overloaded)
-		expect(h, "lists in a period, once they are quick", h.listsBetween(899, 914), 1)
+		// The limit on sharing may have fallen to one pod, and then takes 14 minutes to grow back to the namespace.
+		expect(h, "lists in a period, once they are quick", h.listsBetween(1499, 1514), 1)
 	})
 }
 
