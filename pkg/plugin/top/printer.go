@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 )
 
@@ -86,10 +87,8 @@ func (p *printer) table(rows []Row) string {
 }
 
 func (r *Row) cells() []string {
-	name, load := r.Name, "-"
-	if r.Kind != "" {
-		name += " (" + r.Kind + ")"
-	}
+	// The namespace has a column of its own.
+	name, load := check.HPA{Name: r.Name, Kind: r.Kind}.Label(), "-"
 	if r.Load != nil {
 		value, target := cli.Figures.ValueAndTarget(r.Load)
 		load = fmt.Sprintf("%s %s/%s", plaintext.Clean(r.Load.Name, metricWidth), strings.TrimSuffix(value, " (avg)"), target)

@@ -2,8 +2,6 @@ package plugin
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -27,15 +25,11 @@ func TestAStoppedControllerIsOneFinding(t *testing.T) {
 		Manager:    &localcluster.ManagerOptions{Build: localcluster.Stock, LeaderElect: true, Flags: []string{onlyHPAs}},
 		Controller: &localcluster.ControllerOptions{},
 	})
-	connection, file := "--kubeconfig="+c.Kubeconfig, filepath.Join(t.TempDir(), "hpas.yaml")
+	connection := "--kubeconfig=" + c.Kubeconfig
 	manifests := fmt.Sprintf(hpaWithoutTarget, "autoscaling/v2", "a") + fmt.Sprintf(hpaWithoutTarget, "autoscaling/v2", "b") +
 		fmt.Sprintf(hpaWithoutTarget, "autoscaling.kube-hpa.io/v2", "c")
-	clustertest.Must(t, os.WriteFile(file, []byte(manifests), 0o600))
-	for _, command := range [][]string{{"apply"}, {"wait", "--for=condition=AbleToScale=False", "--timeout=2m"}} {
-		if r := run(t, nil, slices.Concat([]string{"kubectl"}, command, []string{"-f", file, connection})...); r.exit != 0 {
-			t.Fatalf("%+v", r)
-		}
-	}
+	must(c.APIServer.Kubectl(t.Context(), localcluster.Stock, manifests, "apply", "-f", "-"))(t)
+	must(c.APIServer.Kubectl(t.Context(), localcluster.Stock, manifests, "wait", "--for=condition=AbleToScale=False", "--timeout=2m", "-f", "-"))(t)
 	await := func(want verdict) {
 		t.Helper()
 		isOther := func(f check.Finding) bool { return f.Code != check.ControllerStopped }
