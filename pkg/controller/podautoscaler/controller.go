@@ -52,6 +52,9 @@ func Run(ctx context.Context, clients Clients, options Options) {
 	source := c.services.cache.Relister.Source(clients.HPAs)
 	hpas := cache.StartInformer(ctx, &c.running, source, &hpav2.HorizontalPodAutoscaler{}, report.Encode, c.hpaChanged)
 	if toolscache.WaitFor(ctx, "", hpas.Synced()) {
+		if options.OnListed != nil {
+			options.OnListed()
+		}
 		c.due.Run(ctx, func(due []schedule.Due[*autoscaler]) {
 			if len(due) <= waveSize {
 				c.startSyncs(ctx, due)

@@ -23,6 +23,8 @@ type Options struct {
 	APIBurst           int
 	// Phase places a group of HPAs within the period. schedule.Phase spreads them.
 	Phase func(group string) time.Duration
+	// OnListed, if set, is called once the HPAs have been listed. None is synced before that.
+	OnListed func()
 }
 
 // Clients are everything that the controller talks to. They have no limits of their own: the controller applies those.
