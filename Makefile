@@ -90,7 +90,7 @@ test-faults: test-binaries ## Run ten rounds of the fault tests, with a new seed
 	go $(GO_TEST) -timeout=2h -v ./test/faults -run TestFaults -rounds=10 -seed=$(or $(SEED),$$(date +%s))
 
 test-trouble: ## Run both controllers through 10,000 generated scenarios of trouble
-	go $(GO_TEST) -timeout=2h -v ./test/trouble -run TestNeverWorseThanStock -scenarios=10000
+	go $(GO_TEST) -timeout=2h -v ./test/trouble -run TestNever -scenarios=10000
 
 # Each other platform would compile the plugin's dependencies again.
 test-release test-kubeadm: PLUGIN_PLATFORMS = $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)

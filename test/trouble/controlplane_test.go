@@ -19,6 +19,7 @@ type backup struct {
 // watched is the ways in which the lists and watches of a resource can fail.
 type watched interface {
 	Stall(bool)
+	Lag(bool)
 	Expire()
 	RefuseLists(error)
 	RefuseWatches(error)
@@ -48,6 +49,8 @@ func (w *world) begin(t *trouble) {
 	switch t.kind {
 	case watchStalls:
 		w.eachStore(t, func(store watched) { store.Stall(true) })
+	case cacheLags:
+		w.eachStore(t, func(store watched) { store.Lag(true) })
 	case watchRefused:
 		w.eachStore(t, refuse(nil, busy))
 	case undecodable:
@@ -70,6 +73,8 @@ func (w *world) end(t *trouble) {
 	switch t.kind {
 	case watchStalls:
 		w.eachStore(t, func(store watched) { store.Stall(false) })
+	case cacheLags:
+		w.eachStore(t, func(store watched) { store.Lag(false) })
 	case watchRefused, undecodable, serverAway:
 		w.eachStore(t, refuse(nil, nil))
 	case listsHang:

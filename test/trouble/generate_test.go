@@ -137,6 +137,9 @@ func (g *generator) trouble(fleet []group) trouble {
 	t := trouble{from: g.between(g.incident, g.incident+g.duration/2), share: 1, level: 1}
 	t.until = max(t.from+tick, g.between(g.incident+g.duration*3/4, g.incident+g.duration))
 	switch family := g.IntN(100); {
+	case g.crowded && g.percent(30), g.percent(2):
+		g.loadTrouble(&t, &victim)
+		return t
 	case g.crowded && g.percent(40):
 		g.slowTrouble(&t)
 	case family < 30:
@@ -158,6 +161,19 @@ func (g *generator) trouble(fleet []group) trouble {
 		t.share = oneOf(g, 0.1, 0.5, 1, 1)
 	}
 	return t
+}
+
+// loadTrouble is mild enough for stock's rates. A backend that is too small is so from the start, in half of the scenarios.
+func (g *generator) loadTrouble(t *trouble, victim *group) {
+	t.kind, t.subject, t.from = oneOf(g, backendQuota, backendSlows, levelFull), victim.metrics[0].api(), oneOf(g, 0, t.from)
+	switch t.kind {
+	case backendQuota:
+		t.delay = time.Second / oneOf[time.Duration](g, 10, 25, 25, 50)
+	case backendSlows:
+		t.delay = oneOf[time.Duration](g, 50, 150, 150, 400) * time.Millisecond
+	case levelFull:
+		t.subject, t.delay = "", time.Second/oneOf[time.Duration](g, 20, 50, 100)
+	}
 }
 
 // slowTrouble is what makes a crowd compete for workers, slots and rate limits.
@@ -190,23 +206,26 @@ func (g *generator) writeTrouble(t *trouble) {
 }
 
 func (g *generator) watchTrouble(t *trouble, victim *group) {
-	t.kind = oneOf(g, watchStalls, watchStalls, watchRefused, undecodable, undecodable, listsHang, serverAway, etcdRestored, etcdRestoredUnseen)
-	if slices.Contains([]troubleKind{watchStalls, watchRefused, undecodable, listsHang}, t.kind) {
+	t.kind = oneOf(g, watchStalls, cacheLags, cacheLags, watchRefused, undecodable, undecodable, listsHang, serverAway, etcdRestored, etcdRestoredUnseen)
+	if slices.Contains([]troubleKind{watchStalls, cacheLags, watchRefused, undecodable, listsHang}, t.kind) {
 		target := map[targetKind]string{deployment: "deployments", widget: "widgets"}[victim.kind]
 		t.subject = oneOf(g, "", target, target, target, "hpas", "pods", "replicasets", "statefulsets", "crds")
 	}
 }
 
 func (g *generator) workloadTrouble(t *trouble, victim *group) {
-	t.kind = oneOf(g, targetReset, targetReset, targetRecreated, targetParked, copyParked, rollout, brokenRollout, idleCanary, containersRestart, containersRestart, sidecarsCrash)
+	t.kind = oneOf(g, targetReset, targetReset, targetRecreated, allRecreated, hpaRecreated,
+		targetParked, copyParked, rollout, brokenRollout, idleCanary, containersRestart, containersRestart, sidecarsCrash)
 	switch t.kind {
 	case targetReset:
 		t.until, t.replicas = t.from, oneOf(g, 1, 1, 3, victim.max)
 	case targetRecreated:
 		t.until, t.replicas = t.from+oneOf(g, tick, tick, 30*time.Second), oneOf[int32](g, 1, 3)
+	case allRecreated:
+		t.until, t.replicas = t.from, oneOf[int32](g, 1, 3)
 	case targetParked:
 		t.replicas = oneOf[int32](g, 1, 3)
-	case rollout:
+	case rollout, hpaRecreated:
 		t.until = t.from
 	case containersRestart:
 		t.until, t.level = t.from, oneOf(g, 0.25, 0.5, 1)

@@ -105,10 +105,13 @@ func (c comparison) plus(other comparison) comparison {
 	return comparison{c.candidate.plus(other.candidate), c.stock.plus(other.stock), c.bar.plus(other.bar), c.margin.plus(other.margin)}
 }
 
-// loses reports whether the candidate is worse by more than the margin, with no gain on overload to show for it.
-func (c comparison) loses(m measure) bool {
+// grossMargins is how many margins make a loss that no phase explains.
+const grossMargins = 4
+
+// loses reports whether the candidate is worse by more than that many margins, with no gain on overload to show for it.
+func (c comparison) loses(m measure, margins time.Duration) bool {
 	gainsOnOverload := c.candidate[overload] < c.stock[overload]-c.margin[overload]
-	return c.candidate[m] > c.bar[m]+c.margin[m] && !gainsOnOverload
+	return c.candidate[m] > c.bar[m]+margins*c.margin[m] && !gainsOnOverload
 }
 
 // loss is a measure on which an HPA, or a whole group, is worse off than under stock.
@@ -117,7 +120,8 @@ type loss struct {
 	// hpas has one name, or those of the group.
 	hpas    []string
 	measure measure
-	// closest is the pair of runs in which the candidate does best.
+	// run is the candidate's run that shows the loss, and closest compares it with the worst of stock's.
+	run     int
 	closest comparison
 }
 
@@ -127,5 +131,5 @@ func (l loss) String() string {
 		subject = "the average of " + l.group.name
 	}
 	each := func(s score) time.Duration { return (s[l.measure] / time.Duration(len(l.hpas))).Round(time.Second) }
-	return fmt.Sprintf("%s loses on %s: %s at best, against stock's %s", subject, l.measure, each(l.closest.candidate), each(l.closest.bar))
+	return fmt.Sprintf("%s loses on %s: %s, against stock's %s at worst", subject, l.measure, each(l.closest.candidate), each(l.closest.bar))
 }

@@ -43,8 +43,6 @@ const (
 	saturation = 4
 	// A second metric shows this share of the load, so it decides only where the first one fails.
 	secondMetricWeight = 0.6
-	// An External metric is the sum of this many series.
-	series = 3
 
 	scrapeInterval = 15 * time.Second
 	usageLatency   = 10 * time.Millisecond
@@ -127,7 +125,9 @@ func (w *world) query(ctx context.Context, api string, latency time.Duration, ab
 		return err
 	}
 	now := w.now()
-	var failure error
+	inBackend, failure := w.enterBackend(api)
+	defer w.leaveBackend(api)
+	latency = max(latency, inBackend)
 	for _, load := range about {
 		if t := load.troubleAt(now, metricsSlow, api); t != nil {
 			latency = max(latency, t.delay)
@@ -155,8 +155,7 @@ func (w *world) noteFailures(api string, about []*workload, failed bool) {
 	w.failingLock.Lock()
 	defer w.failingLock.Unlock()
 	for _, load := range about {
-		missing, nan := load.troubleAt(w.now(), metricsMissing, api), load.troubleAt(w.now(), metricsNaN, api)
-		load.failing[api] = failed || missing != nil && missing.level == 1 || nan != nil && nan.level == 1
+		load.failing[api] = failed
 	}
 }
 
@@ -261,19 +260,26 @@ func (w *world) values(ctx context.Context, metric string) (values []metricsapi.
 	if kind.isTotal() {
 		total = load.sampled
 	}
-	switch {
-	case kind == requestsPerPod:
+	if kind == requestsPerPod {
 		for _, p := range load.pods {
 			if p.sample != nil {
 				add(p.name, p.sample.load)
 			}
 		}
-	case kind.api() == externalAPI:
-		for i := range series {
-			add(fmt.Sprint(metric, ".", i), total/series)
-		}
-	default:
-		add(metric, total)
+		return values, nil
+	}
+	names := load.seriesOf(index)
+	for _, name := range names {
+		add(name, total/float64(len(names)))
 	}
 	return values, nil
+}
+
+// seriesOf names the items that an Object or External metric is the sum of.
+func (w *workload) seriesOf(index int) []string {
+	metric := w.metricName(index)
+	if w.metrics[index].api() == externalAPI {
+		return []string{metric + ".0", metric + ".1", metric + ".2"}
+	}
+	return []string{metric}
 }

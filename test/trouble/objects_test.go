@@ -55,7 +55,8 @@ func (w *workload) controlledBy(apiVersion, kind, name string) []metav1.OwnerRef
 
 func (w *workload) putHPA(name string) {
 	hpa := &hpav2.HorizontalPodAutoscaler{ObjectMeta: w.meta(name), Spec: fixture.Spec(name)}
-	hpa.UID, hpa.Generation = "hpa/"+hpa.UID, 1
+	w.hpasCreated++
+	hpa.UID, hpa.Generation = types.UID(fmt.Sprint("hpa/", name, "/", w.hpasCreated)), 1
 	spec := &hpa.Spec
 	spec.ScaleTargetRef.APIVersion, spec.ScaleTargetRef.Kind = w.kind.apiVersion(), string(w.kind)
 	spec.MinReplicas, spec.MaxReplicas = &w.min, w.max
@@ -71,9 +72,11 @@ func (w *workload) putHPA(name string) {
 	if w.ownedOnly {
 		spec.SelectionStrategy = new(hpav2.OwnerReferences)
 	}
+	hpa.Annotations = map[string]string{}
 	if w.period > 0 {
-		hpa.Annotations = map[string]string{annotations.SyncPeriodSeconds: strconv.Itoa(int(w.period.Seconds()))}
+		hpa.Annotations[annotations.SyncPeriodSeconds] = strconv.Itoa(int(w.period.Seconds()))
 	}
+	w.extras.annotate(hpa.Annotations, w.world.zero)
 	w.world.HPAs.Put(hpa)
 }
 

@@ -35,7 +35,7 @@ type moment struct {
 	overloaded, oversized bool
 	// untruth is empty while the status is true.
 	untruth untruth
-	// inOutage is set while the controller lacks a metric. Only the exception for a long outage uses it.
+	// inOutage is set while the cluster has no value of a metric to give. Only the exception for a long outage uses it.
 	inOutage bool
 }
 
@@ -78,10 +78,9 @@ func (o *observer) observe(w *workload, now time.Duration) {
 	}
 	status := &w.world.HPAs.Peek(w.namespace, w.name).Status
 	m.inOutage = !exists || w.world.serverIsAway()
-	for i, kind := range w.metrics {
+	for _, kind := range w.metrics {
 		latest.low *= w.reportedShare(kind.api(), now)
-		_, shown := shownValue(status.CurrentMetrics, i)
-		m.inOutage = m.inOutage || w.failing[kind.api()] || !shown && len(status.Conditions) > 0
+		m.inOutage = m.inOutage || w.failing[kind.api()] || w.hasNoSample(kind, now)
 	}
 	o.recent = append(o.recent, latest)
 	if len(o.recent) > int((valueLifetime+w.slowestAnswer())/tick) {
@@ -93,12 +92,30 @@ func (o *observer) observe(w *workload, now time.Duration) {
 	o.timeline = append(o.timeline, m)
 }
 
+// hasNoSample reports whether an answer for the metric would have no number for a ready pod, or no number at all.
+func (w *workload) hasNoSample(kind metricKind, now time.Duration) bool {
+	api := kind.api()
+	if api == resourceAPI || kind == requestsPerPod {
+		return w.count(func(p *pod) bool { return p.ready() && p.sample != nil && !w.spoils(api, p.name, now) }) == 0
+	}
+	return !slices.ContainsFunc(w.seriesOf(slices.Index(w.metrics, kind)), func(name string) bool { return !w.spoils(api, name, now) })
+}
+
+func (w *workload) spoils(api, item string, now time.Duration) bool {
+	return slices.ContainsFunc([]troubleKind{metricsMissing, metricsNaN}, func(kind troubleKind) bool {
+		t := w.troubleAt(now, kind, api)
+		return t != nil && t.affects(w.world.seed, item)
+	})
+}
+
 // slowestAnswer is how long a metrics API can keep every controller from knowing more than it did.
 func (w *workload) slowestAnswer() (delay time.Duration) {
 	for _, t := range w.troubles {
 		switch t.kind {
 		case metricsSlow:
 			delay = max(delay, t.delay)
+		case backendSlows:
+			delay = max(delay, backendTimeout)
 		case metricsHang:
 			delay = max(delay, aggregationTimeout)
 		}

@@ -24,15 +24,21 @@ import (
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
 
-// ours starts our controller with its default flags. It reads metrics with its real client.
-func ours(w *world) (stop func()) {
-	metrics, err := metricsapi.New(&rest.Config{Host: "127.0.0.1", Transport: metricsServer{w}}, discovery{virtual.Mapper})
-	utilruntime.Must(err)
-	w.Metrics = metrics
-	options := virtual.Options()
-	// Each round gets the phases that other names would.
-	options.Phase = func(group string) time.Duration { return schedule.Phase(fmt.Sprint(w.round, group)) }
-	return w.Start(options)
+// ours starts our controller with its default flags.
+var ours = oursWithPeriod(defaultPeriod)
+
+// oursWithPeriod reads metrics with the controller's real client.
+func oursWithPeriod(period time.Duration) controller {
+	return func(w *world) (stop func()) {
+		metrics, err := metricsapi.New(&rest.Config{Host: "127.0.0.1", Transport: metricsServer{w}}, discovery{virtual.Mapper})
+		utilruntime.Must(err)
+		w.Metrics = metrics
+		options := virtual.Options()
+		options.SyncPeriod = period
+		// Each round gets the phases that other names would.
+		options.Phase = func(group string) time.Duration { return schedule.Phase(fmt.Sprint(w.round, group)) }
+		return w.Start(options)
+	}
 }
 
 type discovery struct{ meta.RESTMapper }

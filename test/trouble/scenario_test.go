@@ -38,6 +38,7 @@ type group struct {
 	behavior  *behavior
 	period    time.Duration
 	ownedOnly bool
+	extras    extras
 
 	// load starts at time zero. Samples of it are off by up to noise.
 	load  []loadStep
@@ -147,6 +148,7 @@ func (g group) String() string {
 	note(g.warmUpCPU > 0, "at %g times the CPU target", g.warmUpCPU)
 	note(g.period > 0, "period %s", g.period)
 	note(g.ownedOnly, "OwnerReferences")
+	note(g.extras != extras{}, "annotations %+v", g.extras)
 	if b := g.behavior; b != nil {
 		note(true, "windows %s up and %s down", b.upWindow, b.downWindow)
 		note(b.upPodsPerMinute > 0, "up by %d a minute", b.upPodsPerMinute)

@@ -62,10 +62,10 @@ func simpler(s scenario) (choices []scenario) {
 	return choices
 }
 
-// story tells a loss, with the first run of each controller.
+// story tells a loss, with one run of each controller.
 func story(tr *trial, l loss) string {
 	name := l.hpas[len(l.hpas)/2]
-	return fmt.Sprintf("%s\n%s\n%s under stock:%s\n%s under ours:%s", l, tr.scenario, name, tr.stockRuns[0].actual[name], name, tr.candidateRuns[0][name])
+	return fmt.Sprintf("%s\n%s\n%s under stock:%s\n%s under ours:%s", l, tr.scenario, name, tr.stockRuns[0].actual[name], name, tr.candidateRuns[l.run][name])
 }
 
 func (moments timeline) String() string {

@@ -62,6 +62,17 @@ func (t *totals) addHPA(tr *trial, g *group, name string) {
 	}
 }
 
+// worse returns the measures on which all the HPAs together do worse than under stock.
+func (t *totals) worse() (worse []measure) {
+	candidate, stock := t.few.candidate.plus(t.crowded.candidate), t.few.stock.plus(t.crowded.stock)
+	for m := range measures {
+		if candidate[m] > stock[m] {
+			worse = append(worse, m)
+		}
+	}
+	return worse
+}
+
 func (t *totals) String() string {
 	lines := []string{
 		fmt.Sprintf("%d of %d scenarios failed, and %d needed the exception for a long outage. Hours under stock, and under the candidate:", t.failed, t.trials, t.excused),

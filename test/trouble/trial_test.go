@@ -1,13 +1,14 @@
 package trouble
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"testing"
 	"time"
 )
 
-// A loss stands only if it holds in this many rounds, each with other phases and other luck. Most trials end after one.
+// A loss stands only if it holds against this many runs of stock, each with other phases and other luck. Most trials end after one.
 const rounds = 8
 
 // trial compares a candidate with stock in one scenario.
@@ -17,7 +18,7 @@ type trial struct {
 
 	candidateRuns []timelines
 	stockRuns     []stockRun
-	// losses are those on which each run of the candidate loses to each run of stock, so that no choice of phases explains them.
+	// losses are those that no choice of phases explains.
 	losses []loss
 	// excused is set if only the exception for a long outage ended the trial.
 	excused bool
@@ -30,14 +31,10 @@ type stockRun struct {
 }
 
 func judge(t *testing.T, s scenario, candidate controller) *trial {
-	tr := &trial{t: t, scenario: s, losses: possibleLosses(s)}
+	tr := &trial{t: t, scenario: s, losses: possibleLosses(s, overload, replicaTime, recovery, untrueStatus)}
 	for round := 0; round < rounds && len(tr.losses) > 0; round++ {
 		tr.scenario.round = round
-		tr.candidateRuns = append(tr.candidateRuns, run(t, tr.scenario, candidate, phaseOf(s.seed, 2*round)))
-		tr.runStock(defaultPeriod)
-		for _, period := range tr.periodsOfLosers() {
-			tr.runStock(period)
-		}
+		tr.playRound(candidate)
 		if round > 0 && len(tr.losses) > 0 {
 			tr.dropDisproved(withOutageHolds)
 			tr.excused = len(tr.losses) == 0
@@ -46,8 +43,17 @@ func judge(t *testing.T, s scenario, candidate controller) *trial {
 	return tr
 }
 
+func (tr *trial) playRound(candidate controller) {
+	s := tr.scenario
+	tr.candidateRuns = append(tr.candidateRuns, run(tr.t, s, candidate, phaseOf(s.seed, 2*s.round)))
+	tr.runStock(defaultPeriod)
+	for _, period := range tr.periodsOfLosers() {
+		tr.runStock(period)
+	}
+}
+
 // possibleLosses has each measure for each HPA, and for each group as a whole. That shows harm which falls on other HPAs in each run.
-func possibleLosses(s scenario) (losses []loss) {
+func possibleLosses(s scenario, judged ...measure) (losses []loss) {
 	for i := range s.fleet {
 		g := &s.fleet[i]
 		subjects := slices.Collect(slices.Chunk(g.names(), 1))
@@ -55,7 +61,7 @@ func possibleLosses(s scenario) (losses []loss) {
 			subjects = append(subjects, g.names())
 		}
 		for _, hpas := range subjects {
-			for m := range measures {
+			for _, m := range judged {
 				losses = append(losses, loss{group: g, hpas: hpas, measure: m})
 			}
 		}
@@ -153,28 +159,39 @@ func (tr *trial) dropDisproved(except exception) {
 	tr.losses = left
 }
 
-// stands reports whether the loss holds in each pair of runs, and notes the closest pair.
+// stands reports whether each run of the candidate loses to all of stock's, or one of them does so grossly.
 func (tr *trial) stands(l *loss, except exception) bool {
-	smallestGap := time.Duration(math.MaxInt64)
+	always := true
+	for run := range tr.candidateRuns {
+		pairs := tr.beside(l, run, except)
+		losesToAll := func(margins time.Duration) bool {
+			return !slices.ContainsFunc(pairs, func(c comparison) bool { return !c.loses(l.measure, margins) })
+		}
+		l.run = run
+		l.closest = slices.MaxFunc(pairs, func(a, b comparison) int { return cmp.Compare(a.bar[l.measure], b.bar[l.measure]) })
+		if losesToAll(grossMargins) {
+			return true
+		}
+		always = always && losesToAll(1)
+	}
+	return always
+}
+
+// beside compares one run of the candidate with each run of stock.
+func (tr *trial) beside(l *loss, run int, except exception) (pairs []comparison) {
+	candidate := tr.candidateRuns[run]
 	for _, stock := range tr.stockRuns {
 		if stock.period != defaultPeriod && stock.period != l.group.period {
 			continue
 		}
-		for _, candidate := range tr.candidateRuns {
-			var sum comparison
-			for _, name := range l.hpas {
-				bar := except(stock.bar[name], candidate[name], l.group.downWindow())
-				sum = sum.plus(tr.compare(l.group, candidate[name], stock.actual[name], bar))
-			}
-			if !sum.loses(l.measure) {
-				return false
-			}
-			if gap := sum.candidate[l.measure] - sum.bar[l.measure]; gap < smallestGap {
-				smallestGap, l.closest = gap, sum
-			}
+		var sum comparison
+		for _, name := range l.hpas {
+			bar := except(stock.bar[name], candidate[name], l.group.downWindow())
+			sum = sum.plus(tr.compare(l.group, candidate[name], stock.actual[name], bar))
 		}
+		pairs = append(pairs, sum)
 	}
-	return true
+	return pairs
 }
 
 func (tr *trial) compare(g *group, candidate, stock, bar timeline) comparison {

@@ -37,8 +37,16 @@ const (
 	answersLost    troubleKind = "writes succeed but their answers are lost"
 )
 
+// These grow with the controller's own requests. The delay is what one request costs.
+const (
+	backendQuota troubleKind = "a backend fails the queries that are over its quota"
+	backendSlows troubleKind = "a backend slows with each query in flight"
+	levelFull    troubleKind = "the priority level is full"
+)
+
 // These befall the control plane.
 const (
+	cacheLags    troubleKind = "the API server's cache lags behind healthy watches"
 	watchStalls  troubleKind = "watches stall"
 	watchRefused troubleKind = "watches get a 429"
 	undecodable  troubleKind = "an object cannot be decoded, so lists fail and watches get a 429"
@@ -55,6 +63,8 @@ const (
 const (
 	targetReset       troubleKind = "someone scales the target"
 	targetRecreated   troubleKind = "the target is deleted, then created again"
+	allRecreated      troubleKind = "the target and its HPA are deleted, then created again"
+	hpaRecreated      troubleKind = "the HPA is deleted and created again"
 	targetParked      troubleKind = "the target is parked at zero"
 	copyParked        troubleKind = "a copy of the target and its HPA is parked at zero"
 	rollout           troubleKind = "a rolling update begins"

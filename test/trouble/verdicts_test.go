@@ -53,6 +53,35 @@ func TestJudgeFindsEachKindOfLoss(t *testing.T) {
 	}
 }
 
+// oursInHalfOfItsRuns never starts in the others.
+func oursInHalfOfItsRuns(w *world) (stop func()) {
+	if w.luck("starts", 0) < 0.5 {
+		return func() {}
+	}
+	return ours(w)
+}
+
+func TestJudgeFailsAControllerThatSometimesNeverStarts(t *testing.T) {
+	var sum totals
+	inParallel(t, 20, func(t *testing.T, seed uint64) { sum.add(judge(t, generate(seed), oursInHalfOfItsRuns)) })
+	if sum.failed == 0 || !slices.Contains(sum.worse(), overload) {
+		t.Errorf("it passes: %s", &sum)
+	}
+}
+
+func TestTotalsFailAControllerThatIsAlwaysALittleLate(t *testing.T) {
+	var sum totals
+	inParallel(t, *scenarios, func(t *testing.T, seed uint64) {
+		// The totals take only the first round.
+		tr := &trial{t: t, scenario: generate(seed)}
+		tr.playRound(oursWithPeriod(25 * time.Second))
+		sum.add(tr)
+	})
+	if !slices.Contains(sum.worse(), overload) {
+		t.Errorf("it passes: %s", &sum)
+	}
+}
+
 func TestLossShrinksToItsCause(t *testing.T) {
 	tr := judge(t, busyMinutes(), stockWithoutStatus)
 	tr, l := shrink(tr, stockWithoutStatus, tr.losses[0])

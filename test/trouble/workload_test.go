@@ -22,7 +22,7 @@ type workload struct {
 	troubles []*trouble
 
 	stored
-	podsCreated int
+	podsCreated, hpasCreated int
 	// sampled is the load at the latest scrape, and sampledPerPod what each serving pod had of it.
 	sampled, sampledPerPod float64
 	// failing has the metrics APIs whose latest query went wrong.
@@ -216,8 +216,10 @@ func (w *workload) begin(t *trouble) {
 		w.scaleByHand(t.replicas)
 	case targetParked:
 		w.scaleByHand(0)
-	case targetRecreated:
+	case targetRecreated, allRecreated:
 		w.deleteTarget(w.name)
+	case hpaRecreated:
+		w.recreateHPA()
 	case copyParked:
 		w.putTarget(w.copyName(), 0, 0)
 		w.putHPA(w.copyName())
@@ -241,12 +243,20 @@ func (w *workload) end(t *trouble) {
 		w.scaleByHand(t.replicas)
 	case targetRecreated:
 		w.createTarget(t.replicas)
+	case allRecreated:
+		w.createTarget(t.replicas)
+		w.recreateHPA()
 	case copyParked:
 		w.world.HPAs.Delete(w.namespace, w.copyName())
 		w.deleteTarget(w.copyName())
 	case brokenRollout, idleCanary:
 		w.endTrial()
 	}
+}
+
+func (w *workload) recreateHPA() {
+	w.world.HPAs.Delete(w.namespace, w.name)
+	w.putHPA(w.name)
 }
 
 func (w *workload) endTrial() {

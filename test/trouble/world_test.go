@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -12,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -46,6 +46,7 @@ type world struct {
 	backups     map[*trouble]backup
 	// failingLock guards each workload's failing against other queries.
 	failingLock sync.Mutex
+	backends    backends
 
 	// stop is nil while no manager leads. One starts at leaderDue.
 	stop      func()
@@ -79,6 +80,7 @@ func newWorld(s scenario, phase float64) *world {
 	w := &world{
 		scenario: s, Cluster: virtual.NewCluster(), phase: phase,
 		byName: map[string]*workload{}, byNamespace: map[string][]*workload{}, backups: map[*trouble]backup{},
+		backends: backends{quotas: map[string]*rate.Limiter{}, inFlight: map[string]int{}},
 	}
 	w.Intercept, w.AfterWrite = w.intercept, w.afterWrite
 	longestPeriod := defaultPeriod
@@ -164,13 +166,10 @@ func (w *world) reachServer(ctx context.Context) error {
 	if w.serverIsAway() {
 		return errServerAway
 	}
-	return nil
+	return w.waitForLevel(ctx)
 }
 
-func (w *world) serverIsAway() bool {
-	now := w.now()
-	return slices.ContainsFunc(w.troubles, func(t trouble) bool { return t.kind == serverAway && t.activeAt(now) })
-}
+func (w *world) serverIsAway() bool { return w.shared(serverAway, "") != nil }
 
 // workloadOf returns the workload that a target or an HPA belongs to.
 func (w *world) workloadOf(name string) *workload {

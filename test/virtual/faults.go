@@ -11,6 +11,29 @@ func (s *Store[T]) Stall(stalled bool) {
 	}
 }
 
+// Lag freezes the API server's cache. Its watches get bookmarks and end on time, but no change. A list that names a
+// version gets what the cache has. With false, the cache catches up.
+func (s *Store[T]) Lag(lags bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case lags && s.frozen == nil:
+		s.frozen = &frozen[T]{version: s.version.Load(), objects: s.sorted()}
+	case !lags && s.frozen != nil:
+		for _, c := range s.frozen.withheld {
+			s.publish(c)
+		}
+		s.frozen = nil
+	}
+}
+
+// frozen is a cache that lags.
+type frozen[T Object] struct {
+	version  int64
+	objects  []T
+	withheld []change
+}
+
 // Expire ends all watches as too old, so that informers list again.
 func (s *Store[T]) Expire() {
 	s.mu.Lock()

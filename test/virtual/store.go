@@ -38,6 +38,7 @@ type Store[T Object] struct {
 	watchers  map[*watcher]struct{}
 
 	stalled            bool
+	frozen             *frozen[T]
 	listErr, watchErr  error
 	listsMayBeAnswered chan struct{}
 }
@@ -97,6 +98,14 @@ func (s *Store[T]) Delete(namespace, name string) {
 func (s *Store[T]) record(eventType watch.EventType, obj T) {
 	c := change{Event: watch.Event{Type: eventType, Object: obj}, version: s.version.Add(1)}
 	obj.SetResourceVersion(strconv.FormatInt(c.version, 10))
+	if s.frozen != nil {
+		s.frozen.withheld = append(s.frozen.withheld, c)
+	} else {
+		s.publish(c)
+	}
+}
+
+func (s *Store[T]) publish(c change) {
 	s.log = append(s.log, c)
 	if len(s.log) > logSize {
 		s.compacted = s.log[0].version
@@ -122,7 +131,7 @@ func (s *Store[T]) snapshot() (restore func(version int64)) {
 	return func(version int64) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.objects, s.log, s.compacted = maps.Clone(objects), nil, version
+		s.objects, s.log, s.compacted, s.frozen = maps.Clone(objects), nil, version, nil
 		s.endWatches()
 	}
 }

@@ -71,8 +71,12 @@ func (v view[T]) list(ctx context.Context, options metav1.ListOptions) (runtime.
 	if requested > current {
 		return nil, storage.NewTooLargeResourceVersionError(uint64(requested), uint64(current), 1)
 	}
-	items := make([]runtime.Object, 0, len(s.objects))
-	for _, obj := range s.sorted() {
+	objects := s.sorted()
+	if s.frozen != nil && options.ResourceVersion != "" && requested <= s.frozen.version {
+		objects, current = s.frozen.objects, s.frozen.version
+	}
+	items := make([]runtime.Object, 0, len(objects))
+	for _, obj := range objects {
 		items = append(items, v.convert(obj))
 	}
 	list := v.emptyList.DeepCopyObject()
@@ -153,7 +157,11 @@ func (s *Store[T]) keepTime(ctx context.Context, w *watcher, options metav1.List
 func (s *Store[T]) bookmark(w *watcher) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if version := s.version.Load(); version >= w.from {
+	version := s.version.Load()
+	if s.frozen != nil {
+		version = s.frozen.version
+	}
+	if version >= w.from {
 		obj := reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T)
 		obj.SetResourceVersion(strconv.FormatInt(version, 10))
 		w.push(watch.Event{Type: watch.Bookmark, Object: obj})

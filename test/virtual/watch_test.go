@@ -103,6 +103,17 @@ func TestStalledWatchHoldsBackEvenItsEnd(t *testing.T) {
 	})
 }
 
+func TestLaggingCacheEndsWatchesOnTime(t *testing.T) {
+	withPods(t, func(c podClient) {
+		c.Pods.Lag(true)
+		c.put("late")
+		c.expect(c.watchFrom("3"), 100*time.Second, "BOOKMARK @3", "BOOKMARK @3", "closed")
+		w := c.watchFrom("3")
+		c.Pods.Lag(false)
+		c.expect(w, 0, "ADDED late@4")
+	})
+}
+
 func TestRefusedWatchesLeaveLists(t *testing.T) {
 	withPods(t, func(c podClient) {
 		w := c.watchFrom("3")
