@@ -1,6 +1,6 @@
 # The Kubernetes release is the one in go.mod. HPA_RELEASE counts our releases on top of it.
 KUBE_VERSION := $(shell awk '$$1 == "k8s.io/kubernetes" { print $$2 }' go.mod)
-HPA_RELEASE := 3
+HPA_RELEASE := 4
 VERSION := $(KUBE_VERSION)+hpa.$(HPA_RELEASE)
 
 # Builds, tests and linters share these settings, so that Kubernetes is compiled only once.
@@ -30,7 +30,7 @@ ldflags = -s -w $(foreach package,k8s.io/component-base/version k8s.io/client-go
 
 # Every target but the node's file system is phony: go knows what is out of date, and leaves the rest alone.
 .PHONY: help version build $(KUBE_BINARIES) kube-hpa-controller kubectl-hpa local-up-binary stock etcd metrics-server helm local-binaries test-binaries
-.PHONY: local-up test test-race test-alerts test-faults test-trouble test-release bench verify vet lint update release clean
+.PHONY: local-up test test-race test-alerts test-faults test-trouble test-release bench score verify vet lint update release clean
 .PHONY: node test-kubeadm
 .DEFAULT_GOAL := help
 
@@ -100,6 +100,9 @@ test-release: release stock ## Run the end-to-end test on the unpacked release a
 
 bench: build stock etcd ## Measure our controller beside stock's, with BENCH_FLAGS
 	go run ./test/benchmark $(BENCH_FLAGS)
+
+score: kubectl-hpa ## Compare looking ahead with plain HPAs, on the loads in the folder LOADS
+	go run ./test/score $(SCORE_FLAGS) '$(LOADS)'
 
 NODE := $(OUT)/node
 # Each gets a new node.

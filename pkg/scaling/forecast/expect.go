@@ -26,6 +26,8 @@ type Forecast struct {
 	// Period and Repeats say what a Rise comes from: the same time in that many earlier hours, days or weeks.
 	Period  time.Duration
 	Repeats int
+	// Reliable is set if most of what that pattern has expected came.
+	Reliable bool
 	// Learning is set if too few days have a sample at this time to show a daily pattern.
 	Learning bool
 }
@@ -38,16 +40,15 @@ func (s *Series) Expect(now time.Time, demand float64, h Horizon) Forecast {
 		return f
 	}
 	v := h.from(minuteOf(now))
-	settled := s.settled(v.minute, demand)
 	for i := range patterns {
 		p := &patterns[i]
 		rise, known := s.rise(p, v, demand)
 		if p.period == Day {
 			f.Learning = known < p.quorum
 		}
-		rise = s.trust.recordOf(i, v.minute).trusted(rise, settled-demand)
+		rise, reliable := s.trust.recordOf(i, v.minute).trusted(rise, p.fullHitRate)
 		if rise > f.Rise {
-			f.Rise, f.Period, f.Repeats = rise, p.period, known
+			f.Rise, f.Period, f.Repeats, f.Reliable = rise, p.period, known, reliable
 		}
 	}
 	return f

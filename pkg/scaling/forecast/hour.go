@@ -41,11 +41,12 @@ func (l level) demand() float64 {
 	return math.Ldexp(steps[l%stepsPerDoubling], int(l/stepsPerDoubling))
 }
 
-// A minute's code is one of the first two, or else its level's distance from the hour's top, counted down from topCode.
+// A minute's code is one of the first three, or else its level's distance from the hour's top, counted down from topCode.
 const (
 	missingCode = iota
 	idleCode
-	lowestCode
+	// tooLowCode is for demand under 1/240 of the top. It reads as idle, or one absurd sample would lift its whole hour.
+	tooLowCode
 	topCode = math.MaxUint8
 )
 
@@ -66,7 +67,7 @@ func (h *hour) decode(code uint8) level {
 	switch code {
 	case missingCode:
 		return missing
-	case idleCode:
+	case idleCode, tooLowCode:
 		return idle
 	default:
 		return h.top - level(topCode-code)
@@ -80,7 +81,7 @@ func (h *hour) encode(l level) uint8 {
 	case idle:
 		return idleCode
 	default:
-		return uint8(max(lowestCode, topCode-(h.top-l)))
+		return uint8(max(tooLowCode, topCode-(h.top-l)))
 	}
 }
 

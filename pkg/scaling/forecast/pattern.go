@@ -19,13 +19,16 @@ type pattern struct {
 	repeats int
 	// quorum is how many of those must have had a rise. It is never 1, so no single incident is expected again.
 	quorum int
+	// fullHitRate is the hit rate from which its rises count in full. Below that they count in proportion.
+	// It is low for days, since days off are misses. Among so many hours, some have a rise by chance.
+	fullHitRate float64
 }
 
 // patterns has the one first that explains a rise best, if several expect the same. The stored form depends on their order.
 var patterns = [...]pattern{
-	{period: Day, repeats: 14, quorum: 2},
-	{period: time.Hour, repeats: mostRepeats, quorum: 4},
-	{period: Week, repeats: 2, quorum: 2},
+	{period: Day, repeats: 14, quorum: 2, fullHitRate: 0.45},
+	{period: time.Hour, repeats: mostRepeats, quorum: 4, fullHitRate: 0.8},
+	{period: Week, repeats: 2, quorum: 2, fullHitRate: 0.45},
 }
 
 const (

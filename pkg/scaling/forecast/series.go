@@ -91,7 +91,7 @@ func (s *Series) highest(first, last int64) level {
 func (s *Series) numberAt(index int) int64 { return int64(s.hours[index].lap)*keptHours + int64(index) }
 
 // Points returns the highest demand of each minute that has a sample, oldest first and to about 1%.
-// Demand under 1/240 of the highest in its hour is less exact.
+// Demand under 1/240 of the highest in its hour counts as none.
 func (s *Series) Points() iter.Seq2[time.Time, float64] {
 	return func(yield func(time.Time, float64) bool) {
 		for m := (s.latest/60 - keptHours + 1) * 60; m <= s.latest; m++ {

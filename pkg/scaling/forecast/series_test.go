@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 	"unsafe"
@@ -110,5 +111,22 @@ func TestMergeKeepsWhatEitherKnows(t *testing.T) {
 func TestASeriesFitsItsAllocation(t *testing.T) {
 	if size := unsafe.Sizeof(Series{}); size > 21760 {
 		t.Errorf("it has %d bytes, so it takes 24 KiB or more", size)
+	}
+}
+
+func TestAbsurdSamplesDoNotLiftTheirHours(t *testing.T) {
+	const usual = 20_000
+	var s Series
+	began, horizon := time.Date(2027, 1, 4, 0, 0, 0, 0, time.UTC), Horizon{Ahead: 2 * time.Minute}
+	absurd := []time.Time{began.Add(2*Day + 9*time.Hour + 10*time.Minute), began.Add(5*Day + 9*time.Hour + 40*time.Minute)}
+	for at := began; at.Before(began.Add(9 * Day)); at = at.Add(time.Minute) {
+		if rise := s.Expect(at, usual, horizon).Rise; rise > 0.12*usual {
+			t.Fatalf("at %s a rise of %.0f is expected", at, rise)
+		}
+		s.Observe(at, usual)
+		if slices.Contains(absurd, at) {
+			s.Observe(at, 1e15)
+		}
+		s.Review(horizon)
 	}
 }

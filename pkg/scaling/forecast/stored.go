@@ -86,7 +86,7 @@ func (s *Series) readHours(data []byte) (valid bool) {
 
 func (h *hour) valid() bool {
 	for _, code := range h.codes {
-		if code >= lowestCode && h.decode(code) < 0 {
+		if code > tooLowCode && h.decode(code) < 0 {
 			return false
 		}
 	}

@@ -84,7 +84,7 @@ func TestDamageIsRefused(t *testing.T) {
 		withChecksum([]byte{0}), withChecksum([]byte{format}), withChecksum(slices.Clone(data[:len(data)/2])),
 		packed(t, nil), packed(t, body[:len(body)-1]), packed(t, slices.Concat(body, make([]byte, keptHours*hourSize))),
 		edited(0, 0xff), edited(8, order.AppendUint64(nil, math.Float64bits(math.NaN()))...),
-		edited(headerSize, 0xff), edited(headerSize+4, 0x7f), edited(headerSize+4, 0, 0, lowestCode),
+		edited(headerSize, 0xff), edited(headerSize+4, 0x7f), edited(headerSize+4, 0, 0, tooLowCode+1),
 	}
 	for i := range data {
 		flipped := slices.Clone(data)

@@ -2,10 +2,9 @@ package forecast
 
 const (
 	// A pattern's hit rate is the share of the rises that it expected which came.
-	// From fullHitRate on its rises count in full, below that in proportion, and below leastHitRate not at all.
-	// To be ready for a rise costs less than to miss it, so both are low.
-	fullHitRate  = 0.45
-	leastHitRate = 0.1
+	// Below leastHitRate its rises do not count, and from reliableHitRate on they are worth waiting for.
+	leastHitRate    = 0.1
+	reliableHitRate = 0.8
 	// fading is what is left of a record after a minute. About a third is left after four days.
 	fading = 1 - 1.0/(4*24*60)
 )
@@ -13,21 +12,21 @@ const (
 // record sums the rises that a pattern expected, and how much of each came.
 type record struct{ Expected, Came float64 }
 
-// trusted returns the part of a rise that the record warrants. The part that only returns to the settled demand is not cut.
-func (r record) trusted(rise, toSettled float64) float64 {
+// trusted returns the part of a rise that the record warrants, and whether the pattern is reliable.
+func (r record) trusted(rise, fullHitRate float64) (part float64, reliable bool) {
 	if rise == 0 {
-		return 0
+		return 0, false
 	}
 	// A credit in proportion to the rise gives a new pattern its chance, whatever small errors it has made.
 	credit := rise / 2
 	hitRate := (r.Came + fullHitRate*credit) / (r.Expected + credit)
-	switch {
+	switch reliable = r.Came >= reliableHitRate*r.Expected; {
 	case hitRate < leastHitRate:
-		return 0
-	case rise <= toSettled || hitRate >= fullHitRate:
-		return rise
+		return 0, false
+	case hitRate >= fullHitRate:
+		return rise, reliable
 	default:
-		return toSettled + (rise-toSettled)*hitRate/fullHitRate
+		return rise * hitRate / fullHitRate, false
 	}
 }
 
