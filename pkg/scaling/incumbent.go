@@ -1,6 +1,8 @@
 package scaling
 
 import (
+	"slices"
+
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/utils/ptr"
 
@@ -22,4 +24,13 @@ func (s *Settings) Beside(incumbent decision.Incumbent) *Settings {
 		return s
 	}
 	return s.with(func(spec *decision.Spec) { spec.Incumbent = incumbent })
+}
+
+// MayFollowUnseenIncumbent reports whether a native HPA can have taken the target to zero, and have been deleted, since
+// that status: there is none, or it is that of a dry run on a target with replicas.
+func MayFollowUnseenIncumbent(status *hpav2.HorizontalPodAutoscalerStatus) bool {
+	isDryRun := func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
+		return c.Reason == string(hpav2.ReasonDryRun)
+	}
+	return len(status.Conditions) == 0 || status.CurrentReplicas > 0 && slices.ContainsFunc(status.Conditions, isDryRun)
 }

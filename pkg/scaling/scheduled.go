@@ -11,6 +11,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/calendar"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
 // schedules are an HPA's calendar, at the moment for which its settings have the right bounds.
@@ -74,32 +75,35 @@ func (c *Config) Edited(previous *Settings, hpa *hpav2.HorizontalPodAutoscaler, 
 		s.Spec.Problems = append(s.Spec.Problems, "the schedules that were last read stay in force, until the controller restarts")
 		return s.withCalendar(previous.schedules.moment.Calendar(), c.Features.baseOf(&hpa.Spec), now)
 	case previous.HPASpec.MaxReplicas == hpa.Spec.MaxReplicas:
-		return s.allowing(previous.Spec.Max)
+		return s.holding(previous.held)
 	default:
 		return s
 	}
 }
 
 // Found returns the settings of an HPA that the controller has not seen before. If its schedules cannot be read,
-// a count above the spec's maximum is taken to come from those that the last controller had read.
+// its status tells which bounds the last controller had from them.
 func (c *Config) Found(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) *Settings {
 	s := c.Settings(hpa, now)
 	statusIsCurrent := ptr.Deref(hpa.Status.ObservedGeneration, hpa.Generation) == hpa.Generation
 	if s.HasSchedules() || !statusIsCurrent || !hasUnreadableSchedules(hpa) {
 		return s
 	}
-	return s.allowing(hpa.Status.DesiredReplicas)
+	return s.holding(calendar.Bounds{Min: explain.ScheduledMinimum(&hpa.Status), Max: hpa.Status.DesiredReplicas})
 }
 
-// allowing raises the maximum to a count that schedules which cannot be read may have allowed.
-func (s *Settings) allowing(replicas int32) *Settings {
-	if replicas <= s.Spec.Max {
-		return s
-	}
-	note := fmt.Sprintf("until the schedules can be read, the maximum stays at the %d replicas that the last controller left", replicas)
+// holding raises the bounds to those that schedules which cannot be read gave last.
+func (s *Settings) holding(held calendar.Bounds) *Settings {
+	s.held = held
 	return s.with(func(spec *decision.Spec) {
-		spec.Max = replicas
-		spec.Problems = append(spec.Problems, note)
+		if held.Max > spec.Max {
+			spec.Max = held.Max
+			spec.Problems = append(spec.Problems, fmt.Sprintf("until the schedules can be read, the maximum stays at the %d replicas that the last controller left", held.Max))
+		}
+		if held.Min > spec.Min {
+			spec.Min = held.Min
+			spec.Scheduled = &calendar.Bounds{Min: spec.Min, Max: spec.Max, MinBy: "(as last read)"}
+		}
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/calendar"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
@@ -61,6 +62,8 @@ type Settings struct {
 	annotations map[string]string
 	// schedules is nil for an HPA that has none.
 	schedules *schedules
+	// held stands in for schedules that cannot be read.
+	held calendar.Bounds
 }
 
 // Settings returns what is in force for an HPA at the given time.
@@ -93,7 +96,7 @@ func (c *Config) Settings(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) *Se
 	}
 	s.Claim = observe.Claim{
 		HPA: hpa.Name, Ref: &s.HPASpec.ScaleTargetRef, Target: observe.KeyOf(hpa.Namespace, hpa.Spec.ScaleTargetRef),
-		Strategy: strategy, CountsPods: s.Spec.CountsPods(), Paused: !s.Spec.WritesCounts(),
+		Strategy: strategy, CountsPods: s.Spec.CountsPods(), Min: s.Spec.Min, Max: s.Spec.Max, Paused: !s.Spec.WritesCounts(),
 	}
 	if values.Calendar != nil {
 		return s.withCalendar(values.Calendar, c.Features.baseOf(&hpa.Spec), now)
@@ -146,6 +149,6 @@ func (s *Settings) with(change func(*decision.Spec)) *Settings {
 	changed, spec := *s, *s.Spec
 	change(&spec)
 	changed.Spec = &spec
-	changed.Claim.Paused = !spec.WritesCounts()
+	changed.Claim.Min, changed.Claim.Max, changed.Claim.Paused = spec.Min, spec.Max, !spec.WritesCounts()
 	return &changed
 }

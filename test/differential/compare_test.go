@@ -19,6 +19,9 @@ type rule string
 const (
 	finishedPods    rule = "Finished pods"
 	gonePods        rule = "Gone pods"
+	unknownPods     rule = "Unknown pods"
+	mostPods        rule = "Most pods"
+	renamed         rule = "Renamed container"
 	direction       rule = "Direction"
 	surge           rule = "Surge"
 	arithmetic      rule = "Arithmetic"

@@ -81,12 +81,16 @@ func (s *syncPair) explainMetric(i int) ([]rule, error) {
 	if f.answer == ours {
 		return nil, nil
 	}
-	f = s.repaired(f, m, inputRepairs)
-	overflows := tameExtremes(s, &f.world, m)
-	if overflows {
-		f.adopt(arithmetic, s.askStock(f.world, m))
+	withUnknown := f
+	f, overflows := s.withRules(f, m)
+	if lacksSample := traced.MissingPods != nil; lacksSample && withUnknown.world.addGonePods(m) {
+		withUnknown.answer = s.askStock(withUnknown.world, m)
+		withUnknown, overflowsToo := s.withRules(withUnknown, m)
+		if withUnknown.proposal > max(f.proposal, s.current) {
+			f, overflows = withUnknown, overflowsToo
+			f.rules = append(f.rules, unknownPods)
+		}
 	}
-	f = s.withDoubtfulSamples(f, m)
 	if overflows && f.shown.valid == ours.shown.valid {
 		// The tamed values are not the ones shown, and both proposals may be far above any maxReplicas.
 		const farAbove = 100
@@ -102,6 +106,16 @@ func (s *syncPair) explainMetric(i int) ([]rule, error) {
 		return nil, fmt.Errorf("metric %d: after the rules %v stock answers %+v, and we %+v", i, f.rules, f.answer, ours)
 	}
 	return f.rules, nil
+}
+
+// withRules also reports whether a value overflows in stock.
+func (s *syncPair) withRules(f forecast, m autoscalingv2.MetricSpec) (_ forecast, overflows bool) {
+	f = s.repaired(f, m, inputRepairs)
+	overflows = tameExtremes(s, &f.world, m)
+	if overflows {
+		f.adopt(arithmetic, s.askStock(f.world, m))
+	}
+	return s.withDoubtfulSamples(f, m), overflows
 }
 
 // withDoubtfulSamples forecasts without and with the samples of restarted pods and the partial ones, and chooses between the two.
@@ -154,6 +168,9 @@ func (s *syncPair) withRolloutRules(f forecast, m autoscalingv2.MetricSpec) fore
 	case value < target && s.inRollout(&f.world):
 		f.adopt(direction, answer{min(f.proposal, s.current), f.shown})
 	}
+	if perPod(m) && f.proposal < s.current && s.mostPodsAreAbove(f.world, m) {
+		f.adopt(mostPods, answer{s.current, f.shown})
+	}
 	if perPod(m) && s.inRollout(&f.world) {
 		if needed := s.revisionsNeed(f.world, m, value); needed > s.current {
 			f.adopt(revisions, answer{max(f.proposal, needed), f.shown})
@@ -162,11 +179,22 @@ func (s *syncPair) withRolloutRules(f forecast, m autoscalingv2.MetricSpec) fore
 	return f
 }
 
+func (s *syncPair) mostPodsAreAbove(w world, m autoscalingv2.MetricSpec) bool {
+	var above, measured int
+	tolerance := s.tolerance(+1)
+	for _, pod := range w.pods {
+		alone := s.askStockExactly(w.with(m, func(other *corev1.Pod) bool { return other == pod }), m).shown
+		measured += oneIf(alone.valid)
+		above += oneIf(1000*alone.amount() > targetAmount(m)*(1000+tolerance.MilliValue()))
+	}
+	return 2*above > measured
+}
+
 // revisionsNeed returns what the busiest revision needs, or what the measured pods need at their average if that is less.
 func (s *syncPair) revisionsNeed(w world, m autoscalingv2.MetricSpec, average int64) int32 {
 	target, tolerance := targetAmount(m), s.tolerance(+1)
 	var busiest, measured int64
-	for _, name := range []string{oldRevision, newRevision} {
+	for _, name := range []string{oldRevision, newRevision, unknownRevision} {
 		revision := w.with(m, func(pod *corev1.Pod) bool { return pod.OwnerReferences[0].Name == name })
 		value := s.askStockExactly(revision, m).shown.amount()
 		if 1000*value > target*(1000+tolerance.MilliValue()) {

@@ -32,6 +32,30 @@ var inputRepairs = []repair{
 	{requestsInForce, applyRequestsInForce},
 }
 
+const unknownRevision = "unknown"
+
+// addGonePods gives each sample without a pod one that has long been ready, where a sample needs no request. It reports whether there was any.
+func (w *world) addGonePods(m autoscalingv2.MetricSpec) bool {
+	before := len(w.pods)
+	var names []string
+	for _, v := range w.values[adapterMetric(m)] {
+		names = append(names, v.Object)
+	}
+	for _, u := range w.usage {
+		if resourceOf(m) != "" {
+			names = append(names, u.Name)
+		}
+	}
+	for _, name := range names {
+		if perPod(m) && targetOf(m).AverageValue != nil && name != "" && w.isGone(name) {
+			pod := readyPod(name, nil)
+			ofRevision(unknownRevision)(pod)
+			w.pods = append(slices.Clip(w.pods), pod)
+		}
+	}
+	return len(w.pods) > before
+}
+
 func giveASelector(_ *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
 	applies := w.noSelector && !needsPods(m)
 	w.noSelector = w.noSelector && !applies

@@ -79,6 +79,15 @@ func TestTwoHPAs(t *testing.T) {
 		}
 		return fmt.Sprint(counts, " ", s.reasonOf(hpaName, autoscalingv2.ScalingActive), " ", s.reasonOf(rivalName, autoscalingv2.ScalingActive))
 	})
+	for _, c := range []struct{ set, want int32 }{{1, 6}, {30, 15}} {
+		onBoth(t, ambiguity, fmt.Sprint("bounds that they agree on, from ", c.set), c.want, c.want, func(s *side) int32 {
+			first := ranged("web", 6, 20)
+			s.addRival(ranged("web", 4, 15).spec)
+			s.begin(first, 8)
+			s.show(first, c.set)
+			return s.after(2*period, first)
+		})
+	}
 	onBoth(t, ambiguity, "an old Deployment at zero", "4 0", "4 0", func(s *side) string {
 		live, old := besideAParkedTarget()
 		s.showTarget(&old, 0)

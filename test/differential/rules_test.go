@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
@@ -103,6 +104,17 @@ func queue(target autoscalingv2.MetricTarget) autoscalingv2.MetricSpec {
 	return fixture.External("queue", target)
 }
 
+// halfRenamed is a rollout that has renamed the container of two pods in four, with a metric for each name.
+func halfRenamed(used string) func(*world) {
+	return func(w *world) {
+		w.spec.Metrics = append(w.spec.Metrics, fixture.Container("server", corev1.ResourceCPU, fixture.Utilization(50)))
+		w.addPods(4, used)
+		for i := range 2 {
+			w.pods[i].Spec.Containers[0].Name, w.usage[i].Containers[0].Name = "server", "server"
+		}
+	}
+}
+
 func TestWhereStockMisreadsAMetric(t *testing.T) {
 	checkReadings(t, []reading{
 		{finishedPods, "without a request", fixture.CPU(50), 2, 2, 2, 4, func(w *world) {
@@ -126,6 +138,30 @@ func TestWhereStockMisreadsAMetric(t *testing.T) {
 		{gonePods, "cached samples", fixture.Pods("rps", "10"), 2, 2, 2, 6, func(w *world) {
 			w.addPods(2, "")
 			w.setPerPod("30", "30", "0", "0", "0", "0", "0", "0", "0", "0")
+		}},
+		{unknownPods, "the cache of pods lags", fixture.Pods("rps", "10"), 4, 4, 12, 12, func(w *world) {
+			w.addPods(4, "")
+			w.setPerPod("0", "0", "0", "0", "30", "30", "30", "30")
+			w.values["rps"] = w.values["rps"][4:]
+		}},
+		{unknownPods, "the same for CPU", fixture.Resource(corev1.ResourceCPU, fixture.Average("50m")), 4, 4, 12, 12, func(w *world) {
+			w.addPods(4, "")
+			w.addPods(4, "150m")
+			w.pods = w.pods[:4]
+		}},
+		{unknownPods, "no scale-down", fixture.Pods("rps", "10"), 8, 8, 4, 8, func(w *world) {
+			w.addPods(4, "")
+			w.setPerPod("0", "0", "0", "0", "0", "0", "0", "0")
+			w.values["rps"] = w.values["rps"][4:]
+		}},
+		{mostPods, "boosted pods", fixture.CPU(50), 6, 6, 3, 6, func(w *world) { w.addPods(4, "100m"); w.addPods(2, "100m", requesting("1")) }},
+		{mostPods, "only half", fixture.CPU(50), 4, 4, 3, 3, func(w *world) { w.addPods(2, "60m"); w.addPods(2, "0") }},
+		{renamed, "overload", fixture.Container("app", corev1.ResourceCPU, fixture.Utilization(50)), 4, 4, 4, 12, halfRenamed("150m")},
+		{renamed, "on target", fixture.Container("app", corev1.ResourceCPU, fixture.Utilization(50)), 4, 4, 4, 4, halfRenamed("40m")},
+		{partialSamples, "beside pods with room to spare", fixture.CPU(50), 4, 4, 3, 7, func(w *world) {
+			w.addPods(1, "300m")
+			w.usage[0].Containers = append(w.usage[0].Containers, metricsv1beta1.ContainerMetrics{Name: "sidecar"})
+			w.addPods(3, "10m")
 		}},
 		{podTotals, "unnamed", fixture.CPU(50), 4, 4, 8, 4, func(w *world) { w.addPods(4, "50m"); w.addEntry("", "50m") }},
 		{podTotals, "POD", fixture.Resource(corev1.ResourceCPU, fixture.Average("50m")), 4, 4, 8, 4, func(w *world) {

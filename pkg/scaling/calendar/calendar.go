@@ -96,6 +96,10 @@ func (c *Calendar) bounds(base Base, states []state) Bounds {
 	if b.Min == 0 && base.Min > 0 && !base.WakesFromZero {
 		b.Min = 1
 	}
+	if b.MinBy != "" && b.Max < min(b.Min, base.Max) {
+		// One entry's minimum lifts another's maximum, up to the spec's.
+		b.Max, b.MaxBy = min(b.Min, base.Max), b.MinBy
+	}
 	if b.Min > b.Max && b.MinBy == "" {
 		b.MinBy = b.MaxBy
 	}

@@ -15,6 +15,8 @@ type Expectation struct {
 	Metric  int
 	Period  time.Duration
 	Repeats int
+	// reliable is set if that forecast is.
+	reliable bool
 	// Learning is set if some metric has too little history to show a daily pattern.
 	Learning bool
 
@@ -111,7 +113,7 @@ func (d *draft) lookAhead() Constraint {
 		return d.unchanged()
 	}
 	e := d.LookAhead
-	e.Replicas, e.Metric, e.Period, e.Repeats = replicas, o.index, o.Period, o.Repeats
+	e.Replicas, e.Metric, e.Period, e.Repeats, e.reliable = replicas, o.index, o.Period, o.Repeats, o.Reliable
 	return Constraint{Replicas: max(d.Desired, replicas)}
 }
 

@@ -46,7 +46,7 @@ func Decide(in *Input, history *History) *Decision {
 // recommend takes the highest proposal. It is an obstacle if there is none, or if it would scale down while a metric is invalid.
 func (d *draft) recommend(in *Input) {
 	if in.Spec.CountsPods() {
-		d.Pods = takeCensus(in.Pods, in.Spec.Strategy)
+		d.Pods = takeCensus(in.Pods, in.Spec)
 		d.Pods.ForbiddenOwner = in.ForbiddenOwner
 	}
 	d.Proposals = make([]Proposal, len(in.Spec.Metrics))
@@ -55,6 +55,7 @@ func (d *draft) recommend(in *Input) {
 		*p = propose(in, d.Pods, &in.Spec.Metrics[i], &in.Readings[i])
 		p.Index = i
 		d.endDoubt(p)
+		d.raiseWhileAllWarm(p)
 		if p.Valid() && (d.Selected == nil || p.Replicas > d.Selected.Replicas) {
 			d.Selected, d.Desired = p, p.Replicas
 		}

@@ -88,6 +88,20 @@ func TestFromZeroMinReplicasHasTheLastWord(t *testing.T) {
 	}
 }
 
+// No alert fires on what has not failed.
+func TestAMetricOfPodsHasNotFailedAtZero(t *testing.T) {
+	s := newStory(0, func(spec *hpav2.HorizontalPodAutoscalerSpec) {
+		spec.MinReplicas, spec.Metrics = new(int32(0)), append(spec.Metrics, fixture.Pods("rps", "1"))
+	})
+	for asks, failing := range map[int]int{0: 0, -1: 1} {
+		in := s.input(0, asks)
+		in.Readings = append(in.Readings, Reading{})
+		if r := Assume(Decide(in, s.history), epoch); len(r.Failing()) != failing || r.Failed() != (failing > 0) {
+			t.Errorf("got %d failing metrics, want %d", len(r.Failing()), failing)
+		}
+	}
+}
+
 func TestWindowOfZeroHoldsNothing(t *testing.T) {
 	s := newStory(8, func(*hpav2.HorizontalPodAutoscalerSpec) {})
 	s.spec.Down.Window = 0

@@ -3,6 +3,7 @@
 package decision
 
 import (
+	"slices"
 	"time"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -65,6 +66,8 @@ type Proposal struct {
 	Above bool
 	// ByRevision is set if the metric asks for more than its average would, because one revision of a rollout is above target.
 	ByRevision bool
+	// MostAbove is set if the count stays because most pods are above target, though their average is below it.
+	MostAbove bool
 	// Partial is set if the count stays because some series have no number.
 	Partial bool
 	// incomplete is set if some series have no number, whatever the count.
@@ -76,6 +79,7 @@ type Proposal struct {
 	// Warming is the number of pods whose sample falls in Spec.WarmUp. Value leaves them out, unless they are all there is.
 	Warming    int32
 	AllWarming bool
+	warm       warmLevel
 }
 
 // Valid reports whether the metric proposes a count.
@@ -131,6 +135,12 @@ func (d *Decision) Invalid() []*Proposal {
 		}
 	}
 	return invalid
+}
+
+// Failing returns those of Invalid that have no excuse. A metric of pods has one while the target is at zero, or all its pods are starting.
+func (d *Decision) Failing() []*Proposal {
+	noPodCanAnswer := d.Current == 0 || d.Pods != nil && d.Pods.Counted > 0 && d.Pods.Starting == d.Pods.Counted
+	return slices.DeleteFunc(d.Invalid(), func(p *Proposal) bool { return noPodCanAnswer && d.Spec.Metrics[p.Index].PerPod() })
 }
 
 // FromMetrics reports whether the metrics' recommendation went on to stabilization and the limits.

@@ -48,11 +48,8 @@ func (d *Decision) checkedMetrics() bool {
 // failuresAfter returns the runs of failures that go on with a decision that checked its metrics.
 func (h *History) failuresAfter(d *Decision, now time.Time) []failure {
 	var failures []failure
-	for _, p := range d.Invalid() {
+	for _, p := range d.Failing() {
 		m := &d.Spec.Metrics[p.Index]
-		if d.idleAtZero(m) {
-			continue
-		}
 		f := failure{m.id(), p.Index, h.storedFailure.began(p.Index, d.Spec.Fallback, now)}
 		if i := slices.IndexFunc(h.failures, func(old failure) bool { return old.metric == f.metric }); i >= 0 {
 			f.since = h.failures[i].since

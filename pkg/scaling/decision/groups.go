@@ -29,12 +29,24 @@ func (t tally) hasRatio(m *Metric) bool {
 
 func (t tally) average() exact.Int { return t.usage.Div(exact.Of(t.pods)) }
 
+// typical is the average pod.
+func (t tally) typical() tally { return tally{1, t.average(), t.requests.Div(exact.Of(t.pods))} }
+
 // ratio compares the whole percentage of the requests, or the average in whole thousandths, with the target.
 func (t tally) ratio(m *Metric) exact.Ratio {
 	if m.TargetType == autoscalingv2.UtilizationMetricType {
 		return exact.Ratio{Num: t.usage.Mul(exact.Of(100)).Div(t.requests), Den: m.Target}
 	}
 	return exact.Ratio{Num: t.average(), Den: m.Target}
+}
+
+// exceeds reports whether the pods are above target, beyond the tolerance.
+func (t tally) exceeds(spec *Spec, m *Metric) bool {
+	if !t.hasRatio(m) {
+		return false
+	}
+	ratio := t.ratio(m)
+	return ratio.CmpOne() > 0 && !spec.tolerates(ratio)
 }
 
 // busy is what a pod without a sample is taken to use in a scale-down:
@@ -59,9 +71,11 @@ type groups struct {
 	restarted, partial int32
 
 	measured tally
+	// above is the number of measured pods that are each above target, beyond the tolerance.
+	above int32
 	// warming are the pods whose sample falls in the spec's warm-up. noWarmPod is set if no other pod serves.
-	warming   []tally
-	noWarmPod bool
+	warming              []tally
+	hasWarmUp, noWarmPod bool
 	// revisions divides the measured pods. It is nil outside a rollout.
 	revisions revisions
 	// missing pods have no sample, and are taken to be busy. mayServe are those of them that are not known to be unready.
@@ -88,11 +102,38 @@ func (g *groups) fill(in *Input, m *Metric, samples map[string]Sample) {
 	if g.size.inRollout() {
 		g.revisions = revisions{}
 	}
-	g.noWarmPod = lacksWarmPod(in, m, samples)
+	g.hasWarmUp, g.noWarmPod = in.Spec.WarmUp > 0, lacksWarmPod(in, m, samples)
+	var withoutContainer []Pod
 	for _, pod := range in.Pods {
-		if pod.Counts(in.Spec.Strategy) || pod.ownerUnknown(in.Spec.Strategy) {
+		switch {
+		case pod.Counts(in.Spec.Strategy) && pod.lacksContainer(m):
+			withoutContainer = append(withoutContainer, pod)
+		case pod.Counts(in.Spec.Strategy) || pod.ownerUnknown(in.Spec.Strategy):
 			g.add(in, m, pod, samples)
 		}
+	}
+	withContainer := g.measured
+	for _, pod := range withoutContainer {
+		if withContainer.pods == 0 || !withContainer.hasRatio(m) {
+			g.add(in, m, pod, samples)
+		} else {
+			g.addWithoutContainer(in, m, pod, withContainer.typical())
+		}
+	}
+}
+
+// addWithoutContainer is for a pod of another revision, as when a container is renamed. It shares the load with the measured
+// pods, so it is like them in a scale-up. It is missing in a scale-down.
+func (g *groups) addWithoutContainer(in *Input, m *Metric, pod Pod, typical tally) {
+	switch {
+	case pod.Phase == corev1.PodPending:
+		g.addUnready(pod.count(), typical.requests)
+	case pod.Ready == corev1.ConditionFalse:
+		g.addMissingUnready(m, pod.count(), typical.requests)
+	case typical.hasRatio(m) && typical.ratio(m).CmpOne() > 0:
+		g.addMeasured(in, m, pod, typical.times(pod.count()))
+	default:
+		g.addMayServe(busy(m, typical.requests).times(pod.count()))
 	}
 }
 
@@ -135,7 +176,7 @@ func (g *groups) add(in *Input, m *Metric, pod Pod, samples map[string]Sample) {
 	case !sampled:
 		g.addMayServe(busy(m, request).times(pods))
 	default:
-		g.addMeasured(pod, tally{pods, sample.Value, request.Mul(exact.Of(pods))})
+		g.addMeasured(in, m, pod, tally{pods, pod.withoutSidecarStarts(in, m, sample), request.Mul(exact.Of(pods))})
 	}
 }
 
@@ -154,7 +195,10 @@ func (g *groups) addMayServe(t tally) {
 	g.mayServe = g.mayServe.plus(t)
 }
 
-func (g *groups) addMeasured(pod Pod, t tally) {
+func (g *groups) addMeasured(in *Input, m *Metric, pod Pod, t tally) {
+	if t.exceeds(in.Spec, m) {
+		g.above += t.pods
+	}
 	g.measured = g.measured.plus(t)
 	if g.revisions != nil {
 		g.revisions[pod.Controller] = g.revisions[pod.Controller].plus(t)

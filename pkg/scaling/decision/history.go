@@ -42,11 +42,16 @@ type History struct {
 	first           freshStart
 	downStarts      []freshStart
 	lastRecommended int32
+	// beforeSchedule is lastRecommended from before a schedule gave the minimum, until the count is back there.
+	beforeSchedule int32
 	// doubted is set if lastRecommended leaves out replicas that were kept in doubt.
 	doubted bool
 	// lastLowest is the latest value that was added to lowest.
 	lastLowest int32
 	outage     outage
+
+	// warmLevels is empty unless every pod is warming up.
+	warmLevels []warmLevel
 
 	failures []failure
 	// storedFailure is nil once a sync has checked the metrics.
@@ -137,6 +142,7 @@ func (h History) asOf(in *Input) History {
 		// The count may have been set by hand, far above all that was recommended meanwhile.
 		h.restartDownWindow(freshStart{at: in.Now.Sub(h.start), replicas: in.Replicas, origin: FromPause}, in.Spec)
 	}
+	h.followSchedule(in)
 	h.followIncumbent(in)
 	h.unconfirmed = nil
 	h.target, h.paused = in.TargetUID, in.Spec.Pause != nil
@@ -165,6 +171,8 @@ func (h History) startedFrom(in *Input) History {
 
 // restartDownWindow adds a fresh start, and drops those that can no longer hold more. It changes no memory that a copy of h shares.
 func (h *History) restartDownWindow(s freshStart, spec *Spec) {
-	superseded := func(old freshStart) bool { return old.replicas <= s.replicas || old.at <= s.at-spec.memory() }
+	superseded := func(old freshStart) bool {
+		return old.replicas <= s.replicas && old.at <= s.at || old.at <= s.at-spec.memory()
+	}
 	h.downStarts = append(slices.DeleteFunc(slices.Clone(h.downStarts), superseded), s)
 }

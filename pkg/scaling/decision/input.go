@@ -50,7 +50,7 @@ type Reading struct {
 	Value exact.Int
 	// Partial is set if Value leaves out a series that has no number.
 	Partial bool
-	// Samples belong to a per-pod metric, by pod name.
+	// Samples belong to a per-pod metric, by pod name. Some may be of pods that the input lacks.
 	Samples map[string]Sample
 }
 
@@ -61,6 +61,8 @@ type Sample struct {
 	Since time.Time
 	// Partial is set if Value leaves out a container that has no usable amount.
 	Partial bool
+	// ByContainer has the parts of a resource sample, by name, if the spec has a warm-up.
+	ByContainer map[string]exact.Int
 }
 
 // Excludes reports whether a count is outside the bounds. Zero has rules of its own.

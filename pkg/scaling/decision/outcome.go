@@ -88,7 +88,7 @@ func Assume(d *Decision, at time.Time) Result {
 }
 
 // Failed reports whether any part of the sync failed.
-func (r Result) Failed() bool { return r.CannotRecommend() || r.Error != "" || len(r.Invalid()) > 0 }
+func (r Result) Failed() bool { return r.CannotRecommend() || r.Error != "" || len(r.Failing()) > 0 }
 
 // Rescaled reports whether the target's count was changed.
 func (r Result) Rescaled() bool { return r.Write == Applied }

@@ -3,17 +3,58 @@ package decision
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
-// proposePerPod decides from the samples that can be trusted, and then weighs the doubtful ones, which never lower the count.
+// proposePerPod also weighs the samples of unknown pods, if a known pod has none. Either the cache of pods lags, or
+// the adapter still reports pods that are gone. So they may cause a scale-up, but no scale-down.
+func proposePerPod(in *Input, census *Census, m *Metric, reading *Reading) Proposal {
+	p := proposeForKnownPods(in, census, m, reading)
+	if p.Missing == 0 || m.TargetType != autoscalingv2.AverageValueMetricType {
+		return p
+	}
+	all := *in
+	all.Pods = slices.Concat(in.Pods, unknownPods(in, m, reading.Samples))
+	if len(all.Pods) == len(in.Pods) {
+		return p
+	}
+	switch withUnknown := proposeForKnownPods(&all, census, m, reading); {
+	case withUnknown.Replicas > max(p.Replicas, in.Replicas):
+		return withUnknown
+	case withUnknown.Valid() && !withUnknown.Above:
+		// The window does not hold what is kept for pods that may be long gone.
+		needed := exact.Ratio{Num: withUnknown.Value, Den: m.Target}.Times(int32(len(reading.Samples)))
+		p.inDoubt = max(p.inDoubt, p.Replicas-needed)
+	}
+	return p
+}
+
+// unknownPods returns a pod that has long been ready for each sample whose pod the input lacks.
+func unknownPods(in *Input, m *Metric, samples map[string]Sample) (pods []Pod) {
+	names := sets.KeySet(samples).Delete("")
+	for _, pod := range in.Pods {
+		names.Delete(pod.Name)
+	}
+	longAgo := in.Now.AddDate(-1, 0, 0)
+	for name := range names {
+		pods = append(pods, Pod{PodState: &PodState{
+			Name: name, Phase: corev1.PodRunning, Ready: corev1.ConditionTrue, Started: longAgo, ReadyChanged: longAgo, Containers: []Container{{Name: m.Container}},
+		}})
+	}
+	return pods
+}
+
+// proposeForKnownPods decides from the samples that can be trusted, and then weighs the doubtful ones, which never lower the count.
 // A partial sample may raise it. So may the CPU of a restarted container, unless the other pods show that there is
 // no overload, which also restarts containers.
-func proposePerPod(in *Input, census *Census, m *Metric, reading *Reading) Proposal {
+func proposeForKnownPods(in *Input, census *Census, m *Metric, reading *Reading) Proposal {
 	g := groups{size: sizeOf(in, census)}
 	trusted := g.propose(in, m, reading)
 	if g.restarted+g.partial == 0 {
@@ -64,9 +105,8 @@ func (g *groups) propose(in *Input, m *Metric, reading *Reading) Proposal {
 	case !measured.hasRatio(m):
 		return invalid(hpav2.MetricMissingRequest, fmt.Sprintf("the measured pods request zero %s", m.Name))
 	}
-	averageRequest := measured.requests.Div(exact.Of(measured.pods))
 	for range g.unverifiedWithoutRequest {
-		g.addMayServe(busy(m, averageRequest))
+		g.addMayServe(busy(m, measured.typical().requests))
 	}
 
 	ratio := measured.ratio(m)
@@ -75,9 +115,14 @@ func (g *groups) propose(in *Input, m *Metric, reading *Reading) Proposal {
 		p.Utilization = ratio.Num.Int32()
 	}
 	if g.measured.pods == 0 {
-		return p.whileAllWarm(in, ratio)
+		return g.whileAllWarm(p, in, m, ratio)
 	}
 	p = g.byAverage(p, in, m, ratio)
+	if p.Replicas < in.Replicas && 2*g.above > g.measured.pods && !g.size.stock {
+		// A few idle pods, or ones with a large request, must not take replicas from the busy ones.
+		p = p.keepInDoubt(in)
+		p.MostAbove = true
+	}
 	if needed := g.revisionsNeed(in.Spec, m); needed > max(p.Replicas, in.Replicas) {
 		p = p.ask(ratio, needed)
 		p.ByRevision, p.inDoubt = true, 0

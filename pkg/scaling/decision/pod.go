@@ -2,6 +2,7 @@ package decision
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -95,6 +96,17 @@ func (p *PodState) serving() bool {
 	return p.Phase == corev1.PodRunning && p.Ready == corev1.ConditionTrue
 }
 
+// starting reports whether the pod has yet to get ready for the first time, and has not crashed on the way.
+func (p *PodState) starting(defaults *Defaults) bool {
+	neverReady := p.Ready != corev1.ConditionTrue && p.ReadyChanged.Before(p.Started.Add(defaults.InitialReadinessDelay))
+	return p.Phase == corev1.PodPending || neverReady && p.PreviousRun == 0
+}
+
+// lacksContainer reports whether the metric is of a container that the pod does not have.
+func (p *PodState) lacksContainer(m *Metric) bool {
+	return m.Container != "" && !slices.ContainsFunc(p.Containers, func(c Container) bool { return c.Name == m.Container })
+}
+
 // warmingUp reports whether a CPU sample may reflect the pod's start rather than its load.
 func (p *PodState) warmingUp(sample Sample, now time.Time, defaults *Defaults) bool {
 	if p.Ready == "" || p.Started.IsZero() {
@@ -179,17 +191,17 @@ func (p *PodState) otherContainer(m *Metric) string {
 // Census counts the matching pods that have not finished.
 type Census struct {
 	Matched, NotOwned, UnknownOwner int32
-	// Counted pods have full influence, and Ready is among them.
+	// Counted pods have full influence, and Ready and Starting are among them.
 	// Unverified is the number of pods that only damp a change, because their owner matters and is unknown.
-	Counted, Ready, Unverified int32
+	Counted, Ready, Starting, Unverified int32
 	// UnownedPod is the first by name of the running pods that count although the target does not own them.
 	UnownedPod string
 	// ForbiddenOwner is a resource that could not be listed for lack of permission, which leaves an owner unknown.
 	ForbiddenOwner string
 }
 
-func takeCensus(pods []Pod, strategy hpav2.SelectionStrategy) *Census {
-	c := &Census{}
+func takeCensus(pods []Pod, spec *Spec) *Census {
+	c, strategy := &Census{}, spec.Strategy
 	for _, pod := range pods {
 		if pod.Finished {
 			continue
@@ -210,6 +222,9 @@ func takeCensus(pods []Pod, strategy hpav2.SelectionStrategy) *Census {
 		c.Counted += pod.count()
 		if pod.serving() {
 			c.Ready += pod.count()
+		}
+		if pod.starting(spec.Defaults) {
+			c.Starting += pod.count()
 		}
 		if pod.Ownership == NotOwned && pod.Phase == corev1.PodRunning && (c.UnownedPod == "" || pod.Name < c.UnownedPod) {
 			c.UnownedPod = pod.Name

@@ -111,10 +111,10 @@ func TestMoreLoadNeverGivesFewerReplicas(t *testing.T) {
 			in.Pods = nil
 		}
 		if in.Spec.Strategy == hpav2.LabelSelector {
-			in.StatusReplicas = max(in.StatusReplicas, takeCensus(in.Pods, in.Spec.Strategy).Counted)
+			in.StatusReplicas = max(in.StatusReplicas, takeCensus(in.Pods, in.Spec).Counted)
 		}
 		// Without pods, a Value metric is valid only within tolerance, which ends a fallback and lets the window raise the count.
-		hasPods := !takeCensus(in.Pods, in.Spec.Strategy).empty()
+		hasPods := !takeCensus(in.Pods, in.Spec).empty()
 		if hasPods {
 			in.Spec.Fallback = Fallback{Replicas: oneOf[int32](t, "fallback", 0, 0, 6)}
 		}

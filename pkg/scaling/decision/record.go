@@ -13,13 +13,14 @@ func (h *History) record(in *Input, d *Decision) {
 	if d.checkedMetrics() {
 		h.failures = h.failuresAfter(d, in.Now)
 		h.storedFailure = nil
+		h.warmLevels = h.warmLevelsAfter(d)
 	}
 	if d.FallsBack {
 		// The window holds a fallback as it does a recommendation, or a metric that comes and goes would take the count with it.
 		h.highest.Add(now, d.Spec.Fallback.Replicas, keep)
 	}
-	if d.LookAhead != nil && d.LookAhead.Replicas > 0 {
-		// The pods are then still there for a rise that comes a little late.
+	if d.LookAhead != nil && d.LookAhead.reliable {
+		// The pods are then still there for a rise that comes a little late. For a false alarm that would cost too much.
 		h.highest.Add(now, d.LookAhead.Replicas, keep)
 	}
 	h.recordRecommendation(in, d)

@@ -64,7 +64,7 @@ func (g *groups) awaited() (t tally) {
 	count := g.awaitedCount()
 	for _, starting := range g.starting {
 		pods := min(starting.pods, count-t.pods)
-		t = t.plus(tally{pods: 1, requests: starting.each}.times(pods))
+		t = t.plus(tally{pods: 1, requests: g.unboosted(starting.each)}.times(pods))
 	}
 	return t
 }
@@ -85,12 +85,8 @@ type revisions map[types.UID]tally
 func (g *groups) revisionsNeed(spec *Spec, m *Metric) int32 {
 	var busiest int32
 	for _, revision := range g.revisions {
-		if !revision.hasRatio(m) {
-			continue
-		}
-		ratio := revision.ratio(m)
-		if ratio.CmpOne() > 0 && !spec.tolerates(ratio) {
-			busiest = max(busiest, sharedWith(ratio, g.serving(), g.awaitedCount()).Times(g.size.spec))
+		if revision.exceeds(spec, m) {
+			busiest = max(busiest, sharedWith(revision.ratio(m), g.serving(), g.awaitedCount()).Times(g.size.spec))
 		}
 	}
 	return min(busiest, g.measured.ratio(m).Times(g.measured.pods))

@@ -21,6 +21,7 @@ const (
 	FromNewTarget
 	FromOutage
 	FromPause
+	FromSchedule
 )
 
 // freshStart is a count that a window treats as a recommendation.

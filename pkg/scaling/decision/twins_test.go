@@ -31,6 +31,11 @@ func TestTwinsCountAsSeparatePods(t *testing.T) {
 		}
 		want := Decide(in, history)
 
+		for _, twin := range in.Pods[len(originals):] {
+			for _, reading := range in.Readings {
+				delete(reading.Samples, twin.Name)
+			}
+		}
 		in.Pods = originals
 		for i, pod := range originals {
 			in.Pods[i].Twins = twins[i]

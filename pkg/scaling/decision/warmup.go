@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
@@ -16,13 +15,61 @@ import (
 // crashLoopMargin is how long a container must outlive its warm-up to be sure of having been measured.
 const crashLoopMargin = 5 * time.Minute
 
-// InWarmUp reports whether the metric's sample of the pod falls in the spec's warm-up.
+// InWarmUp reports whether the metric's sample of the pod falls in the spec's warm-up. After a restart it does so only if
+// the containers that started are the larger part of the pod, by their requests. Without requests, the first container decides.
 func (p *PodState) InWarmUp(spec *Spec, m *Metric, sample Sample, now time.Time) bool {
-	if spec.WarmUp == 0 || p.Started.IsZero() {
+	if spec.WarmUp == 0 || p.Started.IsZero() || !spec.warmsUp(p.latestStart(m), sample, now) {
 		return false
 	}
-	ends := p.latestStart(m).Add(spec.WarmUp)
+	if m.Container != "" || len(p.StartDelays) == 0 {
+		return true
+	}
+	var warming, warm exact.Int
+	for i, container := range p.Containers {
+		if request := container.weight(m); spec.warmsUp(p.startOf(i), sample, now) {
+			warming = warming.Add(request)
+		} else {
+			warm = warm.Add(request)
+		}
+	}
+	if warming.Add(warm).Sign() == 0 {
+		return spec.warmsUp(p.startOf(0), sample, now)
+	}
+	return warming.Cmp(warm) >= 0
+}
+
+func (s *Spec) warmsUp(started time.Time, sample Sample, now time.Time) bool {
+	ends := started.Add(s.WarmUp)
 	return now.Before(ends) || !sample.Since.IsZero() && sample.Since.Before(ends)
+}
+
+func (p *PodState) startOf(container int) time.Time {
+	return p.Started.Add(seconds(p.StartDelays[container]))
+}
+
+// weight is the container's request of the metric's resource, or else of CPU.
+func (c Container) weight(m *Metric) exact.Int {
+	resource := string(corev1.ResourceCPU)
+	if m.IsResource() {
+		resource = m.Name
+	}
+	request, _ := c.Requests.of(resource)
+	return request
+}
+
+// withoutSidecarStarts counts each container that is warming up, in a pod that is not, for no more than its request.
+func (p *PodState) withoutSidecarStarts(in *Input, m *Metric, sample Sample) exact.Int {
+	if in.Spec.WarmUp == 0 || p.InWarmUp(in.Spec, m, sample, in.Now) {
+		return sample.Value
+	}
+	for i := range p.StartDelays {
+		container := p.Containers[i]
+		excess := sample.ByContainer[container.Name].Add(container.weight(m).Neg())
+		if excess.Sign() > 0 && in.Spec.warmsUp(p.startOf(i), sample, in.Now) {
+			sample.Value = sample.Value.Add(excess.Neg())
+		}
+	}
+	return sample.Value
 }
 
 // crashLoops reports whether a container keeps restarting before it can be measured. One crash in a new pod is not that.
@@ -63,6 +110,7 @@ func (g *groups) serving() int32 { return g.measured.pods + sum(g.warming).pods 
 // warmingInScaleUp takes each warming pod to be as busy as the measured ones, unless its own sample shows that it is not.
 func (g *groups) warmingInScaleUp() (total tally) {
 	for _, t := range g.warming {
+		t.requests = g.unboosted(t.requests.Div(exact.Of(t.pods))).Mul(exact.Of(t.pods))
 		likeOthers := g.measured.usage.Mul(exact.Of(t.pods)).Div(exact.Of(g.measured.pods))
 		if g.measured.requests.Sign() > 0 {
 			likeOthers = g.measured.usage.Mul(t.requests).Div(g.measured.requests)
@@ -75,6 +123,15 @@ func (g *groups) warmingInScaleUp() (total tally) {
 	return total
 }
 
+// unboosted lowers the request of a pod that is starting to that of the measured ones, if the spec has a warm-up.
+// A request may be raised just for the start, and would then hide an overload.
+func (g *groups) unboosted(request exact.Int) exact.Int {
+	if typical := g.measured.typical().requests; g.hasWarmUp && typical.Cmp(request) < 0 {
+		return typical
+	}
+	return request
+}
+
 // warmingInScaleDown takes each warming pod to be busy, as one without a sample is, unless its own sample shows more.
 func (g *groups) warmingInScaleDown(m *Metric) (total tally) {
 	for _, t := range g.warming {
@@ -85,10 +142,4 @@ func (g *groups) warmingInScaleDown(m *Metric) (total tally) {
 		total = total.plus(t)
 	}
 	return total
-}
-
-// whileAllWarm keeps the count. The metric stays valid, or every quick rollout would start the fallback and raise an alert.
-func (p Proposal) whileAllWarm(in *Input, ratio exact.Ratio) Proposal {
-	p.AllWarming = true
-	return p.keep(in, ratio, hpav2.MetricDamped)
 }

@@ -2,6 +2,7 @@ package decision
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -88,7 +89,7 @@ func TestWarmUpDependsOnTheMetric(t *testing.T) {
 	}{
 		"the sample reaches back into it": {[]podUsing{{200, 190, 190, 190, 0}}, [4]int32{1, 1, 1, 4}},
 		"it is over":                      {[]podUsing{{200, 195, 195, 195, 0}}, [4]int32{4, 4, 4, 4}},
-		"only the sidecar has restarted":  {[]podUsing{{200, 3600, 3600, 100, 0}}, [4]int32{1, 1, 4, 1}},
+		"only the sidecar has restarted":  {[]podUsing{{200, 3600, 3600, 100, 0}}, [4]int32{4, 4, 4, 4}},
 		"the others are idle":             {[]podUsing{warm(0), warm(0), warm(0), fresh(0)}, [4]int32{2, 2, 1, 1}},
 	} {
 		for i, metric := range metricsOfPods {
@@ -114,6 +115,83 @@ func TestPodsThatAreNotReadyYetCauseNoSecondScaleUp(t *testing.T) {
 			if p := Decide(in, nil).Proposals[0]; p.Replicas != c.want {
 				t.Errorf("%s, on a %s metric: got %d, want %d", name, metric.Type, p.Replicas, c.want)
 			}
+		}
+	}
+}
+
+func TestOnlyTheContainerThatStartedIsWarmingUp(t *testing.T) {
+	for _, c := range []struct{ app, sidecar, want int32 }{{150, 0, 12}, {50, 900, 4}} {
+		pod := podUsing{int(c.app + c.sidecar), 36000, 36000, 60, 35000}
+		in := warmUpInput(fixture.CPU(50), pod, pod, pod, pod)
+		for name, sample := range in.Readings[0].Samples {
+			sample.ByContainer = map[string]exact.Int{"app": exact.Of(c.app), "sidecar": exact.Of(c.sidecar)}
+			in.Readings[0].Samples[name] = sample
+		}
+		if got := Decide(in, nil).Proposals[0].Replicas; got != c.want {
+			t.Errorf("%+v: got %d", c, got)
+		}
+	}
+}
+
+func TestBoostedRequestsHideNoOverload(t *testing.T) {
+	for _, ready := range []corev1.ConditionStatus{corev1.ConditionFalse, corev1.ConditionTrue} {
+		in := warmUpInput(fixture.CPU(50), warm(150), warm(150), warm(150), warm(150), fresh(100), fresh(100))
+		for _, pod := range in.Pods[4:] {
+			pod.Ready, pod.Containers[0].Requests = ready, Requests{{"cpu", exact.Of(1000)}}
+		}
+		if got := Decide(in, nil).Proposals[0].Replicas; got < 12 || got > 18 {
+			t.Errorf("with Ready %s: got %d, want 12 to 18", ready, got)
+		}
+	}
+}
+
+// A restart is doubtful, and counts in full only where the other pods cannot rule out overload. Warming ones cannot.
+func TestRestartedPodsCountBesideThoseThatAreAllWarmingUp(t *testing.T) {
+	in := warmUpInput(fixture.CPU(50), fresh(10), podUsing{400, 3600, 200, 3600, 3400})
+	in.Pods[1].ReadyChanged = epoch
+	if got := Decide(in, nil).Proposals[0].Replicas; got != 9 {
+		t.Errorf("got %d, want 9", got)
+	}
+}
+
+func TestWhileAllPodsWarmUpOnlyWhatAStartCannotExplainCounts(t *testing.T) {
+	all := func(pod podUsing, count int) []podUsing { return slices.Repeat([]podUsing{pod}, count) }
+	for name, c := range map[string]struct {
+		metric autoscalingv2.MetricSpec
+		syncs  [][]podUsing
+		want   int32
+	}{
+		"the burn goes on":            {metricsOfPods[0], [][]podUsing{all(fresh(200), 4), all(fresh(215), 4)}, 4},
+		"the load doubles":            {metricsOfPods[0], [][]podUsing{all(fresh(200), 4), all(fresh(250), 4)}, 8},
+		"it does so little by little": {metricsOfPods[0], [][]podUsing{all(fresh(200), 4), all(fresh(215), 4), all(fresh(250), 4)}, 8},
+		"a cache fills":               {metricsOfPods[1], [][]podUsing{all(fresh(200), 4), all(fresh(250), 4)}, 4},
+		"a deploy has cut the count":  {metricsOfPods[0], [][]podUsing{all(warm(50), 6), all(fresh(900), 1)}, 6},
+	} {
+		history := NewHistory(FromCreation)
+		var got int32
+		for _, pods := range c.syncs {
+			in := warmUpInput(c.metric, pods...)
+			d := Decide(in, history)
+			history.Advance(in, Result{Decision: d})
+			got = d.Proposals[0].Replicas
+		}
+		if got != c.want {
+			t.Errorf("%s: got %d, want %d", name, got, c.want)
+		}
+	}
+}
+
+func TestAStartIsNoOutage(t *testing.T) {
+	for name, c := range map[string]struct {
+		pod  podUsing
+		want int32
+	}{"starting": {fresh(0), 1}, "crashed": {restarted(0), 4}} {
+		in := warmUpInput(fixture.Pods("rps", "50m"), c.pod)
+		in.Spec.WarmUp, in.Spec.Fallback = 0, Fallback{Replicas: 4}
+		in.Pods[0].Ready, in.Readings[0] = corev1.ConditionFalse, Reading{Absent: "no metrics"}
+		r := Assume(Decide(in, NewHistory(FromCreation)), epoch)
+		if r.Desired != c.want || len(r.Failing()) > 0 != r.FallsBack {
+			t.Errorf("%s: got %s, with %d failing", name, summary(r.Decision), len(r.Failing()))
 		}
 	}
 }

@@ -17,9 +17,6 @@ func (in *Input) staysAtZero() bool {
 	return in.Replicas == 0 && (!byAutoscaler || !canWake)
 }
 
-// idleAtZero reports whether the metric is invalid only because a target at zero has no pods. That is no reason to wake it.
-func (d *Decision) idleAtZero(m *Metric) bool { return d.Current == 0 && m.PerPod() }
-
 // appliesMinimumLast reports whether minReplicas is left to wakeToMinimum, since a policy could undo an earlier raise.
 func (d *draft) appliesMinimumLast() bool {
 	hasCount := d.FromMetrics() || d.FallsBack

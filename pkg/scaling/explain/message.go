@@ -85,6 +85,8 @@ func Recommendation(d *decision.Decision) string {
 		return name + " is below target on average, but above it in one revision of a rollout, and asks for " + plural(p.Replicas, "replica")
 	case p.Reason != hpav2.MetricDamped:
 		return name + " asks for " + plural(p.Replicas, "replica")
+	case p.MostAbove:
+		return fmt.Sprintf("%s is below target on average, but the count stays at %d because most pods are above it", name, p.Replicas)
 	case p.Warming > 0:
 		return heldByWarmUp(name, p)
 	case p.Above && p.Unready+p.Missing > 0:
@@ -118,6 +120,7 @@ var holdOrigins = map[decision.Origin]string{
 	decision.FromRestart:   ", a hold that began when the controller manager restarted or changed leader",
 	decision.FromNewTarget: ", a hold that began when the target changed",
 	decision.FromPause:     ", a hold that began when the pause ended",
+	decision.FromSchedule:  ", a hold that began when a schedule's minimum ended",
 	decision.FromOutage:    ", a hold that began again because syncs had failed for most of the window",
 }
 

@@ -2,7 +2,9 @@ package explain
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -18,6 +20,22 @@ func bound(field string, replicas int32, schedule string) string {
 		return fmt.Sprintf("%s is %d", field, replicas)
 	}
 	return fmt.Sprintf("%s is %d by schedule %s", field, replicas, schedule)
+}
+
+var scheduledMinimum = regexp.MustCompile(`minReplicas is (\d+) by schedule `)
+
+// ScheduledMinimum returns the minimum that a schedule gave at the time of the status, or 0. A stock API server stores
+// no decision, and the minimum may then have been as high as the count.
+func ScheduledMinimum(status *Status) int32 {
+	if status.LastScaleDecision == nil {
+		return status.DesiredReplicas
+	}
+	found := scheduledMinimum.FindStringSubmatch(status.LastScaleDecision.Message)
+	if found == nil {
+		return 0
+	}
+	replicas, _ := strconv.ParseInt(found[1], 10, 32)
+	return min(int32(replicas), status.DesiredReplicas)
 }
 
 // scheduledBounds tells of the bounds that a schedule gives and no constraint names, since the spec shows others.

@@ -97,7 +97,7 @@ func (u Usage) Reading(q *observe.Query, m *decision.Metric) decision.Reading {
 		if !found || !pod.Counts(q.Spec.Strategy) {
 			continue
 		}
-		if sample, ok := item.sample(m, pod.InitContainers); ok {
+		if sample, ok := item.sample(q.Spec, m, pod.InitContainers); ok {
 			samples[pod.Name] = sample
 		}
 	}
@@ -108,7 +108,7 @@ func (u Usage) Reading(q *observe.Query, m *decision.Metric) decision.Reading {
 }
 
 // sample sums the containers that the metric covers. Usage below zero is no amount, and that includes an adapter's NaN.
-func (p PodUsage) sample(m *decision.Metric, initContainers []string) (sample decision.Sample, ok bool) {
+func (p PodUsage) sample(spec *decision.Spec, m *decision.Metric, initContainers []string) (sample decision.Sample, ok bool) {
 	hasNamed := slices.ContainsFunc(p.Containers, ContainerUsage.isContainer)
 	covers := func(c ContainerUsage) bool {
 		if m.Container != "" {
@@ -117,6 +117,9 @@ func (p PodUsage) sample(m *decision.Metric, initContainers []string) (sample de
 		return (c.isContainer() || !hasNamed) && !slices.Contains(initContainers, c.Name)
 	}
 	sample.Since = p.Since
+	if spec.WarmUp > 0 {
+		sample.ByContainer = make(map[string]exact.Int, len(p.Containers))
+	}
 	for _, container := range p.Containers {
 		used := container.Usage[m.Name]
 		switch {
@@ -126,6 +129,9 @@ func (p PodUsage) sample(m *decision.Metric, initContainers []string) (sample de
 		default:
 			sample.Value = sample.Value.Add(used.Milli)
 			ok = true
+			if sample.ByContainer != nil {
+				sample.ByContainer[container.Name] = used.Milli
+			}
 		}
 	}
 	return sample, ok

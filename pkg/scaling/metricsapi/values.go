@@ -121,7 +121,7 @@ func byPod(q *observe.Query, m *decision.Metric, values []Value) decision.Readin
 		return found
 	}
 	if !slices.ContainsFunc(q.Pods, sampled) {
-		return decision.Reading{Absent: "no item from the " + apiName(m) + " names a pod that matches the target's selector"}
+		return decision.Reading{Samples: samples, Absent: "no item from the " + apiName(m) + " names a pod that matches the target's selector"}
 	}
 	return decision.Reading{Samples: samples}
 }

@@ -19,6 +19,9 @@ const (
 	reportOwnerTimeout = 500 * time.Millisecond
 )
 
+// slowAnswer is when the pods are looked up again, since a value goes with the pods that served when it was measured.
+const slowAnswer = 2 * time.Second
+
 // Targets finds targets, and the other HPAs that point at them.
 type Targets interface {
 	// Target returns the claim's target.
@@ -86,14 +89,20 @@ func (o Observer) Observe(ctx context.Context, claim *Claim, in *decision.Input)
 	if target.SelectorError != nil {
 		in.SelectorError = plaintext.Error(target.SelectorError)
 	}
-	if rival := sameTarget(claim, scale.Kind, o.Targets.Rivals(ctx, claim, nil)); rival != "" {
+	if rival := sameTarget(claim, scale, o.Targets.Rivals(ctx, claim, nil)); rival != "" {
 		in.Ambiguity = fmt.Sprintf("the target is controlled by more than one HPA: %s has it too", rival)
 	}
-	if in.NeedsMetrics() && target.Selector != nil && claim.CountsPods {
+	countsPods := target.Selector != nil && claim.CountsPods
+	if in.NeedsMetrics() && countsPods {
 		o.observePods(ctx, claim, target, in)
 	}
-	if in.NeedsMetrics() {
-		in.Readings = o.Metrics.Read(ctx, &Query{Namespace: scale.Namespace, Spec: in.Spec, Selector: target.Selector, Pods: in.Pods})
+	if !in.NeedsMetrics() {
+		return scale
+	}
+	asked := time.Now()
+	in.Readings = o.Metrics.Read(ctx, &Query{Namespace: scale.Namespace, Spec: in.Spec, Selector: target.Selector, Pods: in.Pods})
+	if countsPods && time.Since(asked) >= slowAnswer {
+		o.observePods(ctx, claim, target, in)
 	}
 	return scale
 }

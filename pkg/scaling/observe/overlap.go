@@ -19,6 +19,8 @@ type Claim struct {
 	Target     Key
 	Strategy   hpav2.SelectionStrategy
 	CountsPods bool
+	// Min and Max are the bounds in force.
+	Min, Max int32
 	// Paused is set for an HPA that writes no count. It neither stops another HPA nor is stopped by one.
 	Paused bool
 }
@@ -35,6 +37,11 @@ func (c *Claim) competesWith(other *Claim, kind *Kind) bool {
 	return c.HPA != other.HPA && !c.Paused && !other.Paused && kind.Spelled(c.Ref.Kind)
 }
 
+// accepts reports whether the count is out of the other's bounds, and this claim allows the bound that it goes to.
+func (c *Claim) accepts(other *Claim, replicas int32) bool {
+	return 0 < replicas && replicas < other.Min && other.Min <= c.Max || replicas > other.Max && other.Max >= c.Min
+}
+
 // hasPods reports whether the rival scales by pods at present. A target at zero has none, so it stops no other HPA.
 // Its own HPA is still stopped by the others, and so cannot wake it into a conflict.
 func (r Rival) hasPods() bool {
@@ -42,10 +49,11 @@ func (r Rival) hasPods() bool {
 }
 
 // sameTarget returns the first by name of the other HPAs that have the claim's target, or "".
-func sameTarget(claim *Claim, kind *Kind, rivals []Rival) string {
+// While the count is out of the claim's bounds, only those that would undo the way back count.
+func sameTarget(claim *Claim, target *Scale, rivals []Rival) string {
 	first := ""
 	for _, r := range rivals {
-		if r.Target == claim.Target && r.competesWith(claim, kind) && (first == "" || r.HPA < first) {
+		if r.Target == claim.Target && r.competesWith(claim, target.Kind) && !r.accepts(claim, target.Replicas) && (first == "" || r.HPA < first) {
 			first = r.HPA
 		}
 	}

@@ -67,7 +67,7 @@ func TestOverlap(t *testing.T) {
 		if c.own != nil {
 			c.own(own)
 		}
-		if got := sameTarget(own, StatefulSet, c.rivals); got != c.target {
+		if got := sameTarget(own, &Scale{Kind: StatefulSet}, c.rivals); got != c.target {
 			t.Errorf("%s: the rival for the target is %q, want %q", name, got, c.target)
 		}
 		if got := samePods(context.Background(), own, pods, c.rivals, Walker{Deadline: time.Now()}); got != c.pods {
