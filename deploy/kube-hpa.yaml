@@ -7,7 +7,7 @@ metadata:
   name: "kube-hpa"
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.3"
+    app.kubernetes.io/version: "v1.37.3_hpa.4"
     pod-security.kubernetes.io/enforce: restricted
 
 ---
@@ -19,7 +19,7 @@ metadata:
   namespace: "kube-hpa"
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.3"
+    app.kubernetes.io/version: "v1.37.3_hpa.4"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -36,7 +36,7 @@ metadata:
   namespace: "kube-hpa"
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.3"
+    app.kubernetes.io/version: "v1.37.3_hpa.4"
 
 ---
 # Source: kube-hpa/templates/crd-load-history.yaml
@@ -438,7 +438,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                             type:
                               description: type represents whether the metric type
@@ -454,7 +454,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                           required:
                           - type
@@ -559,7 +559,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                             type:
                               description: type represents whether the metric type
@@ -575,7 +575,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                           required:
                           - type
@@ -697,7 +697,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                             type:
                               description: type represents whether the metric type
@@ -713,7 +713,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                           required:
                           - type
@@ -812,7 +812,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                             type:
                               description: type represents whether the metric type
@@ -828,7 +828,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                           required:
                           - type
@@ -875,7 +875,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                             type:
                               description: type represents whether the metric type
@@ -891,7 +891,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                           required:
                           - type
@@ -1865,7 +1865,7 @@ metadata:
   name: kube-hpa:controller
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.3"
+    app.kubernetes.io/version: "v1.37.3_hpa.4"
 rules:
 - apiGroups: [autoscaling.kube-hpa.io]
   resources: [horizontalpodautoscalers]
@@ -1925,7 +1925,7 @@ metadata:
   name: kube-hpa:controller-aggregated
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.3"
+    app.kubernetes.io/version: "v1.37.3_hpa.4"
 aggregationRule:
   clusterRoleSelectors:
   - matchLabels:
@@ -1940,7 +1940,7 @@ metadata:
   name: kube-hpa:aggregate-to-view
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.3"
+    app.kubernetes.io/version: "v1.37.3_hpa.4"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [autoscaling.kube-hpa.io]
@@ -1955,7 +1955,7 @@ metadata:
   name: kube-hpa:aggregate-to-edit
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.3"
+    app.kubernetes.io/version: "v1.37.3_hpa.4"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
 - apiGroups: [autoscaling.kube-hpa.io]
@@ -1973,7 +1973,7 @@ metadata:
   name: kube-hpa:controller
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.3"
+    app.kubernetes.io/version: "v1.37.3_hpa.4"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "kube-hpa:controller"}
 subjects:
 - kind: ServiceAccount
@@ -1988,7 +1988,7 @@ metadata:
   name: kube-hpa:controller-aggregated
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.3"
+    app.kubernetes.io/version: "v1.37.3_hpa.4"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "kube-hpa:controller-aggregated"}
 subjects:
 - kind: ServiceAccount
@@ -2004,7 +2004,7 @@ metadata:
   namespace: "kube-hpa"
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.3"
+    app.kubernetes.io/version: "v1.37.3_hpa.4"
 rules:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -2023,7 +2023,7 @@ metadata:
   namespace: "kube-hpa"
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.3"
+    app.kubernetes.io/version: "v1.37.3_hpa.4"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: "kube-hpa:leader-election"}
 subjects:
 - kind: ServiceAccount
@@ -2040,7 +2040,7 @@ metadata:
   namespace: "kube-hpa"
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.3"
+    app.kubernetes.io/version: "v1.37.3_hpa.4"
 spec:
   clusterIP: None
   selector:
@@ -2057,7 +2057,7 @@ metadata:
   namespace: "kube-hpa"
   labels:
     app.kubernetes.io/name: kube-hpa
-    app.kubernetes.io/version: "v1.37.3_hpa.3"
+    app.kubernetes.io/version: "v1.37.3_hpa.4"
 spec:
   replicas: 2
   selector:
@@ -2067,7 +2067,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: kube-hpa
-        app.kubernetes.io/version: v1.37.3_hpa.3
+        app.kubernetes.io/version: v1.37.3_hpa.4
     spec:
       serviceAccountName: kube-hpa
       securityContext:
@@ -2077,7 +2077,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
       - name: controller
-        image: "kube-hpa.local/kube-hpa-controller:v1.37.3_hpa.3"
+        image: "kube-hpa.local/kube-hpa-controller:v1.37.3_hpa.4"
         imagePullPolicy: IfNotPresent
         args:
         - --leader-elect-resource-namespace=kube-hpa
@@ -2110,6 +2110,48 @@ spec:
             app.kubernetes.io/name: kube-hpa
       nodeSelector:
         kubernetes.io/os: linux
+
+---
+# Source: kube-hpa/templates/flow-schema.yaml
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: kube-hpa-leader-election
+  labels:
+    app.kubernetes.io/name: kube-hpa
+    app.kubernetes.io/version: "v1.37.3_hpa.4"
+spec:
+  matchingPrecedence: 250
+  priorityLevelConfiguration: {name: leader-election}
+  distinguisherMethod: {type: ByNamespace}
+  rules:
+  - subjects:
+    - kind: ServiceAccount
+      serviceAccount: {name: kube-hpa, namespace: "kube-hpa"}
+    resourceRules:
+    - {verbs: [get, create, update], apiGroups: [coordination.k8s.io], resources: [leases], namespaces: ["kube-hpa"]}
+
+---
+# Source: kube-hpa/templates/flow-schema.yaml
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: kube-hpa-workload-high
+  labels:
+    app.kubernetes.io/name: kube-hpa
+    app.kubernetes.io/version: "v1.37.3_hpa.4"
+spec:
+  matchingPrecedence: 950
+  priorityLevelConfiguration: {name: workload-high}
+  distinguisherMethod: {type: ByNamespace}
+  rules:
+  - subjects:
+    - kind: ServiceAccount
+      serviceAccount: {name: kube-hpa, namespace: "kube-hpa"}
+    resourceRules:
+    - {verbs: ["*"], apiGroups: ["*"], resources: ["*"], namespaces: ["*"], clusterScope: true}
+    nonResourceRules:
+    - {verbs: ["*"], nonResourceURLs: ["*"]}
 
 ---
 # Source: kube-hpa/templates/keep-crd.yaml

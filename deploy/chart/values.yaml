@@ -28,6 +28,11 @@ nodeSelector:
 tolerations: []
 affinity: {}
 
+# These give the controller the priority of kube-controller-manager in the API server.
+flowSchemas: true
+# A volume with a newer time zone database than the controller carries, such as hostPath: {path: /usr/share/zoneinfo}.
+zoneinfo: {}
+
 monitoring:
   # A ServiceMonitor, with certificates for both ends of the scrape. This and the next need the Prometheus Operator.
   serviceMonitor: false

@@ -45,7 +45,7 @@ groups:
 
 - name: kube-hpa.controller
   rules:
-  # Only a manager that runs kube-hpa's controller has this series. A standby and a stock manager do not.
+  # Only a manager that runs kube-hpa's controller, and has listed the HPAs, has this series. A standby and a stock manager do not.
   - alert: HPAControllerAbsent
     expr: absent(horizontal_pod_autoscaler_controller_status_backlog)
     for: 5m

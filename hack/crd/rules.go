@@ -40,7 +40,10 @@ var rules = map[string]func(*schema){
 		oneOf(s, "type", autoscalingv2.UtilizationMetricType, autoscalingv2.ValueMetricType, autoscalingv2.AverageValueMetricType)
 		between(s, "averageUtilization", 1, math.MaxInt32)
 		for _, name := range []string{"value", "averageValue"} {
-			edit(s, name, func(q *schema) { q.Minimum, q.ExclusiveMinimum = new(0.0), true })
+			edit(s, name, func(q *schema) {
+				// The minimum is for a number, and the pattern for a string.
+				q.Minimum, q.ExclusiveMinimum, q.Pattern = new(0.0), true, `^\s*\+?[0-9.]*[1-9]`+quantityEnd
+			})
 		}
 	},
 	// CEL cannot see a quantity, which has no type, so these use the schema's own words.

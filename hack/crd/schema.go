@@ -98,11 +98,13 @@ func (all definitions) resolve(s schema, inSpec bool) schema {
 	return s
 }
 
+const quantityEnd = `[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$`
+
 // quantity has no type, because int-or-string would refuse a plain 0.05. The pattern and the length apply only to a string.
 func quantity() schema {
 	return schema{
 		XPreserveUnknownFields: new(true),
-		Pattern:                `^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$`,
+		Pattern:                `^\s*[-+]?` + quantityEnd,
 		MaxLength:              new(int64(128)),
 	}
 }

@@ -3,6 +3,7 @@ package customkind
 import (
 	"encoding/json"
 	"io"
+	"net/http"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -13,6 +14,8 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/api/client/clientset/scheme"
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/roundtrip"
+	"github.com/kube-hpa/kube-hpa/pkg/safejson"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 )
 
@@ -35,8 +38,18 @@ func NewClient(config *rest.Config) (hpaclient.AutoscalingV2Interface, error) {
 	if config.UserAgent == "" {
 		config.UserAgent = rest.DefaultKubernetesUserAgent()
 	}
+	config.Wrap(roundtrip.Wrapper(flatten))
 	client, err := rest.RESTClientFor(config)
 	return hpaclient.New(client), err
+}
+
+// flatten keeps one object that is nested too deeply from failing a whole list or watch.
+func flatten(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+	response, err := next.RoundTrip(request)
+	if err == nil {
+		response.Body = safejson.Flatten(response.Body)
+	}
+	return response, err
 }
 
 // codec handles the kind and its list, and passes on the rest, such as the Status of an error.

@@ -39,7 +39,7 @@ spec:
         {{- range .Values.args }}
         - {{ quote . }}
         {{- end }}
-        {{- with .Values.env }}
+        {{- with concat (.Values.env | default list) (empty .Values.zoneinfo | ternary list (list (dict "name" "ZONEINFO" "value" "/zoneinfo"))) }}
         env:
           {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -60,10 +60,16 @@ spec:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true
           capabilities: {drop: [ALL]}
-        {{- if (.Values.monitoring).serviceMonitor }}
+        {{- if or (.Values.monitoring).serviceMonitor .Values.zoneinfo }}
         volumeMounts:
+        {{- if (.Values.monitoring).serviceMonitor }}
         - {name: tls, mountPath: /etc/kube-hpa/tls, readOnly: true}
+        {{- end }}
+        {{- if .Values.zoneinfo }}
+        - {name: zoneinfo, mountPath: /zoneinfo, readOnly: true}
+        {{- end }}
       volumes:
+      {{- if (.Values.monitoring).serviceMonitor }}
       - name: tls
         secret:
           secretName: kube-hpa-metrics-tls
@@ -71,7 +77,12 @@ spec:
           - {key: server.crt, path: server.crt}
           - {key: server.key, path: server.key}
           - {key: ca.crt, path: ca.crt}
-        {{- end }}
+      {{- end }}
+      {{- with .Values.zoneinfo }}
+      - name: zoneinfo
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- end }}
       topologySpreadConstraints:
       - maxSkew: 1
         topologyKey: kubernetes.io/hostname
