@@ -37,6 +37,14 @@ func capacity(b *testbed) {
 	b.settledMemory(hpas + fastHPAs)
 }
 
+// onAnAdapter gives each HPA a query of its own, on default flags.
+func onAnAdapter(b *testbed) {
+	all := b.addAutoscaled(onExternal, 10_000, 200)
+	m := b.takeOver(all)
+	b.keepsPeriod("ours, default flags", m, all)
+	m.Kill()
+}
+
 // smallPods compares memory where the manager's other controllers need least.
 func smallPods(b *testbed) {
 	const hpas = 10_000

@@ -103,8 +103,8 @@ func NewCluster() *Cluster {
 // Options are the default flags with every gate on. All phases are zero, so syncs fall on multiples of their period.
 func Options() podautoscaler.Options {
 	return podautoscaler.Options{
-		Config: scaling.DefaultConfig(), Workers: 5, APIQPS: 20, APIBurst: 30, MetricsQPS: 500,
-		Phase: func(string) time.Duration { return 0 },
+		Config: scaling.DefaultConfig(), Workers: 5, APIQPS: 20, APIBurst: 30, MetricsQPS: 1000,
+		Phase: func(string) time.Duration { return 0 }, OnListed: func() {},
 	}
 }
 

@@ -25,6 +25,9 @@ type Object interface {
 
 // Store holds the objects of one kind, and serves lists and watches of them as an API server's watch cache does.
 type Store[T Object] struct {
+	// ListFrom rotates each list, so that it starts at that share of its length.
+	ListFrom float64
+
 	emptyList runtime.Object
 	// version is the latest resource version. The stores of a cluster share it, as they share etcd.
 	version *atomic.Int64

@@ -3,6 +3,7 @@ package virtual
 import (
 	"context"
 	"reflect"
+	"slices"
 	"strconv"
 	"time"
 
@@ -76,7 +77,8 @@ func (v view[T]) list(ctx context.Context, options metav1.ListOptions) (runtime.
 		objects, current = s.frozen.objects, s.frozen.version
 	}
 	items := make([]runtime.Object, 0, len(objects))
-	for _, obj := range objects {
+	first := int(s.ListFrom * float64(len(objects)))
+	for _, obj := range slices.Concat(objects[first:], objects[:first]) {
 		items = append(items, v.convert(obj))
 	}
 	list := v.emptyList.DeepCopyObject()

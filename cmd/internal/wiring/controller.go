@@ -1,7 +1,9 @@
 package wiring
 
 import (
+	"cmp"
 	"context"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,6 +28,8 @@ type Controller struct {
 	// Reader and Writer are the identities of podautoscaler.NewClients.
 	Reader, Writer *rest.Config
 	Options        podautoscaler.Options
+	// Unlisted, if set, is true while the controller runs and has no list of the HPAs.
+	Unlisted *atomic.Bool
 	// Adapt, if set, changes the clients before the controller gets them.
 	Adapt func(*podautoscaler.Clients, *rest.Config) error
 }
@@ -49,6 +53,9 @@ func (c Controller) Run(ctx context.Context) error {
 	gauge := controllersmetrics.NewControllerManagerMetrics(c.Program)
 	gauge.ControllerStarted(ControllerName)
 	defer gauge.ControllerStopped(ControllerName)
+	unlisted := cmp.Or(c.Unlisted, &atomic.Bool{})
+	unlisted.Store(true)
+	c.Options.OnListed = func() { unlisted.Store(false) }
 	podautoscaler.Run(ctx, clients, c.Options)
 	return nil
 }

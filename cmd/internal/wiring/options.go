@@ -27,9 +27,9 @@ type AddedFlags struct {
 
 // Bind adds the flags to a set.
 func (f *AddedFlags) Bind(flags *pflag.FlagSet) {
-	flags.Float32Var(&f.metricsQPS, metricsQPSFlag, 500,
-		"Queries a second that the horizontal pod autoscaler may send to the resource, custom and external metrics APIs together. "+
-			"Over the limit, the extra syncs of a short period wait longest.")
+	flags.Float32Var(&f.metricsQPS, metricsQPSFlag, 1000,
+		"The most queries a second that the horizontal pod autoscaler sends to each of the resource, custom and external metrics APIs. "+
+			"It starts at --kube-api-qps, and sends more while the API bears it. Over the limit, the extra syncs of a short period wait longest.")
 }
 
 // Validate checks the flags.

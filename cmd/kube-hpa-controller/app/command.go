@@ -4,6 +4,7 @@ package app
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -63,12 +64,13 @@ func (f *flags) run(ctx context.Context) error {
 		return err
 	}
 	leading := leaderelection.NewLeaderHealthzAdaptor(f.election.LeaseDuration.Duration)
-	if err := f.serve(ctx, leading); err != nil {
+	var unlisted atomic.Bool
+	if err := f.serve(ctx, leading, &unlisted); err != nil {
 		return err
 	}
 
 	ctx = klog.NewContext(ctx, klog.LoggerWithName(klog.Background(), wiring.ControllerName))
-	controller := wiring.Controller{Program: program, EventSource: program, Reader: config, Writer: config, Options: options, Adapt: adapter.Adapt}
+	controller := wiring.Controller{Program: program, EventSource: program, Reader: config, Writer: config, Options: options, Unlisted: &unlisted, Adapt: adapter.Adapt}
 	if !f.election.LeaderElect {
 		return controller.Run(ctx)
 	}

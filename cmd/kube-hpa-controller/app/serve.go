@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apiserver/pkg/server"
@@ -16,7 +18,7 @@ import (
 const shutdownTimeout = 5 * time.Second
 
 // serve answers for health, metrics and profiles until ctx ends. With --secure-port=0 it does nothing.
-func (f *flags) serve(ctx context.Context, leading healthz.HealthChecker) error {
+func (f *flags) serve(ctx context.Context, leading healthz.HealthChecker, unlisted *atomic.Bool) error {
 	if err := f.serving.MaybeDefaultWithSelfSignedCerts("localhost", nil, nil); err != nil {
 		return err
 	}
@@ -35,7 +37,12 @@ func (f *flags) serve(ctx context.Context, leading healthz.HealthChecker) error 
 
 	mux := genericmanager.NewBaseHandler(&f.debugging, managerhealthz.NewMutableHealthzHandler(leading))
 	healthz.InstallLivezHandler(mux, leading)
-	healthz.InstallReadyzHandler(mux, leading)
+	healthz.InstallReadyzHandler(mux, leading, healthz.NamedCheck("hpas-listed", func(*http.Request) error {
+		if unlisted.Load() {
+			return errors.New("the HPAs have not been listed, so none is synced")
+		}
+		return nil
+	}))
 	slis.SLIMetricsWithReset{}.Install(mux)
 	_, _, err := serving.Serve(genericmanager.BuildHandlerChain(mux, &authorization, &authentication), shutdownTimeout, ctx.Done())
 	return err

@@ -16,6 +16,9 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
+// handOverInterval is how often a new HPA looks whether the last sync of the one that it replaces has ended.
+const handOverInterval = 100 * time.Millisecond
+
 // autoscaler follows the edits of one HPA, by UID, and says when it is synced. At most one sync of it runs at a time.
 type autoscaler struct {
 	*services
@@ -29,11 +32,15 @@ type autoscaler struct {
 	timing schedule.Timing
 	// cancel is set while a sync runs. It ends that sync's observing, and its wait for a slot to write.
 	cancel context.CancelFunc
+	// mayInheritZero is set until the first sync, if an incumbent may have come and gone unseen.
+	mayInheritZero bool
+	// replaced had this HPA's name until just now. It is nil once its history has been taken over.
+	replaced *autoscaler
 }
 
-func newAutoscaler(services *services, due *schedule.Queue[*autoscaler], stored *report.Stored) *autoscaler {
+func newAutoscaler(services *services, due *schedule.Queue[*autoscaler], stored *report.Stored, replaced *autoscaler) *autoscaler {
 	hpa, now := stored.Decode(), time.Now()
-	a := &autoscaler{services: services, due: due, timing: schedule.NewTiming(now)}
+	a := &autoscaler{services: services, due: due, timing: schedule.NewTiming(now), replaced: replaced, mayInheritZero: scaling.MayFollowUnseenIncumbent(&hpa.Status)}
 	a.latest = a.withIncumbent(a.options.Found(hpa, now))
 	a.hpa = stored.Identity
 	a.outbox = services.events.NewOutbox(a.hpa)
@@ -42,7 +49,7 @@ func newAutoscaler(services *services, due *schedule.Queue[*autoscaler], stored 
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.claim(a.latest)
+	a.cache.Claims.Add(&a.latest.Claim)
 	a.reschedule()
 	telemetry.Added()
 	return a
@@ -90,27 +97,9 @@ func (a *autoscaler) replace(settings *scaling.Settings) {
 	if from, to := a.latest.Claim.Strategy, settings.Claim.Strategy; from != to {
 		a.outbox.Add(corev1.EventTypeNormal, explain.Event{Reason: "StrategyChanged", Message: fmt.Sprintf("Pod selection strategy changed from %s to %s", from, to)})
 	}
-	a.claim(settings)
+	a.cache.Claims.Add(&settings.Claim)
 	a.cache.Claims.Remove(&a.latest.Claim)
 	a.latest = settings
-}
-
-// claim asks to be told when the target is scaled only under a long period. Any other notices soon enough by itself.
-func (a *autoscaler) claim(settings *scaling.Settings) {
-	var onScaled func()
-	if settings.Period > a.options.SyncPeriod {
-		onScaled = a.targetScaled
-	}
-	a.cache.Claims.Add(&settings.Claim, onScaled)
-}
-
-func (a *autoscaler) targetScaled() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.latest != nil {
-		a.timing.CheckAt(time.Now(), a.options.SyncPeriod)
-		a.reschedule()
-	}
 }
 
 func (a *autoscaler) forget() {
@@ -125,6 +114,20 @@ func (a *autoscaler) forget() {
 		a.cancel()
 	}
 	telemetry.Removed(a.hpa.Namespace, a.hpa.Name)
+}
+
+// handOver gives the history of a deleted HPA to the one that replaces it, as after kubectl replace --force.
+// It reports false while its last sync is still running.
+func (a *autoscaler) handOver(to *memory) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.cancel != nil {
+		return false
+	}
+	if a.memory.claim != nil {
+		to.claim, to.history = a.memory.claim, a.memory.history
+	}
+	return true
 }
 
 // waitForPods puts the HPA off until then if it counts pods, and reports whether it did.
@@ -145,9 +148,14 @@ func (a *autoscaler) begin(ctx context.Context, due time.Time) *syncer {
 	if a.latest == nil || a.cancel != nil {
 		return nil
 	}
+	now := time.Now()
+	if a.replaced != nil && !a.replaced.handOver(&a.memory) {
+		a.due.Set(a, now.Add(handOverInterval))
+		return nil
+	}
+	a.replaced = nil
 	// An event may have queued the HPA again since it fell due. This sync serves that too.
 	a.due.Remove(a)
-	now := time.Now()
 	current := a.latest.At(now)
 	if current != a.latest {
 		// A clock that was set may have passed an edge or the end of a pause early. Then a check is not enough.
@@ -188,8 +196,7 @@ func (a *autoscaler) end(s *syncer, r *decision.Result) {
 		a.memory.overrun = max(0, now.Sub(next))
 	}
 	if global := a.options.SyncPeriod; a.latest.Period > global {
-		// The target's kind may have no healthy watch to tell if someone else scales it.
-		a.timing.CheckAt(s.began.Add(global), global)
+		a.timing.CheckAt(s.began.Add(global))
 	}
 	a.reschedule()
 }

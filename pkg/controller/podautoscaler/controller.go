@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
@@ -37,6 +38,8 @@ type controller struct {
 	running  sync.WaitGroup
 	// autoscalers belongs to the goroutine of the HPA informer.
 	autoscalers map[types.UID]*autoscaler
+	// deleted keeps each autoscaler by name for a period, in case its HPA is only being replaced.
+	deleted *utilcache.Expiring
 }
 
 // Run scales until ctx ends, and returns when all its work has stopped.
@@ -46,15 +49,13 @@ func Run(ctx context.Context, clients Clients, options Options) {
 	defer logger.Info("Shutting down HPA controller")
 	telemetry.Register()
 
-	c := &controller{due: schedule.NewQueue[*autoscaler](), autoscalers: map[types.UID]*autoscaler{}}
+	c := &controller{due: schedule.NewQueue[*autoscaler](), autoscalers: map[types.UID]*autoscaler{}, deleted: utilcache.NewExpiring()}
 	c.services = startServices(ctx, &c.running, clients, options)
 	// HPAs are listed last, so that their claims find their targets, and their first sync is not overdue.
-	source := c.services.cache.Relister.Source(clients.HPAs)
-	hpas := cache.StartInformer(ctx, &c.running, source, &hpav2.HorizontalPodAutoscaler{}, report.Encode, c.hpaChanged)
+	hpas := cache.StartInformer(ctx, &c.running, clients.HPAs, &hpav2.HorizontalPodAutoscaler{}, report.Encode, c.hpaChanged)
 	if toolscache.WaitFor(ctx, "", hpas.Synced()) {
-		if options.OnListed != nil {
-			options.OnListed()
-		}
+		telemetry.Listed()
+		options.OnListed()
 		c.due.Run(ctx, func(due []schedule.Due[*autoscaler]) {
 			if len(due) <= waveSize {
 				c.startSyncs(ctx, due)
@@ -75,6 +76,7 @@ func (c *controller) hpaChanged(before, after *report.Stored) {
 	gone := before != nil && (after == nil || after.UID != before.UID)
 	if gone && c.autoscalers[before.UID] != nil {
 		c.autoscalers[before.UID].forget()
+		c.deleted.Set(toolscache.NewObjectName(before.Namespace, before.Name), c.autoscalers[before.UID], c.services.options.SyncPeriod)
 		delete(c.autoscalers, before.UID)
 	}
 	if after == nil {
@@ -82,9 +84,11 @@ func (c *controller) hpaChanged(before, after *report.Stored) {
 	}
 	if a := c.autoscalers[after.UID]; a != nil {
 		a.update(before, after)
-	} else {
-		c.autoscalers[after.UID] = newAutoscaler(c.services, c.due, after)
+		return
 	}
+	deleted, _ := c.deleted.Get(toolscache.NewObjectName(after.Namespace, after.Name))
+	replaced, _ := deleted.(*autoscaler)
+	c.autoscalers[after.UID] = newAutoscaler(c.services, c.due, after, replaced)
 }
 
 // startInWaves keeps a new leader, for which every HPA is due, from holding the memory of all their syncs at once.
@@ -118,10 +122,7 @@ func (c *controller) startSyncs(ctx context.Context, due []schedule.Due[*autosca
 	for i, s := range syncs {
 		if s != nil {
 			a := due[i].Item
-			started.Go(func() {
-				a.confirmIncumbent(s)
-				a.end(s, s.run(ctx))
-			})
+			started.Go(func() { a.end(s, s.run(ctx)) })
 		}
 	}
 	ended := make(chan struct{})

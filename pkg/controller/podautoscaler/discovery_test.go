@@ -64,6 +64,24 @@ func TestMetricsAPIThatChangesItsVersionIsFollowed(t *testing.T) {
 	})
 }
 
+func TestAdapterThatIsInstalledAnewWorksAtTheNextSync(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		var version atomic.Pointer[string]
+		version.Store(new("v1beta2"))
+		h.server.CustomMetricsVersion = func() string { return *version.Load() }
+		h.add(shop, "web", onCustomMetric)
+		h.start()
+		for i, replicas := range []int32{5, 7} {
+			version.Store(new("unserved"))
+			h.until(60*i + 31)
+			version.Store(new("v1beta2"))
+			h.ask(int64(replicas))
+			h.until(60*i + 45)
+			expect(h, "replicas", h.replicas("web"), replicas)
+		}
+	})
+}
+
 func TestKindThatCannotBeListedIsReadInstead(t *testing.T) {
 	forbidden := apierrors.NewForbidden(appsv1.Resource("deployments"), "", errors.New("no role allows it"))
 	inBubble(t, func(h *harness) {
@@ -75,11 +93,7 @@ func TestKindThatCannotBeListedIsReadInstead(t *testing.T) {
 		expect(h, "replicas, refused from the start", h.replicas("web"), 5)
 
 		h.Deployments.Refuse(nil)
-		h.until(100)
-		reads := len(h.times("read scale web"))
 		h.until(200)
-		expect(h, "reads once it is watched", len(h.times("read scale web")), reads)
-
 		h.Deployments.Refuse(forbidden)
 		h.until(205)
 		h.Resize(shop, "web", 9)

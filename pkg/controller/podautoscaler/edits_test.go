@@ -109,7 +109,7 @@ func TestListEndsWithItsLastWaiter(t *testing.T) {
 
 func atLeastThree(spec *hpav2.HorizontalPodAutoscalerSpec) { spec.MinReplicas = new(int32(3)) }
 
-func TestTargetThatIsScaledByHandIsSyncedAtOnce(t *testing.T) {
+func TestTargetThatIsScaledByHandIsSyncedWithinAGlobalPeriod(t *testing.T) {
 	inBubble(t, func(h *harness) {
 		h.add(shop, "web", every(3600), atLeastThree)
 		h.ask(3)
@@ -119,7 +119,7 @@ func TestTargetThatIsScaledByHandIsSyncedAtOnce(t *testing.T) {
 			h.Resize(shop, "web", 1)
 		}
 		h.until(1000)
-		expect(h, "scale writes", h.seconds("write scale web"), []int{0, 100, 115, 200})
+		expect(h, "scale writes", h.seconds("write scale web"), []int{0, 105, 210})
 		expect(h, "queries, which its own writes do not cause", h.seconds("web"), []int{})
 	})
 }

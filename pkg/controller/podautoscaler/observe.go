@@ -23,7 +23,7 @@ func (f foundTarget) Target(context.Context, *observe.Claim) (observe.Target, er
 // readTarget finds the HPA's target, and tells its rivals what it found.
 func (s *syncer) readTarget() foundTarget {
 	claim, claims, began := &s.settings.Claim, s.cache.Claims, time.Now()
-	scale, err := s.cache.Targets.Read(s.observing, claim, &s.memory.seen, s.priority)
+	scale, err := s.cache.Targets.Read(s.observing, claim, &s.memory.seen, s.priority, s.shortPeriod())
 	s.late += time.Since(began)
 	if err == nil {
 		return foundTarget{Claims: claims, target: claims.TargetRead(claim, scale)}

@@ -16,14 +16,15 @@ import (
 // Options are the controller's flags and feature gates.
 type Options struct {
 	scaling.Config
-	// Workers sizes the pools, so that one namespace can have that many requests of each kind in flight.
+	// Workers sizes the pools, so that one namespace can have at least that many requests of each kind in flight.
 	Workers int
-	// APIQPS and APIBurst limit each kind of request to the API server, and MetricsQPS all metric queries together.
+	// APIQPS and APIBurst limit each kind of request to the API server, and are where the rate of each metrics API
+	// starts. MetricsQPS is how far that may grow.
 	APIQPS, MetricsQPS float32
 	APIBurst           int
 	// Phase places a group of HPAs within the period. schedule.Phase spreads them.
 	Phase func(group string) time.Duration
-	// OnListed, if set, is called once the HPAs have been listed. None is synced before that.
+	// OnListed is called once the HPAs have been listed. None is synced before that.
 	OnListed func()
 }
 

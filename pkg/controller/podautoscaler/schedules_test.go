@@ -175,6 +175,29 @@ func TestABadEditDoesNotCutASaleAtARestart(t *testing.T) {
 	})
 }
 
+func TestABadEditKeepsASalesMinimumThroughRestarts(t *testing.T) {
+	for _, dropped := range []bool{false, true} {
+		inBubble(t, func(h *harness) {
+			h.DropDecision = dropped
+			sale := h.sale(0, 1000, "minReplicas: 40")
+			h.add(shop, "web")
+			h.annotateWeb(annotations.Schedules, sale)
+			h.start()
+			h.until(10)
+			h.annotateWeb(annotations.Schedules, strings.TrimSuffix(sale, "]"))
+			for _, at := range []int{20, 100} {
+				h.until(at)
+				h.start()
+				h.until(at + 60)
+				expect(h, "replicas", h.replicas("web"), 40)
+			}
+			h.annotateWeb(annotations.Schedules, "[]")
+			h.until(200)
+			expect(h, "replicas without an entry", h.replicas("web"), 2)
+		})
+	}
+}
+
 func TestSchedulesThatWereNeverReadLeaveTheSpecInForce(t *testing.T) {
 	inBubble(t, func(h *harness) {
 		h.add(shop, "web")

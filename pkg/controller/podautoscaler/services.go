@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/fetch"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/history"
@@ -15,8 +17,12 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 )
 
-// requestTimeout ends a read or write that hangs, as one does behind a dead webhook. Metric queries have their own.
-const requestTimeout = 35 * time.Second
+const (
+	// requestTimeout ends a read or write that hangs, as one does behind a dead webhook. Metric queries have their own.
+	requestTimeout = 35 * time.Second
+	// stockQPS is how many targets Kubernetes' own controller reads in a second, on default flags.
+	stockQPS = 20
+)
 
 // services are what all HPAs share. They know nothing of autoscalers or syncs.
 type services struct {
@@ -45,7 +51,9 @@ func startServices(ctx context.Context, running *sync.WaitGroup, clients Clients
 	}
 	changes, smallChanges := limits(telemetry.StatusBacklog), limits(nil)
 	smallChanges.Rate = throttle.NewRate(report.SmallChangeQPS, report.SmallChangeBurst)
-	smallChanges.Rest = report.SmallChangeRest
+	// A whole group starts at once. If it did not fit in one namespace's share, younger changes of others would take its turn.
+	const group = report.SmallChangeQPS * int(report.SmallChangeRest/time.Second)
+	smallChanges.Rest, smallChanges.Share, smallChanges.Slots = report.SmallChangeRest, group, group+options.Workers
 	// One slot keeps events in order. Recording one never blocks.
 	events := limits(nil)
 	events.Slots = 1
@@ -53,10 +61,17 @@ func startServices(ctx context.Context, running *sync.WaitGroup, clients Clients
 	// Changes and their retries share one rate.
 	statuses := report.Pools{Changes: start(changes), Retries: start(changes), SmallChanges: start(smallChanges)}
 
+	cachedReads := limits(nil)
+	cachedReads.Rate = throttle.NewRate(0, 0)
+	reads := cache.Reads{
+		Uncached: start(limits(nil)), Cached: start(cachedReads), Owners: start(limits(nil)),
+		Turns: rate.NewLimiter(min(stockQPS, changes.Rate.Limit()), 1), Period: options.SyncPeriod,
+	}
+
 	s := &services{
 		options:  options,
 		grid:     scaling.Grid{Epoch: time.Now(), Global: options.SyncPeriod},
-		cache:    cache.Start(ctx, running, clients.Sources, start(limits(nil)), start(limits(nil)), options.Features.PodLevelResources),
+		cache:    cache.Start(ctx, running, clients.Sources, reads, options.Features.PodLevelResources),
 		rescaler: &rescale.Writer{Scales: clients.Scales, Up: start(limits(telemetry.ScaleBacklog)), Down: start(limits(telemetry.ScaleBacklog))},
 		statuses: report.NewWriter(clients.Status, statuses, options.SyncPeriod),
 		events:   &report.EventSink{Recorder: clients.Events, Pool: start(events)},
@@ -66,9 +81,10 @@ func startServices(ctx context.Context, running *sync.WaitGroup, clients Clients
 	s.histories = &history.Store{Client: clients.Histories, APIVersion: clients.APIVersion, Reads: start(firstReads), Saves: start(limits(nil))}
 	s.incumbents = clients.Incumbents
 	if s.incumbents != nil {
-		s.incumbents.Start(ctx, running, start(limits(nil)))
+		s.incumbents.Start(ctx, running)
 	}
-	s.fetcher = fetch.New(clients.Metrics, s.cache.Pods.Count, options.MetricsQPS, options.Workers, start)
+	queries := fetch.Limits{Stock: fetch.Size{Slots: options.Workers, QPS: float64(options.APIQPS)}, Burst: options.APIBurst, MaxQPS: float64(options.MetricsQPS)}
+	s.fetcher = fetch.New(clients.Metrics, s.cache.Pods.Count, queries, start)
 	running.Go(func() { s.statuses.Run(ctx) })
 	return s
 }

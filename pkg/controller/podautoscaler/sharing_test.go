@@ -131,8 +131,8 @@ func TestHungQueriesAreConfined(t *testing.T) {
 		h.start()
 		h.until(400)
 		expect(h, "resource HPA", h.longestGap("usage app=resource", 30, 400), 15*time.Second)
-		expect(h, "healthy HPA, after two minutes", h.longestGap("healthy", 150, 400), 15*time.Second)
-		expect(h, "slow HPA, after two minutes", h.longestGap("unhurried", 150, 400), 15*time.Second)
+		expect(h, "healthy HPA, after two minutes", h.longestGap("healthy", 150, 400).Truncate(time.Second), 15*time.Second)
+		expect(h, "slow HPA, after two minutes", h.longestGap("unhurried", 150, 400).Truncate(time.Second), 15*time.Second)
 		if most := locked(h, &h.most); most > 24 {
 			h.Errorf("%d queries were in flight", most)
 		}

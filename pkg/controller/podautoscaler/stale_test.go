@@ -105,7 +105,8 @@ func TestScaleUpGoesBeforeAllScaleDowns(t *testing.T) {
 		})
 		h.start()
 		h.until(6)
-		expect(h, "scale writes", h.seconds("write scale web"), []int{5})
+		expect(h, "scale writes", len(h.times("write scale web")), 1)
+		expect(h, "time of the write", h.times("write scale web")[0].Truncate(50*time.Millisecond), 5*time.Second)
 	})
 }
 

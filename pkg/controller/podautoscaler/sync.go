@@ -3,6 +3,7 @@ package podautoscaler
 import (
 	"context"
 	"errors"
+	"strconv"
 	"time"
 
 	"k8s.io/klog/v2"
@@ -95,11 +96,19 @@ func (s *syncer) shortPeriod() time.Duration { return min(s.settings.Period, s.o
 // next returns when the following periodic sync is due.
 func (s *syncer) next(r *decision.Result) time.Time {
 	// Only HPAs that can share a query gain from falling due together.
-	group := string(s.hpa.UID)
+	group := string(s.hpa.UID) + strconv.Itoa(int(s.memory.queries.Moves))
 	if s.settings.Spec.ReadsResources() {
 		group = s.hpa.Namespace
 	}
 	next := s.grid.Next(s.began, s.options.PeriodAfter(s.settings, r), s.options.Phase(group))
+	// After a rescale, a sync that came early would take the samples from before for those of the new count.
+	switch period := s.settings.Period; {
+	case r == nil || !r.Rescaled():
+	case time.Since(s.began) >= period:
+		next = time.Now().Add(period)
+	case next.Sub(s.began) < period-period/10:
+		next = s.began.Add(period)
+	}
 	return s.settings.NoLaterThanChange(s.began, next)
 }
 
@@ -186,7 +195,7 @@ func (s *syncer) adopt(latest *scaling.Settings, in *decision.Input) bool {
 func (s *syncer) report(ctx context.Context, result *decision.Result) {
 	features := s.options.Features
 	r := explain.Report{Result: *result, HPASpec: &s.settings.HPASpec, Generation: s.settings.Generation, Time: time.Now(), Left: s.memory.left}
-	s.status.Submit(features.Render(s.previous, r), r.HPASpec.Metrics, s.due, s.next(result))
+	s.status.Submit(features.Render(s.previous, r), r.Spec.Metrics, s.due, s.next(result))
 	s.memory.told.Send(s.outbox, r)
 	if features.SelectionStrategy {
 		s.memory.told.SendUnownedPods(s.outbox, r.Pods)

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/schedule"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
@@ -18,6 +20,7 @@ var errBusy = apierrors.NewTooManyRequests("storage is initializing", 1)
 // faultyWatches is a store of either kind of target.
 type faultyWatches interface {
 	Stall(bool)
+	Lag(bool)
 	RefuseWatches(error)
 	RefuseLists(error)
 }
@@ -39,9 +42,10 @@ func (h *harness) addWatched(custom bool, edits ...edit) faultyWatches {
 	return h.Widgets
 }
 
-func TestTargetIsReadWhileItsWatchIsUnhealthy(t *testing.T) {
+func TestCountThatTheCacheMissesIsMendedAtTheNextSync(t *testing.T) {
 	for name, trouble := range map[string]func(store faultyWatches, on bool){
 		"stalled": func(store faultyWatches, on bool) { store.Stall(on) },
+		"lagging": func(store faultyWatches, on bool) { store.Lag(on) },
 		"retried in silence": func(store faultyWatches, on bool) {
 			var err error
 			if on {
@@ -58,28 +62,89 @@ func TestTargetIsReadWhileItsWatchIsUnhealthy(t *testing.T) {
 						store := h.addWatched(custom, every(period))
 						h.start()
 						h.until(1)
-						reads := len(h.times("read scale web"))
-						h.until(100)
-						expect(h, "reads while healthy", len(h.times("read scale web")), reads)
-
 						trouble(store, true)
-						for _, at := range []int{101, 200, 300} {
-							h.until(at)
+						for _, sync := range []int{105, 210, 300} {
+							h.until(sync - 4)
 							h.Resize(shop, "web", 9)
-							// A stall takes up to 15 s to notice, and then the HPA has to fall due.
-							h.until(at + 30)
+							h.until(sync)
 							expect(h, "replicas", h.replicas("web"), 2)
 						}
-
-						trouble(store, false)
-						h.until(400)
-						reads = len(h.times("read scale web"))
-						h.until(500)
-						expect(h, "reads afterwards", len(h.times("read scale web")), reads)
 					})
 				})
 			}
 		}
+	}
+}
+
+// readsBetween lets time pass, and counts the reads of the numbered targets between two times in seconds.
+func (h *harness) readsBetween(targets, from, to int) (reads int) {
+	h.until(to)
+	for i := range targets {
+		for _, at := range h.times(fmt.Sprint("read scale app-", i)) {
+			if at > time.Duration(from)*time.Second {
+				reads++
+			}
+		}
+	}
+	return reads
+}
+
+func TestTargetsAreReadInTurnAtStocksRate(t *testing.T) {
+	for hpas, round := range map[int]time.Duration{300: 15 * time.Second, 1200: time.Minute} {
+		inBubble(t, func(h *harness) {
+			h.options.Phase, h.options.APIQPS = schedule.Phase, 5000
+			h.addNumbered(hpas)
+			h.start()
+			if reads := h.readsBetween(hpas, 60, 240); reads < 19*180 || reads > 21*180 {
+				h.Errorf("%d reads of %d targets in 180 s", reads, hpas)
+			}
+			for i := range hpas {
+				if gap := h.longestGap(fmt.Sprint("read scale app-", i), 60, 240); gap > round+round/4 {
+					h.Fatalf("one of %d targets was not read for %s", hpas, gap)
+				}
+			}
+		})
+	}
+}
+
+func TestOneReadThatTheCacheDoesNotCatchUpWithSetsItAside(t *testing.T) {
+	inBubble(t, func(h *harness) {
+		h.addNumbered(2)
+		h.add(shop, "web", every(1))
+		h.start()
+		h.Deployments.Lag(true)
+		h.Resize(shop, "app-0", 9)
+		h.until(20)
+		h.Resize(shop, "web", 9)
+		h.until(21)
+		expect(h, "replicas of another target, before its turn", h.replicas("web"), 2)
+		h.Deployments.Lag(false)
+		h.until(59)
+		reads := h.seconds("read scale web")
+		expect(h, "reads, once the cache has caught up", reads[len(reads)-3:], []int{21, 30, 45})
+	})
+}
+
+func TestHPAThatIsReplacedKeepsItsHistoryForAPeriod(t *testing.T) {
+	for away, want := range map[int]int32{0: 16, 14: 16, 16: 1} {
+		inBubble(t, func(h *harness) {
+			h.add(shop, "web", func(spec *hpav2.HorizontalPodAutoscalerSpec) { spec.Behavior = nil })
+			h.Resize(shop, "web", 16)
+			h.ask(16)
+			h.start()
+			h.until(20)
+			hpa, deployment := h.HPAs.Get(shop, "web"), h.Deployments.Get(shop, "web")
+			h.HPAs.Delete(shop, "web")
+			h.Deployments.Delete(shop, "web")
+			h.until(20 + away)
+			h.ask(1)
+			hpa.UID, hpa.Status = "second", hpav2.HorizontalPodAutoscalerStatus{}
+			deployment.UID, deployment.Spec.Replicas = "second", new(int32(1))
+			h.Deployments.Put(deployment)
+			h.HPAs.Put(hpa)
+			h.until(90)
+			expect(h, fmt.Sprint("replicas, after ", away, " s without an HPA"), h.replicas("web"), want)
+		})
 	}
 }
 
@@ -97,7 +162,7 @@ func TestCustomKindIsWatchedOnlyWhileItIsClaimedAndServed(t *testing.T) {
 		h.CRDs.Delete("", virtual.WidgetCRD().Name)
 		expect(h, "reads without the CRD", readsIn(12, 22), 10)
 		h.CRDs.Put(virtual.WidgetCRD())
-		expect(h, "reads with it again", readsIn(23, 33), 0)
+		expect(h, "reads with it again, which leaves the regular one", readsIn(23, 33), 1)
 
 		hpa := h.HPAs.Get(shop, "web")
 		h.HPAs.Delete(shop, "web")

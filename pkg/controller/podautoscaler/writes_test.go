@@ -27,7 +27,7 @@ func TestIdleHPACostsNoWrites(t *testing.T) {
 			h.start()
 			h.until(1000)
 			expect(h, fmt.Sprint("writes, the decision dropped: ", dropped), h.seconds("write status web"), []int{0})
-			expect(h, "scale reads", h.seconds("read scale web"), []int{})
+			expect(h, "scale reads, one in each global period", len(h.times("read scale web")), 1+1000/15)
 		})
 	}
 }
@@ -72,7 +72,8 @@ func TestBacklogDelaysNoScaleAndLetsSignificantChangesPass(t *testing.T) {
 			return h.drift(ctx, metric)
 		})
 		h.until(32)
-		expect(h, "scale writes", h.seconds("write scale web"), []int{30})
+		expect(h, "scale writes", len(h.times("write scale web")), 1)
+		expect(h, "second of the write", h.times("write scale web")[0]/time.Second, 30)
 		expect(h, "stored count", h.decision("web").DesiredReplicas, 7)
 	})
 }
@@ -94,7 +95,8 @@ func TestStaleCachesCauseNoSecondStep(t *testing.T) {
 		h.HPAs.Stall(false)
 		h.until(20)
 		expect(h, "scale writes", h.seconds("write scale web"), []int{1, 6})
-		expect(h, "last live read", slices.Max(h.seconds("read scale web")), 10)
+		reads := h.seconds("read scale web")
+		expect(h, "the last read for the stalled cache, and the regular one", reads[len(reads)-2:], []int{10, 15})
 	})
 }
 

@@ -17,7 +17,7 @@ import (
 // so that condition is stored first, and is taken back if the write is refused. After a write that was not
 // sent, the next decision follows at once, and keeps or clears it.
 func (s *syncer) writeZero(ctx context.Context, count rescale.Count, generation int64) (decision.Write, error) {
-	submit := func() { s.status.Submit(s.previous, s.settings.HPASpec.Metrics, s.due, s.due) }
+	submit := func() { s.status.Submit(s.previous, s.settings.Spec.Metrics, s.due, s.due) }
 	marked := explain.MarkScaledToZero(s.previous, true, time.Now())
 	if err := s.status.WriteNow(ctx, count.Request, marked, generation); err != nil {
 		submit()

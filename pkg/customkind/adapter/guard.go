@@ -41,11 +41,12 @@ func (g guardedNamespace) Update(ctx context.Context, resource schema.GroupResou
 }
 
 func (g guardedNamespace) checkNoNative(ctx context.Context, resource schema.GroupResource, name string) error {
-	all, err := listNatives(ctx, g.natives)
+	all, err := g.natives.List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return fmt.Errorf("cannot tell whether a native HPA has it: %w", err)
 	}
-	for _, native := range all {
+	for i := range all.Items {
+		native := trim(&all.Items[i])
 		if native.target.Name != name || native.target.Kind.Group != resource.Group {
 			continue
 		}

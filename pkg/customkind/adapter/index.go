@@ -20,16 +20,17 @@ const handoverLifetime = 2 * hpav2.MaxSyncPeriodSeconds * time.Second
 // native is the part of a native HPA that is kept.
 type native struct {
 	decision.Incumbent
-	target observe.Key
+	target  observe.Key
+	version string
 }
 
 func trim(hpa *hpav2.HorizontalPodAutoscaler) *native {
-	return &native{scaling.IncumbentOf(hpa), observe.KeyOf(hpa.Namespace, hpa.Spec.ScaleTargetRef)}
+	return &native{scaling.IncumbentOf(hpa), observe.KeyOf(hpa.Namespace, hpa.Spec.ScaleTargetRef), hpa.ResourceVersion}
 }
 
 // GetObjectMeta lets an informer key the HPA.
 func (n *native) GetObjectMeta() metav1.Object {
-	return &metav1.ObjectMeta{Namespace: n.target.Namespace, Name: n.Name}
+	return &metav1.ObjectMeta{Namespace: n.target.Namespace, Name: n.Name, ResourceVersion: n.version}
 }
 
 // index finds native HPAs by their target.
@@ -78,24 +79,14 @@ func without(hpas []*native, name string) []*native {
 }
 
 // replace takes a list of one namespace. An HPA that it lacks has left its target as it was last seen.
-func (x index) replace(namespace string, listed []*native) {
+func (x index) replace(namespace string, listed []hpav2.HorizontalPodAutoscaler) {
 	for _, hpas := range x.namespaces[namespace] {
 		for _, hpa := range hpas {
 			x.remove(hpa)
 		}
 	}
-	for _, hpa := range listed {
-		x.put(hpa)
-	}
-}
-
-// replaceAll takes a list of the cluster.
-func (x index) replaceAll(listed []*native) {
-	for namespace := range x.namespaces {
-		x.replace(namespace, nil)
-	}
-	for _, hpa := range listed {
-		x.put(hpa)
+	for i := range listed {
+		x.put(trim(&listed[i]))
 	}
 }
 

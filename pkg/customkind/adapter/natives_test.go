@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -17,7 +16,6 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
@@ -35,101 +33,72 @@ var (
 	leftAtZero = decision.Incumbent{ScaledToZero: true}
 )
 
-// shop is a cluster of one namespace, whose native HPA old has taken web to zero. It counts the lists of that namespace.
-type shop struct {
+type lister struct {
 	hpaclient.HorizontalPodAutoscalerInterface
-	t       *testing.T
-	stored  *virtual.Store[*hpav2.HorizontalPodAutoscaler]
-	natives *natives
-	lists   atomic.Int32
+	stored *virtual.Store[*hpav2.HorizontalPodAutoscaler]
 }
 
-func startShop(t *testing.T) *shop {
-	s := &shop{t: t, stored: virtual.NewCluster().HPAs}
-	old := &hpav2.HorizontalPodAutoscaler{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "old"}}
-	old.Spec.ScaleTargetRef = web
-	old.Status.Conditions = []autoscalingv2.HorizontalPodAutoscalerCondition{{Type: autoscalingv2.ScaledToZero, Status: corev1.ConditionTrue}}
-	s.stored.Put(old)
+func (l lister) HorizontalPodAutoscalers(string) hpaclient.HorizontalPodAutoscalerInterface { return l }
 
-	var running sync.WaitGroup
-	t.Cleanup(running.Wait)
-	reads := throttle.NewPool(throttle.Limits{Rate: throttle.NewRate(0, 0), Slots: 4, Timeout: time.Minute})
-	running.Go(func() { reads.Run(t.Context()) })
-	s.natives = newNatives(s.stored.Source(), s)
-	s.natives.Start(t.Context(), &running, reads)
-	// Start returns after the list, which may be before the watch is open.
-	synctest.Wait()
-	return s
-}
-
-func (s *shop) HorizontalPodAutoscalers(string) hpaclient.HorizontalPodAutoscalerInterface { return s }
-
-func (s *shop) List(ctx context.Context, options metav1.ListOptions) (*hpav2.HorizontalPodAutoscalerList, error) {
-	s.lists.Add(1)
-	list, err := toolscache.ToListerWatcherWithContext(s.stored.Source()).ListWithContext(ctx, options)
+func (l lister) List(ctx context.Context, options metav1.ListOptions) (*hpav2.HorizontalPodAutoscalerList, error) {
+	list, err := toolscache.ToListerWatcherWithContext(l.stored.Source()).ListWithContext(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	return list.(*hpav2.HorizontalPodAutoscalerList), nil
 }
 
-// sync checks what a sync finds, and how many lists have been sent by then.
-func (s *shop) sync(want decision.Incumbent, wantLists int32) {
-	s.t.Helper()
-	s.natives.Refresh(s.t.Context(), "shop", throttle.Regular.Since(time.Now()))
-	got := s.natives.Of(observe.KeyOf("shop", web))
-	if lists := s.lists.Load(); got != want || lists != wantLists {
-		s.t.Errorf("found %+v after %d lists, want %+v after %d", got, lists, want, wantLists)
+// startShop watches a cluster whose native HPA old has taken web to zero.
+func startShop(t *testing.T) (stored *virtual.Store[*hpav2.HorizontalPodAutoscaler], expect func(decision.Incumbent)) {
+	stored = virtual.NewCluster().HPAs
+	old := &hpav2.HorizontalPodAutoscaler{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "old"}}
+	old.Spec.ScaleTargetRef = web
+	old.Status.Conditions = []autoscalingv2.HorizontalPodAutoscalerCondition{{Type: autoscalingv2.ScaledToZero, Status: corev1.ConditionTrue}}
+	stored.Put(old)
+
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	natives := newNatives(stored.Source(), lister{stored: stored})
+	natives.Start(t.Context(), &running)
+	return stored, func(want decision.Incumbent) {
+		t.Helper()
+		synctest.Wait()
+		if got := natives.Of(observe.KeyOf("shop", web)); got != want {
+			t.Errorf("found %+v, want %+v", got, want)
+		}
 	}
 }
 
-func TestAHealthyWatchSavesTheList(t *testing.T) {
+func TestNativeHPAThatIsDeletedHandsOverItsZero(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := startShop(t)
-		s.sync(atZero, 0)
-		time.Sleep(time.Hour)
-		s.stored.Delete("shop", "old")
-		synctest.Wait()
-		s.sync(leftAtZero, 0)
-	})
-}
-
-func TestASyncListsWhileTheWatchIsRefused(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := startShop(t)
-		s.stored.RefuseWatches(errors.New("refused"))
-		synctest.Wait()
-		s.sync(atZero, 1)
-		s.stored.Delete("shop", "old")
-		s.sync(leftAtZero, 2)
+		stored, expect := startShop(t)
+		expect(atZero)
+		stored.Delete("shop", "old")
+		expect(leftAtZero)
 	})
 }
 
 func TestAWatchThatIsBackForgetsWhatWasDeletedMeanwhile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := startShop(t)
-		s.stored.Refuse(errors.New("refused"))
-		synctest.Wait()
-		s.stored.Delete("shop", "old")
+		stored, expect := startShop(t)
+		stored.Refuse(errors.New("refused"))
+		expect(atZero)
+		stored.Delete("shop", "old")
 		// A list that fails is no sign that the HPA is gone.
-		s.sync(atZero, 1)
-		s.stored.Refuse(nil)
+		expect(atZero)
+		stored.Refuse(nil)
 		time.Sleep(time.Minute)
-		s.sync(leftAtZero, 1)
+		expect(leftAtZero)
 	})
 }
 
-func TestSyncsShareAListThatHangsAndGoOnWithoutIt(t *testing.T) {
+func TestADryRunEndsThoughTheWatchLags(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := startShop(t)
-		s.stored.HangLists(true)
-		s.stored.Expire()
-		synctest.Wait()
-		began := time.Now()
-		s.sync(atZero, 1)
-		s.sync(atZero, 1)
-		if took := time.Since(began); took != 2*refreshTimeout {
-			t.Errorf("two syncs took %s", took)
-		}
+		stored, expect := startShop(t)
+		stored.Lag(true)
+		stored.Delete("shop", "old")
+		expect(atZero)
+		time.Sleep(roundPause)
+		expect(leftAtZero)
 	})
 }

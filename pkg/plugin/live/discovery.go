@@ -72,7 +72,7 @@ func (s *servedAPIs) findCustomMetrics() (schema.GroupVersion, error) {
 }
 
 // CustomMetricsVersion implements metricsapi.Discovery.
-func (s *servedAPIs) CustomMetricsVersion(string) (schema.GroupVersion, error) {
+func (s *servedAPIs) CustomMetricsVersion(bool) (schema.GroupVersion, error) {
 	return s.customMetrics()
 }
 

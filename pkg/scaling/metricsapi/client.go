@@ -37,8 +37,8 @@ type API interface {
 type Discovery interface {
 	RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error)
 	// CustomMetricsVersion returns the version to query.
-	// If missed is not empty, it is a metric that was not found in the version that was last returned.
-	CustomMetricsVersion(missed string) (schema.GroupVersion, error)
+	// missed says that a metric was not found in the version that was last returned.
+	CustomMetricsVersion(missed bool) (schema.GroupVersion, error)
 }
 
 // Client builds and decodes the requests itself. The clients of k8s.io/metrics cannot be canceled, read an item without
@@ -107,7 +107,7 @@ func (c *Client) getCustom(ctx context.Context, namespace, podSelector string, m
 		}
 		return get(ctx, request, list)
 	}
-	version, err := c.discovery.CustomMetricsVersion("")
+	version, err := c.discovery.CustomMetricsVersion(false)
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (c *Client) getCustom(ctx context.Context, namespace, podSelector string, m
 	if !apierrors.IsNotFound(err) {
 		return err
 	}
-	if current, unknown := c.discovery.CustomMetricsVersion(namespace + "/" + m.Name); unknown == nil && current != version {
+	if current, unknown := c.discovery.CustomMetricsVersion(true); unknown == nil && current != version {
 		return ask(current)
 	}
 	return err

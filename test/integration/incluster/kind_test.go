@@ -78,7 +78,7 @@ func TestSchemaAgreesWithTheNativeKind(t *testing.T) {
 		"two target values":    {spec: cpu("{type: Utilization, averageUtilization: 50, averageValue: 1}"), refusal: "target"},
 		"target of zero":       {spec: with(perReplica("queue", "0")), refusal: "averageValue"},
 
-		"quoted zero":       {spec: with(perReplica("queue", `"0"`)), condition: "averageValue: Invalid value: \"0\": must be positive"},
+		"quoted zero":       {spec: with(perReplica("queue", `"0"`)), refusal: "averageValue: Invalid value: \"0\""},
 		"huge quantity":     {spec: with(perReplica("queue", `"1e999999999"`)), condition: "must be less than 1e100"},
 		"list for quantity": {spec: scaleUp("{tolerance: [1]}"), condition: "quantities must match"},
 		"container's name": {spec: metric("{type: ContainerResource, containerResource: {name: cpu, container: App, target: {type: Utilization, averageUtilization: 50}}}"),

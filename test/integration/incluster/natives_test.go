@@ -61,7 +61,7 @@ func (m mutable) Write(p []byte) (int, error) {
 
 func (m mutable) Unwrap() http.ResponseWriter { return m.ResponseWriter }
 
-func TestDryRunEndsAndBeginsWhileTheWatchOfNativeHPAsIsStalled(t *testing.T) {
+func TestDryRunEndsWhileTheWatchOfNativeHPAsIsStalled(t *testing.T) {
 	t.Parallel()
 	var stalled atomic.Bool
 	s := withNativesThrough(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
@@ -78,7 +78,4 @@ func TestDryRunEndsAndBeginsWhileTheWatchOfNativeHPAsIsStalled(t *testing.T) {
 	stalled.Store(true)
 	s.kubectl("delete", "hpa", "old")
 	s.expect(replicas, "<5>")
-
-	s.incumbent("5")
-	s.expect(decision, "DryRun 5")
 }

@@ -1,9 +1,14 @@
-// Package recovery gives a real control plane trouble with etcd, watches and start-up.
+// Package recovery gives a real control plane trouble with etcd, watches, adapters and start-up.
 // Each test runs under stock's manager and under ours, and expects the same counts of both.
 package recovery
 
 import (
 	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"testing"
 
 	etcd "go.etcd.io/etcd/client/v3"
@@ -12,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/api/client/clientset"
@@ -45,30 +51,51 @@ func (t trial) must(err error) {
 }
 
 // startManager connects to that URL, or with none to the API server.
-func (t trial) startManager(server string) {
+func (t trial) startManager(server string, flags ...string) {
 	clustertest.StartManager(t.T, t.Cluster, localcluster.ManagerOptions{
-		Build: t.build, Server: server, Flags: []string{"--controllers=horizontalpodautoscaling", "--horizontal-pod-autoscaler-sync-period=1s"},
+		Build: t.build, Server: server, Flags: append([]string{"--controllers=horizontalpodautoscaling", "--horizontal-pod-autoscaler-sync-period=1s"}, flags...),
 	})
 }
 
-func (t trial) addDeployment() {
-	labels := map[string]string{"app": "web"}
+var podSpec = corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}}
+
+// addDeployment adds web, on the metric queue.
+func (t trial) addDeployment() { t.addDeploymentOn("web", queue) }
+
+var queue = fixture.External("queue", fixture.Average("1"))
+
+func (t trial) addDeploymentOn(name string, metric autoscalingv2.MetricSpec) {
+	own := map[string]string{"app": name}
 	_, err := t.Client.AppsV1().Deployments(namespace).Create(t.Context(), &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Name: "web"},
-		Spec: appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: corev1.PodTemplateSpec{
-			ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}},
-		}},
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: appsv1.DeploymentSpec{
+			Selector: &metav1.LabelSelector{MatchLabels: own}, Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: own}, Spec: podSpec},
+		},
 	}, metav1.CreateOptions{})
 	t.must(err)
-	t.autoscale(autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "web"})
+	t.autoscale(autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: name}, metric)
 }
 
-func (t trial) autoscale(target autoscalingv2.CrossVersionObjectReference) {
-	spec := fixture.Spec("web", fixture.External("queue", fixture.Average("1")))
+func (t trial) autoscale(target autoscalingv2.CrossVersionObjectReference, metric autoscalingv2.MetricSpec) {
+	spec := fixture.Spec(target.Name, metric)
 	spec.ScaleTargetRef, spec.Behavior = target, fixture.Unhindered()
-	hpa := &hpav2.HorizontalPodAutoscaler{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: spec}
+	hpa := &hpav2.HorizontalPodAutoscaler{ObjectMeta: metav1.ObjectMeta{Name: target.Name}, Spec: spec}
 	_, err := clientset.NewForConfigOrDie(t.Config).AutoscalingV2().HorizontalPodAutoscalers(namespace).Create(t.Context(), hpa, metav1.CreateOptions{})
 	t.must(err)
+}
+
+// behindProxy returns the URL of a proxy of the API server, which has each request go through handle.
+func (t trial) behindProxy(handle func(w http.ResponseWriter, r *http.Request, server http.Handler)) string {
+	server, err := url.Parse(t.Config.Host)
+	t.must(err)
+	proxy := httputil.NewSingleHostReverseProxy(server)
+	proxy.FlushInterval = -1
+	proxy.ErrorLog = log.New(io.Discard, "", 0)
+	proxy.Transport, err = rest.TransportFor(t.Config)
+	t.must(err)
+	address, err := t.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, proxy) }))
+	t.must(err)
+	return address
 }
 
 func (t trial) ask(replicas int64) {

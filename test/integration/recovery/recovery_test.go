@@ -2,11 +2,7 @@ package recovery
 
 import (
 	"fmt"
-	"io"
-	"log"
 	"net/http"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/rest"
 
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
@@ -53,7 +48,7 @@ func TestCustomTargetIsFollowedBesideOneThatCannotBeDecoded(t *testing.T) {
 		pools := dynamic.NewForConfigOrDie(t.Config).Resource(pool.Resource()).Namespace(namespace)
 		_, err := pools.Create(t.Context(), pool.New("web", 1, "app=web"), metav1.CreateOptions{})
 		t.must(err)
-		t.autoscale(autoscalingv2.CrossVersionObjectReference{APIVersion: "example.com/v1", Kind: "Pool", Name: "web"})
+		t.autoscale(autoscalingv2.CrossVersionObjectReference{APIVersion: "example.com/v1", Kind: "Pool", Name: "web"}, queue)
 		t.ask(4)
 		t.startManager("")
 		t.expect("pool", 4)
@@ -67,23 +62,15 @@ func TestCustomTargetIsFollowedBesideOneThatCannotBeDecoded(t *testing.T) {
 
 func TestTargetIsFollowedWhileItsWatchBacksOffAfterAnOutage(t *testing.T) {
 	underBothManagers(t, func(t trial) {
-		server, err := url.Parse(t.Config.Host)
-		t.must(err)
-		proxy := httputil.NewSingleHostReverseProxy(server)
-		proxy.FlushInterval = -1
-		proxy.ErrorLog = log.New(io.Discard, "", 0)
-		proxy.Transport, err = rest.TransportFor(t.Config)
-		t.must(err)
 		// The proxy makes the backoff last, so that the test need not race it.
 		var backingOff atomic.Bool
-		address, err := t.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		address := t.behindProxy(func(w http.ResponseWriter, r *http.Request, proxy http.Handler) {
 			if backingOff.Load() && strings.HasSuffix(r.URL.Path, "/deployments") {
 				w.WriteHeader(http.StatusTooManyRequests)
 				return
 			}
 			proxy.ServeHTTP(w, r)
-		}))
-		t.must(err)
+		})
 		t.addDeployment()
 		t.ask(4)
 		t.startManager(address)

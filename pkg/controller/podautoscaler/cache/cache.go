@@ -1,4 +1,4 @@
-// Package cache keeps what the controller knows of the cluster, so that a sync needs no request but those for its metrics.
+// Package cache keeps what the controller knows of the cluster, so that most syncs need no request but those for their metrics.
 package cache
 
 import (
@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/scale"
 	toolscache "k8s.io/client-go/tools/cache"
 
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
 // Sources are where the caches are filled from. Lists and watches cover all namespaces.
@@ -41,8 +41,6 @@ type Cache struct {
 	Targets *Targets
 	Owners  *Owners
 	Claims  *Claims
-	// Relister is for the informers that the caches do not start themselves.
-	Relister *Relister
 }
 
 // startupWait is long enough for the caches of most clusters, which then start without a read.
@@ -50,20 +48,22 @@ const startupWait = 3 * time.Second
 
 // Start starts the informers, which run until ctx ends and are counted in running. It waits for their first lists,
 // but only briefly: a kind that cannot be listed must not stop the HPAs that do not need it.
-// Scale and owner reads go through the two pools. Pod-level requests count only with podLevelResources.
-func Start(ctx context.Context, running *sync.WaitGroup, sources Sources, scaleReads, ownerReads *throttle.Pool, podLevelResources bool) *Cache {
-	pods, claims, relister := &Pods{}, &Claims{}, &Relister{}
-	pods.start(ctx, running, relister.Source(sources.Pods), podLevelResources)
-	watches := startWatches(ctx, running, sources, claims.targetChanged, relister)
+// Pod-level requests count only with podLevelResources.
+func Start(ctx context.Context, running *sync.WaitGroup, sources Sources, reads Reads, podLevelResources bool) *Cache {
+	pods, claims := &Pods{}, &Claims{}
+	pods.start(ctx, running, sources.Pods, podLevelResources)
+	watches := startWatches(ctx, running, sources, claims.targetChanged)
 	claims.watches = watches
 
 	starting, cancel := context.WithTimeout(ctx, startupWait)
 	defer cancel()
-	watches.waitForBuiltins(starting)
+	for kind := range observe.BuiltinKinds {
+		toolscache.WaitFor(starting, "", watches.of(observe.Key{Kind: kind}).informer.Synced())
+	}
 	toolscache.WaitFor(starting, "", pods.informer.Synced())
 	return &Cache{
-		Pods: pods, Claims: claims, Relister: relister,
-		Targets: &Targets{watches: watches, mapper: sources.Mapper, scales: sources.Scales, reads: scaleReads},
-		Owners:  newOwners(ctx, watches.ownersOf, sources.Mapper, sources.Owners, ownerReads),
+		Pods: pods, Claims: claims,
+		Targets: &Targets{watches: watches, mapper: sources.Mapper, scales: sources.Scales, Reads: reads},
+		Owners:  newOwners(ctx, watches.ownersOf, sources.Mapper, sources.Owners, reads.Owners),
 	}
 }

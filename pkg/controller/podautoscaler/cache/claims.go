@@ -23,9 +23,6 @@ type Claims struct {
 
 type namespaceClaims struct {
 	observe.ClaimIndex
-	// onScaled has the claims that are to be told when a watch shows that their target has a new count.
-	onScaled map[*observe.Claim]func()
-
 	// unread targets are not watched, and nobody has tried to read them yet. allRead is closed when there is none.
 	unread  sets.Set[observe.Key]
 	allRead chan struct{}
@@ -33,19 +30,13 @@ type namespaceClaims struct {
 	lastUnread time.Time
 }
 
-// Add registers a claim, and starts to watch its kind of target if that can be done. onScaled may be nil.
-func (x *Claims) Add(claim *observe.Claim, onScaled func()) {
+// Add registers a claim, and starts to watch its kind of target if that can be done.
+func (x *Claims) Add(claim *observe.Claim) {
 	key := claim.Target
 	x.watches.retain(key.Kind)
 	x.namespaces.Write(key.Namespace, func(ns *namespaceClaims) {
 		others, _ := ns.Claims(key)
 		ns.Add(claim)
-		if onScaled != nil {
-			if ns.onScaled == nil {
-				ns.onScaled = map[*observe.Claim]func(){}
-			}
-			ns.onScaled[claim] = onScaled
-		}
 		if len(others) > 0 {
 			return
 		}
@@ -61,7 +52,6 @@ func (x *Claims) Add(claim *observe.Claim, onScaled func()) {
 func (x *Claims) Remove(claim *observe.Claim) {
 	x.namespaces.Write(claim.Target.Namespace, func(ns *namespaceClaims) {
 		ns.Remove(claim)
-		delete(ns.onScaled, claim)
 		if others, _ := ns.Claims(claim.Target); len(others) == 0 {
 			ns.markRead(claim.Target)
 		}
@@ -94,23 +84,10 @@ func (x *Claims) waitForUnread(ctx context.Context, namespace string) {
 
 // targetChanged takes an informer's event. The scale is nil for a target that is gone.
 func (x *Claims) targetChanged(key observe.Key, scale *observe.Scale) {
-	var toTell []func()
 	x.namespaces.Write(key.Namespace, func(ns *namespaceClaims) {
-		claims, before := ns.Claims(key)
 		ns.SetScale(key, scale)
 		ns.markRead(key)
-		if scale == nil || before.Scale != nil && before.Scale.Replicas == scale.Replicas {
-			return
-		}
-		for _, claim := range claims {
-			if tell := ns.onScaled[claim]; tell != nil {
-				toTell = append(toTell, tell)
-			}
-		}
 	})
-	for _, tell := range toTell {
-		tell()
-	}
 }
 
 // TargetRead records the scale that a sync has found, for the HPA's rivals to see. It returns it with its selector parsed.

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -8,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
@@ -19,10 +19,9 @@ import (
 const (
 	// Discovery is loaded again when it is used after maxDiscoveryAge, and never within minDiscoveryAge.
 	maxDiscoveryAge = 30 * time.Second
-	minDiscoveryAge = 5 * time.Second
-	// A name that was not found causes a load only once in missLifetime.
-	missLifetime = 10 * time.Minute
-	maxMisses    = 4096
+	minDiscoveryAge = time.Second
+	// movedAge is how soon a metric that is not found has it look whether the custom metrics API has another version.
+	movedAge = 15 * time.Second
 )
 
 // Discovery caches what the API server serves. A load blocks only the callers that have no answer without it.
@@ -31,7 +30,6 @@ type Discovery struct {
 	served atomic.Pointer[served]
 	// changed is when the served kinds were last said to have changed.
 	changed atomic.Pointer[time.Time]
-	misses  *utilcache.LRUExpireCache
 	loading sync.Mutex
 }
 
@@ -48,39 +46,41 @@ type served struct {
 }
 
 // NewDiscovery returns a cache that loads on first use.
-func NewDiscovery(client discovery.DiscoveryInterface) *Discovery {
-	return &Discovery{client: client, misses: utilcache.NewLRUExpireCache(maxMisses)}
-}
+func NewDiscovery(client discovery.DiscoveryInterface) *Discovery { return &Discovery{client: client} }
 
 // Reset makes the cache load again soon.
 func (d *Discovery) Reset() { d.changed.Store(new(time.Now())) }
 
 // CustomMetricsVersion implements metricsapi.Discovery.
-func (d *Discovery) CustomMetricsVersion(missed string) (schema.GroupVersion, error) {
-	if missed != "" {
-		d.afterMiss("metric " + missed)
+func (d *Discovery) CustomMetricsVersion(missed bool) (schema.GroupVersion, error) {
+	s := d.current()
+	// An adapter that is installed anew must work at the next sync.
+	if s.customMetricsErr != nil || missed && time.Since(s.loaded) >= movedAge {
+		d.loading.Lock()
+		defer d.loading.Unlock()
+		s = d.load()
 	}
-	return lookUp(d, "custom metrics", func(s *served) (schema.GroupVersion, error) { return s.customMetrics, s.customMetricsErr })
+	return s.customMetrics, cmp.Or(s.err, s.customMetricsErr)
 }
 
 // ResourceFor completes a resource with its version, as the scale client asks.
 func (d *Discovery) ResourceFor(resource schema.GroupVersionResource) (schema.GroupVersionResource, error) {
-	return lookUp(d, resource.String(), func(s *served) (schema.GroupVersionResource, error) { return s.mapper.ResourceFor(resource) })
+	return lookUp(d, func(s *served) (schema.GroupVersionResource, error) { return s.mapper.ResourceFor(resource) })
 }
 
 // KindFor returns the kind of a resource.
 func (d *Discovery) KindFor(resource schema.GroupVersionResource) (schema.GroupVersionKind, error) {
-	return lookUp(d, resource.String(), func(s *served) (schema.GroupVersionKind, error) { return s.mapper.KindFor(resource) })
+	return lookUp(d, func(s *served) (schema.GroupVersionKind, error) { return s.mapper.KindFor(resource) })
 }
 
 // RESTMappings returns the resources of a kind.
 func (d *Discovery) RESTMappings(kind schema.GroupKind, versions ...string) ([]*meta.RESTMapping, error) {
-	return lookUp(d, kind.String(), func(s *served) ([]*meta.RESTMapping, error) { return s.mapper.RESTMappings(kind, versions...) })
+	return lookUp(d, func(s *served) ([]*meta.RESTMapping, error) { return s.mapper.RESTMappings(kind, versions...) })
 }
 
 // RESTMapping returns the preferred resource of a kind. A kind whose API is down is a failure, not a kind that does not exist.
 func (d *Discovery) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error) {
-	return lookUp(d, kind.String(), func(s *served) (*meta.RESTMapping, error) {
+	return lookUp(d, func(s *served) (*meta.RESTMapping, error) {
 		mapping, err := s.mapper.RESTMapping(kind, versions...)
 		if meta.IsNoMatchError(err) && s.down.Has(kind.Group) {
 			return nil, fmt.Errorf("the API group %s is unavailable", kind.Group)
@@ -89,16 +89,12 @@ func (d *Discovery) RESTMapping(kind schema.GroupKind, versions ...string) (*met
 	})
 }
 
-func lookUp[T any](d *Discovery, name string, find func(*served) (T, error)) (found T, err error) {
+func lookUp[T any](d *Discovery, find func(*served) (T, error)) (found T, err error) {
 	s := d.current()
 	if s.err != nil {
 		return found, s.err
 	}
-	found, err = find(s)
-	if err == nil {
-		return found, nil
-	}
-	return find(d.afterMiss(name))
+	return find(s)
 }
 
 // current returns what is served. If that is out of date, one caller loads it and the others go on with the old.
@@ -119,20 +115,6 @@ func (d *Discovery) outdated(s *served) bool {
 	age, changed := time.Since(s.loaded), d.changed.Load()
 	mayLackChange := changed != nil && s.loaded.Before(changed.Add(time.Second))
 	return age >= maxDiscoveryAge || age >= minDiscoveryAge && mayLackChange
-}
-
-// afterMiss loads again for a name that is new, so that one which stays unknown costs nothing more.
-func (d *Discovery) afterMiss(name string) *served {
-	s := d.served.Load()
-	_, known := d.misses.Get(name)
-	justLoaded := s != nil && time.Since(s.loaded) < minDiscoveryAge
-	if known || justLoaded {
-		return s
-	}
-	d.loading.Lock()
-	defer d.loading.Unlock()
-	defer d.misses.Add(name, nil, missLifetime)
-	return d.load()
 }
 
 // load needs the lock. After a failure, the last result stands.

@@ -7,7 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
-	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
@@ -82,27 +81,9 @@ func (i *Informer[T]) Get(namespace, name string) T {
 	return trimmed
 }
 
-// List returns every cached object.
-func (i *Informer[T]) List() (all []T) {
-	for _, obj := range i.store.List() {
-		if trimmed, ok := obj.(T); ok {
-			all = append(all, trimmed)
-		}
-	}
-	return all
-}
-
-// withWatch returns the source with its watches started by start.
-func withWatch(
-	source toolscache.ListerWatcher, start func(context.Context, toolscache.WatcherWithContext, metav1.ListOptions) (watch.Interface, error),
-) toolscache.ListerWatcher {
-	inner := toolscache.ToListerWatcherWithContext(source)
-	return toolscache.ToListWatcherWithWatchListSemantics(&toolscache.ListWatch{
-		ListWithContextFunc: inner.ListWithContext,
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			return start(ctx, inner, options)
-		},
-	}, source)
+// Lacks reports whether the cache has yet to reach that resource version.
+func (i *Informer[T]) Lacks(version string) bool {
+	return Behind(i.store.LastStoreSyncResourceVersion(), version)
 }
 
 // Behind reports whether resource version a is older than b. An empty version is neither older nor newer than any.

@@ -4,59 +4,68 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
-// kindWatch caches the scales of one kind of target.
+// catchUpTime is how long a watch may take to show a version that a read has shown.
+const catchUpTime = time.Second
+
+// kindWatch caches the scales of one kind of target. Its methods may be called on nil.
 type kindWatch struct {
-	scales *CheckedWatch[*observe.Scale]
-	stop   context.CancelFunc
+	informer *Informer[*observe.Scale]
+	stop     context.CancelFunc
+	awaited  atomic.Pointer[awaitedVersion]
 }
 
-// get returns the cached scale or nil, and whether the cache can be trusted. It may be called on a nil watch.
-func (w *kindWatch) get(key observe.Key) (scale *observe.Scale, trusted bool) {
-	if w == nil {
-		return nil, false
-	}
-	informer := w.scales.Healthy()
-	if informer == nil {
-		return nil, false
-	}
-	return complete(informer.Get(key.Namespace, key.Name)), true
-}
-
-// targetEvents is what a kindWatch tells.
-type targetEvents struct {
-	// changed gets a nil scale for a target that is gone.
-	changed func(observe.Key, *observe.Scale)
-	// listed is called each time the cache becomes trusted.
-	listed func()
-	// restored is called when a list is older than what the watch before it had shown.
-	restored func()
+// awaitedVersion is the first version that a read has shown and the cache has not.
+type awaitedVersion struct {
+	version string
+	since   time.Time
 }
 
 // startWatch watches a kind until ctx ends. The scale of an object has no Kind if the object cannot stand in for a read.
+// changed gets a nil scale for a target that is gone.
 func startWatch[T Object](
-	ctx context.Context, running *sync.WaitGroup, kind *observe.Kind, source toolscache.ListerWatcher, example T, scaleOf func(T) *observe.Scale, tell targetEvents,
+	ctx context.Context, running *sync.WaitGroup, kind *observe.Kind, source toolscache.ListerWatcher, example T,
+	scaleOf func(T) *observe.Scale, changed func(observe.Key, *observe.Scale),
 ) *kindWatch {
 	lower := observe.Lower(kind.GroupKind)
-	events := WatchEvents[*observe.Scale]{
-		Changed: func(before, after *observe.Scale) {
-			s := cmp.Or(after, before)
-			tell.changed(observe.Key{Namespace: s.Namespace, Name: s.Name, Kind: lower}, complete(after))
-		},
-		Listed: func(_ *Informer[*observe.Scale], restored bool) {
-			tell.listed()
-			if restored {
-				tell.restored()
-			}
-		},
-	}
 	ctx, stop := context.WithCancel(ctx)
-	return &kindWatch{scales: StartCheckedWatch(ctx, running, kind.String(), source, example, scaleOf, events), stop: stop}
+	informer := StartInformer(ctx, running, source, example, scaleOf, func(before, after *observe.Scale) {
+		s := cmp.Or(after, before)
+		changed(observe.Key{Namespace: s.Namespace, Name: s.Name, Kind: lower}, complete(after))
+	})
+	return &kindWatch{informer: informer, stop: stop}
+}
+
+// get returns the cached scale or nil, and whether the cache can be trusted: it is filled, and no read has shown that it lags.
+func (w *kindWatch) get(key observe.Key) (scale *observe.Scale, trusted bool) {
+	if w == nil || !toolscache.IsDone(w.informer.Synced()) {
+		return nil, false
+	}
+	if awaited := w.stillAwaited(); awaited != nil && time.Since(awaited.since) >= catchUpTime {
+		return nil, false
+	}
+	return complete(w.informer.Get(key.Namespace, key.Name)), true
+}
+
+// await takes note of a version that the API server has.
+func (w *kindWatch) await(version string) {
+	if w != nil && w.stillAwaited() == nil && w.informer.Lacks(version) {
+		w.awaited.Store(&awaitedVersion{version: version, since: time.Now()})
+	}
+}
+
+func (w *kindWatch) stillAwaited() *awaitedVersion {
+	if awaited := w.awaited.Load(); awaited != nil && w.informer.Lacks(awaited.version) {
+		return awaited
+	}
+	return nil
 }
 
 func complete(s *observe.Scale) *observe.Scale {

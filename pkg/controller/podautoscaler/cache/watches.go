@@ -20,7 +20,7 @@ type watches struct {
 	ctx     context.Context
 	running *sync.WaitGroup
 	sources Sources
-	tell    targetEvents
+	changed func(observe.Key, *observe.Scale)
 	// watchCRDs starts the informer of CRDs, which a cluster without custom targets has no use for.
 	watchCRDs func()
 
@@ -29,21 +29,16 @@ type watches struct {
 	byKind      map[schema.GroupKind]*kindWatch
 	definitions map[schema.GroupKind]*observe.Definition
 	claims      map[schema.GroupKind]int
-	// listed is closed, and replaced, when a watch has listed its kind.
-	listed chan struct{}
 }
 
-func startWatches(ctx context.Context, running *sync.WaitGroup, sources Sources, changed func(observe.Key, *observe.Scale), relister *Relister) *watches {
+func startWatches(ctx context.Context, running *sync.WaitGroup, sources Sources, changed func(observe.Key, *observe.Scale)) *watches {
 	w := &watches{
-		ctx: ctx, running: running, sources: sources, listed: make(chan struct{}),
+		ctx: ctx, running: running, sources: sources, changed: changed,
 		byKind: map[schema.GroupKind]*kindWatch{}, definitions: map[schema.GroupKind]*observe.Definition{}, claims: map[schema.GroupKind]int{},
 	}
-	w.tell = targetEvents{changed: changed, listed: w.announceList, restored: relister.restored}
 	w.watchCRDs = sync.OnceFunc(func() {
-		StartInformer(ctx, running, relister.Source(sources.CRDs), &apiextensionsv1.CustomResourceDefinition{}, observe.TrimCRD, w.crdChanged)
+		StartInformer(ctx, running, sources.CRDs, &apiextensionsv1.CustomResourceDefinition{}, observe.TrimCRD, w.crdChanged)
 	})
-	w.mu.Lock()
-	defer w.mu.Unlock()
 	startBuiltin(w, observe.Deployment, sources.Deployments, &appsv1.Deployment{})
 	startBuiltin(w, observe.ReplicaSet, sources.ReplicaSets, &appsv1.ReplicaSet{})
 	startBuiltin(w, observe.StatefulSet, sources.StatefulSets, &appsv1.StatefulSet{})
@@ -53,14 +48,19 @@ func startWatches(ctx context.Context, running *sync.WaitGroup, sources Sources,
 
 func startBuiltin[T Object](w *watches, kind *observe.Kind, source toolscache.ListerWatcher, example T) {
 	scaleOf := func(workload T) *observe.Scale { return observe.FromWorkload(workload) }
-	w.byKind[observe.Lower(kind.GroupKind)] = startWatch(w.ctx, w.running, kind, source, example, scaleOf, w.tell)
+	w.byKind[observe.Lower(kind.GroupKind)] = startWatch(w.ctx, w.running, kind, source, example, scaleOf, w.changed)
 }
 
-// get returns the target's scale if a healthy cache has it, and whether there is such a cache of its kind.
-func (w *watches) get(key observe.Key) (scale *observe.Scale, trusted bool) {
+// of returns the watch of the target's kind, or nil.
+func (w *watches) of(key observe.Key) *kindWatch {
 	w.mu.RLock()
 	defer w.mu.RUnlock()
-	return w.byKind[key.Kind].get(key)
+	return w.byKind[key.Kind]
+}
+
+// get returns the target's scale if a trusted cache has it, and whether there is such a cache of its kind.
+func (w *watches) get(key observe.Key) (scale *observe.Scale, trusted bool) {
+	return w.of(key).get(key)
 }
 
 // ownersOf answers for an owner that is cached. Another UID under its name is no answer, since the cache may be behind.
@@ -70,36 +70,6 @@ func (w *watches) ownersOf(namespace string, owner observe.Ref) ([]observe.Ref, 
 		return nil, false
 	}
 	return scale.Owners, true
-}
-
-// nextList is closed when any watch next lists its kind.
-func (w *watches) nextList() <-chan struct{} {
-	w.mu.RLock()
-	defer w.mu.RUnlock()
-	return w.listed
-}
-
-func (w *watches) announceList() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	close(w.listed)
-	w.listed = make(chan struct{})
-}
-
-// waitForBuiltins returns when each built-in kind is listed, or ctx ends.
-func (w *watches) waitForBuiltins(ctx context.Context) {
-	for kind := range observe.BuiltinKinds {
-		for ctx.Err() == nil {
-			listed := w.nextList()
-			if _, trusted := w.get(observe.Key{Kind: kind}); trusted {
-				break
-			}
-			select {
-			case <-listed:
-			case <-ctx.Done():
-			}
-		}
-	}
 }
 
 // crdChanged keeps the watch of a kind in step with its CRD.
@@ -154,7 +124,7 @@ func (w *watches) startCustom(kind schema.GroupKind) {
 		return
 	}
 	source := w.sources.Custom(d.Kind.Resource.WithVersion(d.Version))
-	w.byKind[kind] = startWatch(w.ctx, w.running, &d.Kind, source, &unstructured.Unstructured{}, d.ScaleOf, w.tell)
+	w.byKind[kind] = startWatch(w.ctx, w.running, &d.Kind, source, &unstructured.Unstructured{}, d.ScaleOf, w.changed)
 }
 
 func (w *watches) stopCustom(kind schema.GroupKind) {

@@ -1,9 +1,12 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
@@ -11,60 +14,38 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
-// adapterQuery is one sync's query for one custom or external metric.
-type adapterQuery struct {
-	api      metricsapi.API
-	lanes    *adapterLanes
-	priority throttle.Priority
-	query    *observe.Query
-	metric   *decision.Metric
-	// speed is how the query went when it was last sent, in this sync or an earlier one.
-	speed *speed
-}
-
-// adapterLanes has a lane for each speed, so that no query waits behind slower ones.
-type adapterLanes [hung + 1]*lane
-
-// read sends the query in the lane of its speed. One that is canceled in the quick lane is sent again in the hung one.
-func (a adapterQuery) read(ctx context.Context) result {
-	r := a.send(ctx)
-	if errors.Is(r.err, throttle.ErrTooSlow) {
-		waited := r.waited
-		r = a.send(ctx)
-		r.waited += waited
+// readAdapter sends the query for one custom or external metric, and notes how it went in last.
+func (s *Sync) readAdapter(wanted context.Context, q *observe.Query, m *decision.Metric, last *lastTry) (r result) {
+	b, asked, sent := s.fetcher.custom, time.Now(), false
+	if m.Type == autoscalingv2.ExternalMetricSourceType {
+		b = s.fetcher.external
 	}
-	return r
-}
-
-func (a adapterQuery) send(ctx context.Context) (r result) {
-	lane, asked := a.lanes[*a.speed], time.Now()
-	cancelable := *a.speed == quick
-	var sent time.Time
+	request := throttle.Request{Namespace: s.namespace, Priority: s.priority}
 	query := func(ctx context.Context) (err error) {
-		r.reading, err = metricsapi.ReadAdapter(ctx, a.api, a.query, a.metric)
+		r.reading, err = metricsapi.ReadAdapter(ctx, s.fetcher.api, q, m)
 		return err
 	}
-	ask := func(ctx context.Context) error {
-		sent = time.Now()
-		if cancelable {
-			return lane.SendUnlessSlow(ctx, slowAfter, query)
-		}
-		return query(ctx)
+	withSlot := func(context.Context) error {
+		return b.Do(wanted, request, func(slot context.Context) (err error) {
+			sent, r.waited = true, time.Since(asked)
+			*last, err = b.send(slot, wanted, s.namespace, *last, query)
+			return err
+		})
 	}
-	for sent.IsZero() {
-		request := throttle.Request{Namespace: a.query.Namespace, Priority: a.priority, Expires: time.Now().Add(silenceLimit)}
-		r.err = lane.Do(ctx, request, ask)
-		if ctx.Err() != nil {
-			// A query that its sync gave up shows nothing about the adapter.
-			return result{err: ctx.Err()}
+	// One that was given up may only be slow, so it has not failed yet.
+	for wanted.Err() == nil && (!sent || errors.Is(r.err, errGivenUp)) {
+		if sent = false; !time.Now().Before(request.Expires) {
+			request.Expires = time.Now().Add(silenceLimit)
 		}
-		// Canceled queries do not show that an adapter is silent: it may only be slow.
-		if sent.IsZero() && !cancelable && lane.silent() {
+		if last.hung() {
+			r.err = b.hung.Do(wanted, request, withSlot)
+		} else {
+			r.err = withSlot(wanted)
+		}
+		if !sent && wanted.Err() == nil && b.silent(*last) {
 			return result{err: errSilent, waited: time.Since(asked)}
 		}
 	}
-	r.waited = sent.Sub(asked)
-	*a.speed = speedOf(time.Since(sent), r.err)
-	lane.note(*a.speed)
+	r.err = cmp.Or(wanted.Err(), r.err)
 	return r
 }

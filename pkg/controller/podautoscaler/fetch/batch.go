@@ -89,13 +89,12 @@ func (f *Fetcher) sendList(slot context.Context, namespace string) {
 	}
 
 	answer := metricsapi.UsageAnswer{Shared: l.shared}
-	answer.Err = throttle.Send(slot, wanted, func(ctx context.Context) (err error) {
+	// An HPA asks alone while its own query fails.
+	before := lastTry{failed: l.requests[0].limit == 0}
+	_, answer.Err = f.resource.send(slot, wanted, namespace, before, func(ctx context.Context) (err error) {
 		answer.Usage, err = f.api.Usage(ctx, namespace, l.selector)
 		return err
 	})
-	if wanted.Err() == nil {
-		f.resource.note(speedOf(time.Since(l.sent), answer.Err))
-	}
 	if l.shared {
 		f.changeBatch(namespace, func(b *batch) { b.sharedInFlight-- })
 	}

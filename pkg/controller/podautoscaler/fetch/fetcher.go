@@ -1,15 +1,18 @@
-// Package fetch gets the metrics of all HPAs within the limits: it shares lists of resource usage among the HPAs of a
-// namespace, and keeps slow adapters apart from quick ones.
+// Package fetch gets the metrics of all HPAs. It shares lists of resource usage among the HPAs of a namespace,
+// and asks each metrics API no harder than that can bear.
 package fetch
 
 import (
-	"math"
+	"golang.org/x/time/rate"
 
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
+
+// maxSlots is small because each query that awaits an answer holds one of the API server's seats.
+const maxSlots = 32
 
 // Fetcher fetches the metrics of all HPAs.
 type Fetcher struct {
@@ -18,22 +21,32 @@ type Fetcher struct {
 	countPods func(namespace string) int
 	batches   cache.ByNamespace[batch]
 
-	// Each query that awaits an answer holds one of the API server's seats, so the lanes are small.
-	resource *lane
-	adapters adapterLanes
+	resource, custom, external *backend
 }
 
-// New returns a fetcher that sends qps queries a second, in the pools that newPool makes.
-// A namespace can have more queries in flight than Kubernetes' own controller has with that many workers.
-func New(api metricsapi.API, countPods func(string) int, qps float32, workers int, newPool func(throttle.Limits) *throttle.Pool) *Fetcher {
-	rate := throttle.NewRate(qps, int(math.Ceil(min(float64(qps), math.MaxInt32))))
-	newLane := func(name string, slots int) *lane {
-		return &lane{Pool: newPool(throttle.Limits{
-			Rate: rate, Slots: max(slots, 2*workers+2), Timeout: queryTimeout, Running: telemetry.QueriesInFlight.WithLabelValues(name),
-		})}
+// Limits apply to each metrics API.
+type Limits struct {
+	// Stock is how hard Kubernetes' own controller would ask, with Burst queries at once. A rate of 0 or less is none.
+	Stock  Size
+	Burst  int
+	MaxQPS float64
+}
+
+// New returns a fetcher whose queries wait in the pools that newPool makes.
+func New(api metricsapi.API, countPods func(string) int, limits Limits, newPool func(throttle.Limits) *throttle.Pool) *Fetcher {
+	floor, ceiling := limits.Stock, Size{Slots: max(maxSlots, limits.Stock.Slots), QPS: limits.MaxQPS}
+	if floor.QPS <= 0 || floor.QPS > ceiling.QPS {
+		floor.QPS = ceiling.QPS
 	}
-	return &Fetcher{
-		api: api, countPods: countPods, resource: newLane("resource", 16),
-		adapters: adapterLanes{quick: newLane("quick", 32), slow: newLane("slow", 16), hung: newLane("hung", 12)},
+	inFlight := func(lane string) throttle.Gauge { return telemetry.QueriesInFlight.WithLabelValues(lane) }
+	newBackend := func(name string) *backend {
+		b := &backend{
+			rate:  rate.NewLimiter(rate.Limit(floor.QPS), max(limits.Burst, 1)),
+			limit: limit{Size: floor, floor: floor, ceiling: ceiling}, inFlight: map[*flight]struct{}{},
+		}
+		b.Pool = newPool(throttle.Limits{Rate: b.rate, Slots: floor.Slots, Share: floor.Slots, Timeout: queryTimeout, Running: inFlight(name)})
+		b.hung = newPool(throttle.Limits{Rate: throttle.NewRate(0, 0), Slots: floor.Slots + 1, Share: floor.Slots + 1, Timeout: queryTimeout + silenceLimit, Running: inFlight("hung")})
+		return b
 	}
+	return &Fetcher{api: api, countPods: countPods, resource: newBackend("resource"), custom: newBackend("custom"), external: newBackend("external")}
 }

@@ -13,14 +13,19 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
-// maxPerHPA is the most adapter queries that one HPA has in flight.
-const maxPerHPA = 4
+// One HPA has at most maxPerHPA adapter queries in flight.
+const maxPerHPA, maxMoves = 4, 16
 
 // Memory is what one HPA's queries have shown. The zero value knows nothing.
 type Memory struct {
 	sharing sharing
-	// speeds has an entry for each metric, if the HPA asks an adapter.
-	speeds []speed
+	// tries has an entry for each metric, if the HPA asks an adapter.
+	tries []lastTry
+	// failures is the number of syncs in a row in which a query failed.
+	failures uint
+	// Moves counts the times that the HPA is to take another place in the period. Under a backend's quota, the same
+	// places would mean the same losers. So it moves at every second failure in a row, up to maxMoves times.
+	Moves uint8
 	// unsent is the priority of a query that failed unsent. The next sync takes it over, so that each query is sent in the end.
 	unsent *throttle.Priority
 }
@@ -105,24 +110,20 @@ func (s *Sync) readResources(ctx context.Context, q *observe.Query, indexes []in
 	answer := s.awaitUsage(ctx, q, request)
 	for _, i := range indexes {
 		s.Took[i] = time.Since(request.asked)
-		results[i] = result{reading: answer.Usage.Reading(q, &q.Spec.Metrics[i]), err: answer.Err, waited: answer.waited}
+		results[i] = result{reading: answer.Reading(q, &q.Spec.Metrics[i]), err: answer.Err, waited: answer.waited}
 	}
 }
 
 func (s *Sync) readAdapters(ctx context.Context, q *observe.Query, indexes []int, results []result) error {
-	if len(s.memory.speeds) != len(results) {
-		s.memory.speeds = make([]speed, len(results))
+	if len(s.memory.tries) != len(results) {
+		s.memory.tries = make([]lastTry, len(results))
 	}
 	var queries errgroup.Group
 	queries.SetLimit(maxPerHPA)
 	for _, i := range indexes {
-		query := adapterQuery{
-			api: s.fetcher.api, lanes: &s.fetcher.adapters, priority: s.priority,
-			query: q, metric: &q.Spec.Metrics[i], speed: &s.memory.speeds[i],
-		}
 		queries.Go(func() error {
 			began := time.Now()
-			results[i] = query.read(ctx)
+			results[i] = s.readAdapter(ctx, q, &q.Spec.Metrics[i], &s.memory.tries[i])
 			s.Took[i] = time.Since(began)
 			return results[i].err
 		})
@@ -132,16 +133,21 @@ func (s *Sync) readAdapters(ctx context.Context, q *observe.Query, indexes []int
 
 func (s *Sync) readings(metrics []decision.Metric, results []result) []decision.Reading {
 	readings := make([]decision.Reading, len(results))
-	s.memory.unsent = nil
+	failures := s.memory.failures
+	s.memory.unsent, s.memory.failures = nil, 0
 	for i, r := range results {
 		readings[i] = r.reading
 		if r.err != nil {
 			readings[i] = metricsapi.Failed(&metrics[i], r.err)
+			s.memory.failures = failures + 1
 		}
 		if errors.Is(r.err, errSilent) {
 			s.memory.unsent = new(s.priority)
 		}
 		s.Waited = max(s.Waited, r.waited)
+	}
+	if n := s.memory.failures; n > 0 && n%2 == 0 && n/2 <= maxMoves {
+		s.memory.Moves++
 	}
 	return readings
 }

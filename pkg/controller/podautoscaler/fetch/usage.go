@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -125,8 +124,7 @@ func (s *Sync) awaitUsage(ctx context.Context, q *observe.Query, first *usageReq
 				askAlone()
 			}
 		case <-checkSilence:
-			unsent := f.listOf(s.namespace, cmp.Or(own, first)) == nil
-			if unsent && f.resource.silent() {
+			if f.resource.silent(lastTry{}) {
 				return failedUsage(errSilent, first)
 			}
 		case <-ctx.Done():

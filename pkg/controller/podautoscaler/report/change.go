@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
@@ -29,7 +30,7 @@ const (
 	rescaleChange
 )
 
-func changeBetween(stored, next *explain.Status, metrics []autoscalingv2.MetricSpec) change {
+func changeBetween(stored, next *explain.Status, metrics []decision.Metric) change {
 	if ptr.Deref(stored.LastScaleTime, metav1.Time{}).Unix() != ptr.Deref(next.LastScaleTime, metav1.Time{}).Unix() {
 		return rescaleChange
 	}
@@ -38,7 +39,7 @@ func changeBetween(stored, next *explain.Status, metrics []autoscalingv2.MetricS
 	}
 	for i := range min(len(metrics), len(next.CurrentMetrics)) {
 		from, to := explain.CurrentValue(&stored.CurrentMetrics[i]), explain.CurrentValue(&next.CurrentMetrics[i])
-		if move(from, to, targetOf(&metrics[i])) >= realMove {
+		if move(from, to, explain.Target(&metrics[i])) >= realMove {
 			return valueChange
 		}
 	}
@@ -97,21 +98,4 @@ func amount(q *resource.Quantity) float64 {
 		return 0
 	}
 	return q.AsApproximateFloat64()
-}
-
-func targetOf(m *autoscalingv2.MetricSpec) autoscalingv2.MetricTarget {
-	switch {
-	case m.Resource != nil:
-		return m.Resource.Target
-	case m.ContainerResource != nil:
-		return m.ContainerResource.Target
-	case m.Pods != nil:
-		return m.Pods.Target
-	case m.Object != nil:
-		return m.Object.Target
-	case m.External != nil:
-		return m.External.Target
-	default:
-		return autoscalingv2.MetricTarget{}
-	}
 }

@@ -3,16 +3,16 @@ package report
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"time"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
 	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
@@ -57,7 +57,7 @@ func (s *Status) Close() {
 
 // Submit makes next the status for those metrics, and never blocks. The sync was due at the given time, and the following
 // one is at nextDue. A change of values alone is left to a later sync if one was queued less than the interval ago.
-func (s *Status) Submit(next *explain.Status, metrics []autoscalingv2.MetricSpec, due, nextDue time.Time) {
+func (s *Status) Submit(next *explain.Status, metrics []decision.Metric, due, nextDue time.Time) {
 	stored := s.versions.propose(next)
 	if stored == noStatus {
 		return
@@ -108,13 +108,11 @@ func (s *Status) writeQueued(ctx context.Context, pool *throttle.Pool) {
 	s.unwritten = noChange
 	s.mu.Unlock()
 
-	write := func(ctx context.Context) error { return s.writer.write(ctx, &s.versions, nil) }
-	err := telemetry.Contain(ctx, func() error {
-		if pool == s.writer.pools.Changes {
-			return pool.SendUnlessSlow(ctx, slowAfter, write)
-		}
-		return write(ctx)
-	})
+	patience := slowAfter
+	if pool == s.writer.pools.Retries {
+		patience = math.MaxInt64
+	}
+	err := pool.SendUnlessSlow(ctx, patience, func(ctx context.Context) error { return s.writer.write(ctx, &s.versions, nil) })
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -153,10 +151,9 @@ func (s *Status) warn(ctx context.Context, err error) {
 	s.outbox.Add(corev1.EventTypeWarning, explain.Event{Reason: "FailedUpdateStatus", Message: plaintext.Error(err)})
 }
 
-// WriteNow stores next before it returns, provided that the HPA still has that generation. It goes before all other statuses.
+// WriteNow stores next before it returns, provided that the HPA still has that generation.
 // After an error the caller must submit the status that is to replace next.
 func (s *Status) WriteNow(ctx context.Context, request throttle.Request, next *explain.Status, generation int64) error {
-	request.Priority = request.Priority.With(throttle.Critical)
 	return s.writer.pools.Changes.Do(ctx, request, func(ctx context.Context) error {
 		s.versions.propose(next)
 		return s.writer.write(ctx, &s.versions, &generation)

@@ -27,7 +27,7 @@ const (
 const (
 	conflictAttempts = 3
 	firstRetryDelay  = 250 * time.Millisecond
-	// slowAfter is when a write gives up its slot in Changes.
+	// slowAfter is when a write gives up its slot, unless it is in Retries.
 	slowAfter = 4 * time.Second
 	// The statuses of rescales go first, but in the long run only for urgentShare of the writes. Otherwise HPAs that
 	// never stop scaling could keep all others from being written.

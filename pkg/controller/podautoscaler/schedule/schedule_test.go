@@ -112,14 +112,9 @@ func TestEditsNeverCancelTwoSyncsInARow(t *testing.T) {
 	}
 }
 
-func TestOnlyACheckThatBecameASyncDelaysTheNext(t *testing.T) {
+func TestACheckLeavesThePeriodAlone(t *testing.T) {
 	timing := synced()
-	timing.CheckAt(at(10), global)
+	timing.CheckAt(at(10))
 	expectNext(t, timing, 10, true)
-	timing.CheckAt(at(11), global)
-	expectNext(t, timing, 11, true)
-	timing.End(at(11), at(3611), false)
-	timing.CheckAt(at(12), global)
-	expectNext(t, timing, 26, true)
-	expectNext(t, timing, 3611, false)
+	expectNext(t, timing, 3600, false)
 }

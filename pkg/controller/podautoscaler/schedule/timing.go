@@ -10,10 +10,10 @@ const editInterval = time.Second
 type Timing struct {
 	// periodic is never zero. edit and check are zero unless they are wanted.
 	periodic, edit, check time.Time
-	// These are when an edit last caused a sync, a check last became one, and an edit last canceled one.
-	lastEdit, lastCheck, lastCancel time.Time
-	// checking is set from when a check begins until the next Begin, and canceled while the last sync was canceled.
-	checking, canceled bool
+	// These are when an edit last caused a sync, and last canceled one.
+	lastEdit, lastCancel time.Time
+	// canceled is set while the last sync was canceled.
+	canceled bool
 }
 
 // NewTiming returns the timing of an HPA that is due now.
@@ -40,10 +40,8 @@ func (t *Timing) MayCancel(now time.Time, interval time.Duration) bool {
 	return true
 }
 
-// CheckAt makes a check due at the given time, but not within the interval after one that became a sync.
-func (t *Timing) CheckAt(at time.Time, interval time.Duration) {
-	t.check = earliest(t.check, latest(at, t.lastCheck.Add(interval)))
-}
+// CheckAt makes a check due at the given time.
+func (t *Timing) CheckAt(at time.Time) { t.check = at }
 
 // Begin takes note that the HPA has fallen due, and reports whether that is only for a check.
 func (t *Timing) Begin(now time.Time) (onlyCheck bool) {
@@ -52,16 +50,12 @@ func (t *Timing) Begin(now time.Time) (onlyCheck bool) {
 		t.lastEdit = now
 	}
 	t.edit, t.check = time.Time{}, time.Time{}
-	t.checking = !edited && now.Before(t.periodic)
-	return t.checking
+	return !edited && now.Before(t.periodic)
 }
 
 // End takes note of a sync, whose successor is due at next, or at once if that has passed.
 // It is not called for a check that found nothing.
 func (t *Timing) End(now, next time.Time, canceled bool) {
-	if t.checking {
-		t.lastCheck = now
-	}
 	t.periodic = latest(now, next)
 	t.canceled = canceled
 	if !t.edit.IsZero() {

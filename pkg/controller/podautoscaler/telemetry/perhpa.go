@@ -14,7 +14,7 @@ import (
 
 var (
 	reasonDesc         = perHPADesc("decision_reason", "1 for the reason of the HPA's latest decision.", "reason")
-	invalidMetricsDesc = perHPADesc("invalid_metrics", "Metrics that were invalid in the HPA's latest decision.")
+	invalidMetricsDesc = perHPADesc("invalid_metrics", "Metrics that were invalid in the HPA's latest decision, except for lack of a pod that has started.")
 	unownedPodsDesc    = perHPADesc("unowned_pods", "Pods that the HPA counts although its target does not own them.")
 	missingPodsDesc    = perHPADesc("missing_pods", "Replicas that neither run nor are starting, with their main cause. It is absent while there are none.", "cause")
 	lastSuccessDesc    = perHPADesc("last_success_timestamp_seconds", "When a sync of the HPA last ended without any failure. It is absent until one has.")
@@ -45,7 +45,7 @@ type hpaState struct {
 }
 
 func (p *perHPA) record(hpa types.NamespacedName, r decision.Result) {
-	state := hpaState{reason: r.Reason(), invalidMetrics: int32(len(r.Invalid())), lastSuccess: time.Now().Unix()}
+	state := hpaState{reason: r.Reason(), invalidMetrics: int32(len(r.Failing())), lastSuccess: time.Now().Unix()}
 	if r.Pods != nil && r.Spec.Strategy != hpav2.OwnerReferences {
 		state.unownedPods = r.Pods.NotOwned
 	}

@@ -28,10 +28,10 @@ var (
 		Buckets: []float64{0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60},
 	})
 
-	// QueriesInFlight has one series for each pool in front of the metrics APIs.
+	// QueriesInFlight has one series for each metrics API, and one for the queries among those that are known to hang.
 	QueriesInFlight = metrics.NewGaugeVec(&metrics.GaugeOpts{
 		Subsystem: subsystem, Name: "metric_queries_in_flight", StabilityLevel: metrics.ALPHA,
-		Help: "Metric queries that await an answer, by lane: resource, quick, slow or hung.",
+		Help: "Metric queries that await an answer, by lane: resource, custom or external. Those that are known to hang are also in hung.",
 	}, []string{"lane"})
 
 	// StatusBacklog leaves out small changes, of which a large cluster always has many waiting.
@@ -59,9 +59,12 @@ var (
 // Register makes the metrics visible. It may be called more than once.
 var Register = sync.OnceFunc(func() {
 	monitor.Register()
-	legacyregistry.MustRegister(decisions, lateness, QueriesInFlight, StatusBacklog, ScaleBacklog, Panics)
+	legacyregistry.MustRegister(decisions, lateness, QueriesInFlight, ScaleBacklog, Panics)
 	legacyregistry.CustomMustRegister(hpas)
 })
+
+// Listed makes StatusBacklog visible, whose absence raises an alert.
+var Listed = sync.OnceFunc(func() { legacyregistry.MustRegister(StatusBacklog) })
 
 // Added counts a new HPA.
 func Added() { stock.ObserveHPAAddition() }

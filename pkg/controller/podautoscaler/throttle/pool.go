@@ -20,8 +20,8 @@ type Limits struct {
 	Rate *rate.Limiter
 	// Rest is how long the pool waits once the rate is used up, so that it then runs its jobs in groups.
 	Rest time.Duration
-	// Slots is how many jobs run at once. No namespace holds more than half of them.
-	Slots int
+	// Slots is how many jobs run at once. No namespace holds more than half of them, or Share if that is more.
+	Slots, Share int
 	// Timeout ends the context of a job that has run for this long.
 	Timeout time.Duration
 	// Waiting and Running count the jobs. Either may be nil.
@@ -110,12 +110,28 @@ func (p *Pool) Share(share float64, burst time.Duration) *rate.Limiter {
 	return rate.NewLimiter(whole*rate.Limit(share), int(min(float64(whole)*burst.Seconds(), math.MaxInt32)))
 }
 
+// Resize sets the number of slots. Jobs that have started go on.
+func (p *Pool) Resize(slots int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.limits.Slots = slots
+	p.wake()
+}
+
+// Vacate frees the slot of a job of that namespace, which goes on without. The job must call retake before it returns.
+func (p *Pool) Vacate(namespace string) (retake func()) {
+	p.changeRunning(namespace, -1)
+	return func() { p.changeRunning(namespace, +1) }
+}
+
 // Charge counts one more request of a running job against the rate.
 func (p *Pool) Charge() { p.limits.Rate.Reserve() }
 
 // next returns the first job whose namespace may take a slot, or nil.
 func (p *Pool) next() *Job {
-	if p.running == p.limits.Slots {
+	// Where its Share lets one namespace fill the pool, there is one more slot for the others.
+	spareSlot := p.limits.Share > 0 && p.running == p.limits.Slots && len(p.slotsOf) == 1
+	if p.running >= p.limits.Slots && !spareSlot {
 		return nil
 	}
 	var full *Job
@@ -136,7 +152,7 @@ func (p *Pool) next() *Job {
 func (p *Pool) withinShare(namespace string) bool {
 	held := p.slotsOf[namespace]
 	free, otherHolders := p.limits.Slots-p.running, len(p.slotsOf)-1
-	return held == 0 || held < free+otherHolders
+	return held == 0 || free > 0 && held < max(free+otherHolders, p.limits.Share)
 }
 
 func (p *Pool) canStart() bool {
@@ -152,6 +168,7 @@ func (p *Pool) take() *Job {
 	if j != nil {
 		p.dequeue(j)
 		p.countRunning(j.namespace, +1)
+		add(p.limits.Running, +1)
 	}
 	return j
 }
@@ -160,9 +177,14 @@ func (p *Pool) run(ctx context.Context, j *Job) {
 	ctx, cancel := context.WithTimeoutCause(ctx, p.limits.Timeout, p.errTimeout)
 	defer cancel()
 	telemetry.Guard(ctx, func() { j.work(ctx) })
+	add(p.limits.Running, -1)
+	p.changeRunning(j.namespace, -1)
+}
+
+func (p *Pool) changeRunning(namespace string, delta int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.countRunning(j.namespace, -1)
+	p.countRunning(namespace, delta)
 	p.wake()
 }
 
@@ -172,7 +194,6 @@ func (p *Pool) countRunning(namespace string, delta int) {
 	if p.slotsOf[namespace] == 0 {
 		delete(p.slotsOf, namespace)
 	}
-	add(p.limits.Running, float64(delta))
 }
 
 func (p *Pool) wake() {

@@ -32,9 +32,6 @@ func (p Priority) Compare(q Priority) int {
 	return cmp.Or(cmp.Compare(p.urgency, q.urgency), p.since.Compare(q.since))
 }
 
-// With returns a priority of the same age with that urgency.
-func (p Priority) With(u Urgency) Priority { return u.Since(p.since) }
-
 // NoOlderThan returns the priority of a job of the same urgency that joins the queue at that time.
 func (p Priority) NoOlderThan(t time.Time) Priority {
 	if t.After(p.since) {

@@ -13,16 +13,11 @@ var ErrTooSlow = errors.New("the request was canceled, because it was slow and o
 const slowCheckInterval = 250 * time.Millisecond
 
 // SendUnlessSlow runs a job's request. Once that has taken the given time, it is canceled as soon as another waits for a slot.
-// It is left alone otherwise, since an adapter such as KEDA counts a canceled query as a failure.
 func (p *Pool) SendUnlessSlow(ctx context.Context, slowAfter time.Duration, send func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	p.cancelIfWaiting(ctx, cancel, slowAfter)
-	err := send(ctx)
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
+	return Send(ctx, ctx, send)
 }
 
 func (p *Pool) cancelIfWaiting(ctx context.Context, cancel context.CancelCauseFunc, after time.Duration) {
