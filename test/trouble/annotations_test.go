@@ -3,6 +3,7 @@ package trouble
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -58,7 +59,7 @@ func withExtras(s scenario) (annotated, plain scenario) {
 			all.fallbackReplicas, all.fallbackAfter = 1+g.Int32N(w.max), oneOf(g, 0, 30*time.Second, time.Minute)
 		}
 		if g.percent(40) {
-			all.warmUp = w.startup + oneOf(g, tick, 30*time.Second, 2*time.Minute)
+			all.warmUp = w.startup + oneOf(g, scrapeInterval, 30*time.Second, 2*time.Minute)
 		}
 		if g.percent(30) {
 			all.lookAhead = w.startup + scrapeInterval
@@ -94,6 +95,23 @@ func (s *scenario) firstChange() time.Duration {
 	return first
 }
 
+// withBlindWarmUps excuses as much overload as there is time in which every pod is warming up. That is what the
+// annotation asks for: a load that is new then looks just like the cost of a start.
+func withBlindWarmUps(bar, candidate timeline, _ time.Duration) timeline {
+	bar = slices.Clone(bar)
+	blind := 0
+	for i, m := range candidate {
+		if m.allWarming && m.overloaded {
+			blind++
+		}
+		if blind > 0 && m.overloaded && !bar[i].overloaded {
+			blind--
+			bar[i].overloaded = true
+		}
+	}
+	return bar
+}
+
 func TestNeverMoreOverloadedForAnAnnotation(t *testing.T) {
 	inParallel(t, *scenarios/3, func(t *testing.T, seed uint64) {
 		if isCrowded(seed) {
@@ -107,7 +125,7 @@ func TestNeverMoreOverloadedForAnAnnotation(t *testing.T) {
 			without := run(t, plain, ours, phase)
 			tr.candidateRuns = append(tr.candidateRuns, run(t, annotated, ours, phase))
 			tr.stockRuns = append(tr.stockRuns, stockRun{period: defaultPeriod, actual: without, bar: without})
-			tr.dropDisproved(withoutExceptions)
+			tr.dropDisproved(withBlindWarmUps)
 		}
 		if len(tr.losses) > 0 {
 			t.Errorf("-seed=%d -scenarios=3, where stock stands for ours without the annotations: %s", seed, story(tr, tr.losses[0]))

@@ -222,7 +222,7 @@ func (g *generator) workloadTrouble(t *trouble, victim *group) {
 	case targetRecreated:
 		t.until, t.replicas = t.from+oneOf(g, tick, tick, 30*time.Second), oneOf[int32](g, 1, 3)
 	case allRecreated:
-		t.until, t.replicas = t.from, oneOf[int32](g, 1, 3)
+		t.until, t.replicas = t.from+tick, oneOf[int32](g, 1, 3)
 	case targetParked:
 		t.replicas = oneOf[int32](g, 1, 3)
 	case rollout, hpaRecreated:

@@ -37,6 +37,8 @@ type moment struct {
 	untruth untruth
 	// inOutage is set while the cluster has no value of a metric to give. Only the exception for a long outage uses it.
 	inOutage bool
+	// allWarming is set while no pod that serves has been scraped since its warm-up.
+	allWarming bool
 }
 
 type untruth string
@@ -66,6 +68,7 @@ func (o *observer) observe(w *workload, now time.Duration) {
 	m := moment{
 		replicas:   replicas,
 		needed:     w.needed(load),
+		allWarming: w.extras.warmUp > 0 && w.count(func(p *pod) bool { return w.serves(p) && now >= p.restarted+w.extras.warmUp+2*scrapeInterval }) == 0,
 		overloaded: load > overloadRatio*float64(serving),
 		oversized:  float64(replicas) > oversizeRatio*float64(w.needed(load))+1 || replicas > 0 && w.needed(load) == 0,
 	}
@@ -74,7 +77,7 @@ func (o *observer) observe(w *workload, now time.Duration) {
 	byReplicas, byPods := w.sampled/float64(max(1, replicas)), w.sampled/float64(max(1, pods))
 	latest := truth{
 		low: min(w.sampledPerPod, byReplicas, byPods), high: max(w.sampledPerPod, byReplicas, byPods),
-		measurable: serving > 0 && !w.metricsInTrouble(now),
+		measurable: serving > 0 && !w.metricsInTrouble(now) && !w.podsAreHidden(now),
 	}
 	status := &w.world.HPAs.Peek(w.namespace, w.name).Status
 	m.inOutage = !exists || w.world.serverIsAway()
@@ -128,6 +131,14 @@ func (w *workload) statusCanBeWritten(now time.Duration) bool {
 	return !slices.ContainsFunc([]troubleKind{writesRefused, writesHang}, func(kind troubleKind) bool {
 		t := w.troubleAt(now, kind, string(virtual.WriteStatus))
 		return t != nil && t.level == 1
+	})
+}
+
+// podsAreHidden reports whether no informer can know the pods, and so match them with their samples.
+func (w *workload) podsAreHidden(now time.Duration) bool {
+	return slices.ContainsFunc(w.troubles, func(t *trouble) bool {
+		hides := slices.Contains([]troubleKind{watchStalls, cacheLags, watchRefused, undecodable, listsHang}, t.kind)
+		return hides && t.covers("pods") && t.activeAt(now) || t.kind == etcdRestoredUnseen && now >= t.until
 	})
 }
 

@@ -43,7 +43,7 @@ func oursWithPeriod(period time.Duration) controller {
 
 type discovery struct{ meta.RESTMapper }
 
-func (discovery) CustomMetricsVersion(string) (schema.GroupVersion, error) {
+func (discovery) CustomMetricsVersion(bool) (schema.GroupVersion, error) {
 	return customv1beta2.SchemeGroupVersion, nil
 }
 

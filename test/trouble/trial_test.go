@@ -40,15 +40,31 @@ func judge(t *testing.T, s scenario, candidate controller) *trial {
 			tr.excused = len(tr.losses) == 0
 		}
 	}
+	tr.tryEachPhase()
 	return tr
+}
+
+// tryEachPhase gives stock the luck of the run that lost, at each second of its period. A sync just before a scrape can
+// cost either controller minutes, so one run is a gross loss only if stock has no phase that is as bad.
+func (tr *trial) tryEachPhase() {
+	const phases = int(defaultPeriod / time.Second)
+	for i := 0; i < phases && len(tr.losses) > 0; i++ {
+		tr.scenario.round = tr.losses[0].run
+		tr.runStocks((float64(i) + 0.5) / float64(phases))
+		tr.dropDisproved(withOutageHolds)
+	}
 }
 
 func (tr *trial) playRound(candidate controller) {
 	s := tr.scenario
 	tr.candidateRuns = append(tr.candidateRuns, run(tr.t, s, candidate, phaseOf(s.seed, 2*s.round)))
-	tr.runStock(defaultPeriod)
+	tr.runStocks(phaseOf(s.seed, 2*s.round+1))
+}
+
+func (tr *trial) runStocks(phase float64) {
+	tr.runStock(defaultPeriod, phase)
 	for _, period := range tr.periodsOfLosers() {
-		tr.runStock(period)
+		tr.runStock(period, phase)
 	}
 }
 
@@ -87,21 +103,20 @@ func (tr *trial) periodsOfLosers() (periods []time.Duration) {
 }
 
 // runStock runs the twins only if a loss is left without them, and never in the first round. They can only lower the bar.
-func (tr *trial) runStock(period time.Duration) {
+func (tr *trial) runStock(period time.Duration, phase float64) {
 	s := tr.scenario
 	flags := defaultFlags
 	if period != defaultPeriod {
 		flags = flagsToKeep(period)
 		s.fleet = slices.DeleteFunc(slices.Clone(s.fleet), func(g group) bool { return g.period != period })
 	}
-	phase := phaseOf(s.seed, 2*s.round+1)
 	actual := run(tr.t, s, flags.start, phase)
 	tr.stockRuns = append(tr.stockRuns, stockRun{period: period, actual: actual, bar: actual})
 	tr.dropDisproved(withoutExceptions)
 
 	latest := &tr.stockRuns[len(tr.stockRuns)-1]
 	for _, twin := range s.twins() {
-		if s.round == 0 || len(tr.losses) == 0 {
+		if len(tr.candidateRuns) == 1 || len(tr.losses) == 0 {
 			return
 		}
 		bar := run(tr.t, twin, flags.start, phase)
@@ -169,7 +184,8 @@ func (tr *trial) stands(l *loss, except exception) bool {
 		}
 		l.run = run
 		l.closest = slices.MaxFunc(pairs, func(a, b comparison) int { return cmp.Compare(a.bar[l.measure], b.bar[l.measure]) })
-		if losesToAll(grossMargins) {
+		// A run that is a moment late for a recovery may have to wait out the next change of load, so one run says little of that.
+		if l.measure != recovery && losesToAll(grossMargins) {
 			return true
 		}
 		always = always && losesToAll(1)

@@ -45,6 +45,8 @@ type pod struct {
 	revision int
 	// These are times.
 	created, restarted, sidecarRestarted, readyChanged time.Duration
+	// slowerBy keeps pods from getting ready in step with syncs and scrapes.
+	slowerBy time.Duration
 	// started is set once the application has warmed up. It then works even while its sidecar is down.
 	started, sidecarDown bool
 	sample               *sample
@@ -93,7 +95,10 @@ func (w *workload) newRevision() int {
 
 func (w *workload) newPod(revision int, now time.Duration) pod {
 	w.podsCreated++
-	return pod{name: fmt.Sprint(w.name, ".", w.podsCreated), revision: revision, created: now, restarted: now, sidecarRestarted: now, readyChanged: now}
+	return pod{
+		name: fmt.Sprint(w.name, ".", w.podsCreated), revision: revision, created: now, restarted: now, sidecarRestarted: now, readyChanged: now,
+		slowerBy: time.Duration(w.world.luck(w.name, -int64(w.podsCreated)) * float64(scrapeInterval)),
+	}
 }
 
 func (w *workload) addPod(p pod) {
@@ -121,7 +126,7 @@ func (w *workload) runContainers(now time.Duration) {
 		broken := p.revision == w.trial && w.trialKind == brokenRollout
 		down := crash != nil && crash.affects(w.world.seed, p.name)
 		w.changePod(p, now, func() {
-			p.started = now >= p.restarted+w.startup && !broken
+			p.started = now >= p.restarted+w.startup+p.slowerBy && !broken
 			if down != p.sidecarDown || down && now >= p.sidecarRestarted+crashInterval {
 				p.sidecarDown, p.sidecarRestarted = down, now
 			}

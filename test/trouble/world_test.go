@@ -82,6 +82,8 @@ func newWorld(s scenario, phase float64) *world {
 		byName: map[string]*workload{}, byNamespace: map[string][]*workload{}, backups: map[*trouble]backup{},
 		backends: backends{quotas: map[string]*rate.Limiter{}, inFlight: map[string]int{}},
 	}
+	// No HPA has the luck to be first in each run.
+	w.HPAs.ListFrom = phase
 	w.Intercept, w.AfterWrite = w.intercept, w.afterWrite
 	longestPeriod := defaultPeriod
 	for _, g := range s.fleet {
