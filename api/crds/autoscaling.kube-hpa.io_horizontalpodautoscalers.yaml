@@ -305,7 +305,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                             type:
                               description: type represents whether the metric type
@@ -321,7 +321,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                           required:
                           - type
@@ -426,7 +426,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                             type:
                               description: type represents whether the metric type
@@ -442,7 +442,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                           required:
                           - type
@@ -564,7 +564,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                             type:
                               description: type represents whether the metric type
@@ -580,7 +580,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                           required:
                           - type
@@ -679,7 +679,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                             type:
                               description: type represents whether the metric type
@@ -695,7 +695,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                           required:
                           - type
@@ -742,7 +742,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                             type:
                               description: type represents whether the metric type
@@ -758,7 +758,7 @@ spec:
                               exclusiveMinimum: true
                               maxLength: 128
                               minimum: 0
-                              pattern: ^\s*[-+]?[0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
+                              pattern: ^\s*\+?[0-9.]*[1-9][0-9.]*([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?\s*$
                               x-kubernetes-preserve-unknown-fields: true
                           required:
                           - type
