@@ -21,6 +21,15 @@ func (g Grid) Next(start time.Time, period, phase time.Duration) time.Time {
 	return start.Add(period - past)
 }
 
+// AfterRescale puts the next sync off to a whole period after one that rescaled, if the grid has it much earlier.
+// It would take the samples from before for those of the new count.
+func AfterRescale(start, next time.Time, period time.Duration) time.Time {
+	if next.Sub(start) < period-period/10 {
+		return start.Add(period)
+	}
+	return next
+}
+
 func gcd(a, b time.Duration) time.Duration {
 	for b != 0 {
 		a, b = b, a%b

@@ -95,7 +95,7 @@ func TestControllerRunsWhenStocksWould(t *testing.T) {
 // sightings are what a proxy has seen of its manager.
 type sightings struct {
 	// settled: the manager has started its controllers, or has found its lease taken.
-	settled, scaleRead, scaleWrite, decision atomic.Bool
+	settled, scaleWrite, decision atomic.Bool
 }
 
 func (s selection) check(t *testing.T, c *localcluster.Cluster, build localcluster.Build) {
@@ -129,9 +129,10 @@ func (s selection) check(t *testing.T, c *localcluster.Cluster, build localclust
 	awaitFlag(t, &seen.scaleWrite, "the manager has not tried to scale")
 	if build == localcluster.Ours {
 		awaitFlag(t, &seen.decision, "our controller has not written a decision")
-		if seen.scaleRead.Load() {
-			t.Error("stock's controller runs too: only it reads a Deployment's /scale")
-		}
+	}
+	// Stock's controller logs its start from this file.
+	if runs := strings.Contains(m.Log(), " horizontal.go:"); runs != (build == localcluster.Stock) {
+		t.Errorf("whether stock's controller runs: got %t", runs)
 	}
 }
 
@@ -140,8 +141,6 @@ func (s selection) watch(c call, seen *sightings) (*http.Response, error) {
 	case c.isScaleWrite():
 		seen.scaleWrite.Store(true)
 		return c.refuse(http.StatusForbidden)
-	case c.Subresource == "scale":
-		seen.scaleRead.Store(true)
 	case c.isStatusWrite() && bytes.Contains(c.body(), []byte(hpav2.ReasonUpdateFailed)):
 		seen.decision.Store(true)
 	case c.Verb == "watch" && c.Resource == "nodes", c.Name == "main" && s.taken == "main":

@@ -169,8 +169,9 @@ func (a *autoscaler) begin(ctx context.Context, due time.Time) *syncer {
 	a.cancel = cancelAtEdge(a.latest, a.memory.replicas, cancel)
 	s := &syncer{
 		services: a.services, subject: &a.subject, settings: a.latest, latest: a.settings,
-		observing: ctx, due: due, began: now, onlyCheck: a.timing.Begin(now),
+		observing: ctx, due: due, began: now, edited: a.timing.HasEdit(),
 	}
+	s.onlyCheck = a.timing.Begin(now)
 	s.prepare()
 	return s
 }

@@ -105,8 +105,9 @@ func TestScaleUpGoesBeforeAllScaleDowns(t *testing.T) {
 		})
 		h.start()
 		h.until(6)
-		expect(h, "scale writes", len(h.times("write scale web")), 1)
-		expect(h, "time of the write", h.times("write scale web")[0].Truncate(50*time.Millisecond), 5*time.Second)
+		queries := h.times("web")
+		risen := queries[slices.IndexFunc(queries, func(at time.Duration) bool { return at >= 5*time.Second })]
+		expect(h, "scale writes", h.times("write scale web"), []time.Duration{risen})
 	})
 }
 

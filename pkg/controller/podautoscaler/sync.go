@@ -67,6 +67,8 @@ type syncer struct {
 	due, began time.Time
 	// onlyCheck is set for as long as this is a check that has found the target's count unchanged.
 	onlyCheck bool
+	// edited is set if an edit has caused the sync.
+	edited bool
 	// observing ends early if the HPA is edited or deleted. So does a write's wait for a slot.
 	observing context.Context
 	priority  throttle.Priority
@@ -100,14 +102,15 @@ func (s *syncer) next(r *decision.Result) time.Time {
 	if s.settings.Spec.ReadsResources() {
 		group = s.hpa.Namespace
 	}
-	next := s.grid.Next(s.began, s.options.PeriodAfter(s.settings, r), s.options.Phase(group))
-	// After a rescale, a sync that came early would take the samples from before for those of the new count.
-	switch period := s.settings.Period; {
+	period := s.options.PeriodAfter(s.settings, r)
+	next := s.grid.Next(s.began, period, s.options.Phase(group))
+	switch {
 	case r == nil || !r.Rescaled():
 	case time.Since(s.began) >= period:
 		next = time.Now().Add(period)
-	case next.Sub(s.began) < period-period/10:
-		next = s.began.Add(period)
+	case !s.edited:
+		// An edit's sync is an extra one, and leaves the next where it is.
+		next = scaling.AfterRescale(s.began, next, period)
 	}
 	return s.settings.NoLaterThanChange(s.began, next)
 }

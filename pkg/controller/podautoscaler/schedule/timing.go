@@ -27,6 +27,9 @@ func (t *Timing) Edited(now time.Time) {
 	t.edit = earliest(t.edit, latest(now, t.lastEdit.Add(editInterval)))
 }
 
+// HasEdit reports whether an edit waits for a sync.
+func (t *Timing) HasEdit() bool { return !t.edit.IsZero() }
+
 // DueAt brings the periodic sync forward to that time.
 func (t *Timing) DueAt(at time.Time) { t.periodic = earliest(t.periodic, at) }
 
@@ -45,7 +48,7 @@ func (t *Timing) CheckAt(at time.Time) { t.check = at }
 
 // Begin takes note that the HPA has fallen due, and reports whether that is only for a check.
 func (t *Timing) Begin(now time.Time) (onlyCheck bool) {
-	edited := !t.edit.IsZero()
+	edited := t.HasEdit()
 	if edited {
 		t.lastEdit = now
 	}
@@ -58,7 +61,7 @@ func (t *Timing) Begin(now time.Time) (onlyCheck bool) {
 func (t *Timing) End(now, next time.Time, canceled bool) {
 	t.periodic = latest(now, next)
 	t.canceled = canceled
-	if !t.edit.IsZero() {
+	if t.HasEdit() {
 		t.edit = latest(now, t.edit)
 	}
 }

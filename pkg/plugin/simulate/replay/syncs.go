@@ -57,7 +57,8 @@ func (r *Replay) Until(ctx context.Context, end time.Duration) error {
 		now := r.next
 		r.workload.advance(at)
 		settings := r.settings.At(now)
-		if settings == r.settings && !r.workload.changed && at-r.decidedAt < r.standsFor {
+		repeats := settings == r.settings && !r.workload.changed && at-r.decidedAt < r.standsFor
+		if repeats {
 			r.repeatedAt = now
 		} else {
 			r.settings = settings
@@ -65,7 +66,11 @@ func (r *Replay) Until(ctx context.Context, end time.Duration) error {
 				return err
 			}
 		}
-		r.next = settings.NoLaterThanChange(now, grid.Next(now, r.period, 0))
+		next := grid.Next(now, r.period, 0)
+		if !repeats && r.result.Rescaled() {
+			next = scaling.AfterRescale(now, next, r.period)
+		}
+		r.next = settings.NoLaterThanChange(now, next)
 	}
 	r.workload.advance(end)
 	return nil
