@@ -105,12 +105,12 @@ func (c comparison) plus(other comparison) comparison {
 	return comparison{c.candidate.plus(other.candidate), c.stock.plus(other.stock), c.bar.plus(other.bar), c.margin.plus(other.margin)}
 }
 
-// grossMargins is how many margins make a loss that no phase explains.
+// grossMargins is how many margins make a loss or a gain that no phase explains.
 const grossMargins = 4
 
 // loses reports whether the candidate is worse by more than that many margins, with no gain on overload to show for it.
 func (c comparison) loses(m measure, margins time.Duration) bool {
-	gainsOnOverload := c.candidate[overload] < c.stock[overload]-c.margin[overload]
+	gainsOnOverload := c.candidate[overload] < c.stock[overload]-grossMargins*c.margin[overload]
 	return c.candidate[m] > c.bar[m]+margins*c.margin[m] && !gainsOnOverload
 }
 
@@ -123,6 +123,8 @@ type loss struct {
 	// run is the candidate's run that shows the loss, and closest compares it with the worst of stock's.
 	run     int
 	closest comparison
+	// always is set if each run of the candidate loses.
+	always bool
 }
 
 func (l loss) String() string {

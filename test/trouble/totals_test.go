@@ -63,10 +63,11 @@ func (t *totals) addHPA(tr *trial, g *group, name string) {
 }
 
 // worse returns the measures on which all the HPAs together do worse than under stock.
+// Overload must also hold for the small fleets alone, so that what is gained in crowds hides no lateness.
 func (t *totals) worse() (worse []measure) {
 	candidate, stock := t.few.candidate.plus(t.crowded.candidate), t.few.stock.plus(t.crowded.stock)
 	for m := range measures {
-		if candidate[m] > stock[m] {
+		if candidate[m] > stock[m] || m == overload && t.few.candidate[m] > t.few.stock[m] {
 			worse = append(worse, m)
 		}
 	}

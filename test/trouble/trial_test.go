@@ -46,13 +46,17 @@ func judge(t *testing.T, s scenario, candidate controller) *trial {
 
 // tryEachPhase gives stock the luck of the run that lost, at each second of its period. A sync just before a scrape can
 // cost either controller minutes, so one run is a gross loss only if stock has no phase that is as bad.
+// A loss in every run needs no such proof.
 func (tr *trial) tryEachPhase() {
 	const phases = int(defaultPeriod / time.Second)
+	steady := slices.DeleteFunc(slices.Clone(tr.losses), func(l loss) bool { return !l.always })
+	tr.losses = slices.DeleteFunc(tr.losses, func(l loss) bool { return l.always })
 	for i := 0; i < phases && len(tr.losses) > 0; i++ {
 		tr.scenario.round = tr.losses[0].run
 		tr.runStocks((float64(i) + 0.5) / float64(phases))
 		tr.dropDisproved(withOutageHolds)
 	}
+	tr.losses = append(steady, tr.losses...)
 }
 
 func (tr *trial) playRound(candidate controller) {
@@ -176,21 +180,23 @@ func (tr *trial) dropDisproved(except exception) {
 
 // stands reports whether each run of the candidate loses to all of stock's, or one of them does so grossly.
 func (tr *trial) stands(l *loss, except exception) bool {
-	always := true
+	gross := false
+	l.always = true
 	for run := range tr.candidateRuns {
 		pairs := tr.beside(l, run, except)
 		losesToAll := func(margins time.Duration) bool {
 			return !slices.ContainsFunc(pairs, func(c comparison) bool { return !c.loses(l.measure, margins) })
 		}
+		l.always = l.always && losesToAll(1)
+		if gross {
+			continue
+		}
 		l.run = run
 		l.closest = slices.MaxFunc(pairs, func(a, b comparison) int { return cmp.Compare(a.bar[l.measure], b.bar[l.measure]) })
 		// A run that is a moment late for a recovery may have to wait out the next change of load, so one run says little of that.
-		if l.measure != recovery && losesToAll(grossMargins) {
-			return true
-		}
-		always = always && losesToAll(1)
+		gross = l.measure != recovery && losesToAll(grossMargins)
 	}
-	return always
+	return gross || l.always
 }
 
 // beside compares one run of the candidate with each run of stock.

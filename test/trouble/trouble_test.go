@@ -16,8 +16,8 @@ import (
 
 const (
 	progressInterval = 250
-	// In fewer scenarios than this, the phases decide whose totals are higher.
-	enoughForTotals = 150
+	// In fewer scenarios than this, the phases decide whose totals are higher: stock differs from itself by 3%.
+	enoughForTotals = 500
 )
 
 var (

@@ -142,7 +142,7 @@ func TestControllerWithoutAListOfHPAsIsNotReadyAndAlerts(t *testing.T) {
 			metrics, err := c.Controller.Get(t.Context(), "/metrics")
 			_, unready := c.Controller.Get(t.Context(), "/readyz")
 			if hasSeries := strings.Contains(string(metrics), "_status_backlog"); err == nil && (hasSeries != listed || (unready == nil) != listed) {
-				return fmt.Errorf("/readyz gives %v, and it is %t that the series of HPAControllerAbsent is there", unready, hasSeries)
+				return fmt.Errorf("ready: %t; has the series of HPAControllerAbsent: %t; want both %t", unready == nil, hasSeries, listed)
 			}
 			return err
 		})
