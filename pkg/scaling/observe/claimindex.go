@@ -89,7 +89,14 @@ func (x *ClaimIndex) refile(t *claimedTarget, found Target) {
 
 // Rivals returns the other HPAs' claims on the same target, and those whose selectors may match one of the pods.
 func (x *ClaimIndex) Rivals(claim *Claim, pods []*Pod) (rivals []Rival) {
-	added := sets.New[*claimedTarget]()
+	labels, filed := distinctLabels(pods), 0
+	for label := range labels {
+		filed += len(x.byLabel[label])
+	}
+	added := make(sets.Set[*claimedTarget], filed)
+	if filed > 1 {
+		rivals = make([]Rival, 0, filed)
+	}
 	add := func(t *claimedTarget) {
 		if t == nil || added.Has(t) {
 			return
@@ -102,7 +109,7 @@ func (x *ClaimIndex) Rivals(claim *Claim, pods []*Pod) (rivals []Rival) {
 		}
 	}
 	add(x.targets[claim.Target])
-	for label := range distinctLabels(pods) {
+	for label := range labels {
 		for _, t := range x.byLabel[label] {
 			add(t)
 		}
