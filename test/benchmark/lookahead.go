@@ -27,7 +27,7 @@ const (
 const lookAheadWindow = 375 * time.Second
 
 // lookAhead measures two clusters of the same HPAs at once. Those of b have the annotation and full histories, which are saved hourly.
-// The load doubles in the middle of the window, as it has each day. So each HPA scales up once: those of b before the load comes.
+// The load doubles in the middle of the window, as it has each day. So each HPA scales up: those of b before the load comes.
 func lookAhead(b *testbed) {
 	hpas := *lookAheadHPAs
 	plain := &testbed{ctx: b.ctx}
