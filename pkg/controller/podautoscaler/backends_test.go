@@ -3,7 +3,6 @@ package podautoscaler_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -104,11 +103,7 @@ func TestQuickBackendKeepsThePeriodThoughSomeQueriesAlwaysFail(t *testing.T) {
 		h.start()
 		// The first failure of each could be one of overload.
 		h.until(240)
-		for i := range 1500 {
-			if gap := h.longestGap(fmt.Sprint("app-", i), 180, 240); gap > 16*time.Second {
-				h.Fatalf("app-%d waited %s", i, gap)
-			}
-		}
+		h.expectGapsAtMost(16*time.Second, "app", 1500, 180, 240)
 	})
 }
 
@@ -125,10 +120,6 @@ func TestHealthyHPAsBesideHungOnesAreAtMostAPeriodLate(t *testing.T) {
 		})
 		h.start()
 		h.until(400)
-		for i := range 100 {
-			if gap := h.longestGap(fmt.Sprint("app-", i), 30, 400); gap > 30*time.Second {
-				h.Fatalf("app-%d waited %s", i, gap)
-			}
-		}
+		h.expectGapsAtMost(30*time.Second, "app", 100, 30, 400)
 	})
 }

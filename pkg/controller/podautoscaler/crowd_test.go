@@ -258,16 +258,8 @@ func TestExtraSyncsGetWhatRegularOnesLeave(t *testing.T) {
 		h.answerWith(func(ctx context.Context, _ string) (int64, error) { return 2000, wait(ctx, 200*time.Millisecond) })
 		h.start()
 		h.until(90)
-		for i := range 100 {
-			if gap := h.longestGap(fmt.Sprint("app-", i), 15, 90); gap > 15500*time.Millisecond {
-				h.Errorf("app-%d waited %s", i, gap)
-			}
-		}
-		for i := range 120 {
-			if gap := h.longestGap(fmt.Sprint("tenant-", i), 15, 90); gap > 2*time.Second {
-				h.Errorf("tenant-%d waited %s", i, gap)
-			}
-		}
+		h.expectGapsAtMost(15500*time.Millisecond, "app", 100, 15, 90)
+		h.expectGapsAtMost(2*time.Second, "tenant", 120, 15, 90)
 	})
 }
 

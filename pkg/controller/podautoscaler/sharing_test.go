@@ -108,6 +108,17 @@ func (h *harness) longestGap(request string, from, to int) (longest time.Duratio
 	return longest
 }
 
+// expectGapsAtMost checks longestGap for that many HPAs, which are numbered after the prefix.
+func (h *harness) expectGapsAtMost(limit time.Duration, prefix string, count, from, to int) {
+	h.Helper()
+	for i := range count {
+		name := fmt.Sprint(prefix, "-", i)
+		if gap := h.longestGap(name, from, to); gap > limit {
+			h.Fatalf("%s waited %s", name, gap)
+		}
+	}
+}
+
 func TestHungQueriesAreConfined(t *testing.T) {
 	inBubble(t, func(h *harness) {
 		h.options.Phase = schedule.Phase
