@@ -2,6 +2,7 @@
 package plaintext
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -53,4 +54,12 @@ func cut(s string, limit int, size func(rune) int) string {
 		}
 	}
 	return out.String()
+}
+
+// Count returns a number with its noun.
+func Count(n int32, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -27,7 +27,7 @@ const (
 	arithmetic      rule = "Arithmetic"
 	requestsInForce rule = "Requests"
 	stabilization   rule = "Stabilization"
-	upWindow        rule = "Scale-up window"
+	justReady       rule = "Just ready"
 	outage          rule = "Outage"
 	policies        rule = "Policies"
 	restart         rule = "Manager restart"
@@ -65,6 +65,8 @@ type syncPair struct {
 	// wasAtZero is the ScaledToZero condition before the sync, and struck says whether the world's fault happened.
 	wasAtZero, struck, oursStruck bool
 	stock, ours                   outcome
+	// raisedByOther is set if the target has more replicas than our last sync wanted.
+	raisedByOther bool
 }
 
 // verdict lists the rules that explain a sync's differences.
@@ -79,6 +81,7 @@ func diverged(rules ...rule) (verdict, error) { return verdict{rules, true}, nil
 // judge works from the inside out: the metrics first, then what became of their recommendation, then the reporting.
 // A rule can explain a difference only in the layer that it belongs to.
 func (h *session) judge(s *syncPair) (verdict, error) {
+	s.raisedByOther = h.raisedByOther(s)
 	rescaled := s.world.fault.rescaled
 	if s.struck && rescaled != nil && *rescaled != s.current {
 		return verdict{[]rule{conflict}, true}, h.checkAfterConflict(s)
@@ -164,7 +167,10 @@ func (s *syncPair) keptInDoubt() bool {
 		if !unmeasuredPods && traced.Reason == hpav2.MetricDamped {
 			return true
 		}
-		if unmeasuredPods && (w.hasPartialSample(m) || startPodsWithTheirContainers(s, &w, m)) {
+		if !perPod(m) && needsPods(m) && int32(len(w.pods)) > max(s.current, w.statusReplicas) {
+			return true
+		}
+		if unmeasuredPods && (w.hasSeriesWithoutNumber(m) || dropPartialSamples(s, &w, m) || startPodsWithTheirContainers(s, &w, m)) {
 			return true
 		}
 	}

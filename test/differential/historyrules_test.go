@@ -75,7 +75,6 @@ var historyRules = []struct {
 }{
 	{oneTarget, (*session).changedTarget},
 	{stabilization, (*session).windowWouldRaise},
-	{upWindow, (*session).carriedARecommendation},
 	{longerWindow, (*session).stockForgotARecommendation},
 	{outage, (*session).hadOutage},
 	{restart, (*session).inheritedScale},
@@ -100,11 +99,6 @@ func (h *session) restartWasForAnotherTarget(s *syncPair) bool {
 func (h *session) windowWouldRaise(s *syncPair) bool {
 	_, capped := h.stabilized(s)
 	return s.world.spec.Behavior == nil && capped
-}
-
-// carriedARecommendation: the scale-up window has an earlier recommendation in place of one that was damped above target.
-func (h *session) carriedARecommendation(s *syncPair) bool {
-	return slices.ContainsFunc(h.windowOf(s), func(r remembered) bool { return r.carried })
 }
 
 // stockForgotARecommendation: the window reaches back to a sync that had left both windows of a later one.

@@ -163,13 +163,16 @@ func (s *syncPair) withRolloutRules(f forecast, m autoscalingv2.MetricSpec) fore
 	}
 	value, target := s.askStockExactly(f.world, m).shown.amount(), targetAmount(m)
 	switch {
-	case value > target:
+	case value > target && !s.raisedByOther:
 		f.adopt(direction, answer{max(f.proposal, s.current), f.shown})
 	case value < target && s.inRollout(&f.world):
 		f.adopt(direction, answer{min(f.proposal, s.current), f.shown})
 	}
 	if perPod(m) && f.proposal < s.current && s.mostPodsAreAbove(f.world, m) {
 		f.adopt(mostPods, answer{s.current, f.shown})
+	}
+	if resourceOf(m) == corev1.ResourceCPU && value < target && f.proposal < s.current {
+		f.adopt(justReady, answer{min(s.current, max(f.proposal, s.justReadyNeed(f.world, m, value))), f.shown})
 	}
 	if perPod(m) && s.inRollout(&f.world) {
 		if needed := s.revisionsNeed(f.world, m, value); needed > s.current {
@@ -217,4 +220,21 @@ func (s *syncPair) tolerance(sign int64) resource.Quantity {
 		return *rules.Tolerance
 	}
 	return resource.MustParse(s.flags.Tolerance)
+}
+
+// justReadyNeed returns what the measured pods need, with the ready ones whose sample stock ignores, or 0 if there is none of those.
+func (s *syncPair) justReadyNeed(w world, m autoscalingv2.MetricSpec, average int64) int32 {
+	var measured, ignored int64
+	for _, pod := range w.pods {
+		alone := w.with(m, func(other *corev1.Pod) bool { return other == pod })
+		if s.askStock(alone, m).shown.valid {
+			measured++
+		} else if serves(pod) && alone.hasUsableSample(m) {
+			ignored++
+		}
+	}
+	if ignored == 0 {
+		return 0
+	}
+	return int32((average*(measured+ignored) + targetAmount(m) - 1) / targetAmount(m))
 }

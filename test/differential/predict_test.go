@@ -60,8 +60,6 @@ type remembered struct {
 	at          time.Time
 	count       int32
 	afterOutage bool
-	// carried is set if the count is that of an earlier sync, because this one was damped above target.
-	carried bool
 }
 
 // windowOf returns the counts in the window that applies to s, its own recommendation included.
@@ -70,7 +68,6 @@ func (h *session) windowOf(s *syncPair) []remembered {
 	last := syncs[0].current
 	all := []remembered{{at: syncs[0].at, count: last}}
 	var failingSince time.Time
-	var asked int32
 	for _, old := range syncs {
 		if old != s && old.failed() {
 			failingSince = cmp.Or(failingSince, old.at)
@@ -82,11 +79,7 @@ func (h *session) windowOf(s *syncPair) []remembered {
 		failingSince = time.Time{}
 		if old.ours.recommended != nil && old != s {
 			last = *old.ours.recommended
-			carried := s.resisted() > 0 && asked > last && old.dampedAboveTarget()
-			if !carried {
-				asked = last
-			}
-			all = append(all, remembered{at: old.at, count: asked, carried: carried})
+			all = append(all, remembered{at: old.at, count: last})
 		}
 	}
 	all = slices.DeleteFunc(all, func(r remembered) bool { return s.at.Sub(r.at) >= s.window(s.resisted()) })
@@ -104,7 +97,7 @@ func (h *session) stabilized(s *syncPair) (count int32, capped bool) {
 	}
 	ceiling := s.current
 	if s.world.spec.Behavior == nil {
-		ceiling = max(h.highestCount(s), h.highestUnrefuted(s))
+		ceiling = max(h.highestCount(s), h.highestConfirmed(s))
 		if s.mayBeOverloaded() {
 			ceiling = math.MaxInt32
 		}
@@ -119,23 +112,6 @@ func (h *session) highestCount(s *syncPair) int32 {
 		if !old.world.fault.unreadable && s.at.Sub(old.at) < s.window(-1) {
 			highest = max(highest, old.current, old.ours.replicas)
 		}
-	}
-	return highest
-}
-
-// highestUnrefuted returns the highest count that could not be written, or after which a sync did not rule out overload.
-func (h *session) highestUnrefuted(s *syncPair) (highest int32) {
-	syncs := h.sinceFirstRead(s)
-	last := syncs[0].current
-	for _, old := range syncs[:len(syncs)-1] {
-		inWindow := s.at.Sub(old.at) < s.window(-1)
-		if inWindow && (old.failed() || old.mayBeOverloaded()) {
-			highest = max(highest, last)
-		}
-		if inWindow && old.stock.events.Has("FailedRescale") {
-			highest = max(highest, old.ours.status.DesiredReplicas)
-		}
-		last = ptr.Deref(old.ours.recommended, last)
 	}
 	return highest
 }
@@ -238,4 +214,30 @@ func (h *session) lastInheritedScale(s *syncPair) time.Time {
 	default:
 		return status.LastScaleTime.Add(time.Second - 1)
 	}
+}
+
+func (h *session) raisedByOther(s *syncPair) bool {
+	for _, old := range slices.Backward(h.ofSameTarget(s).syncs) {
+		if !old.world.fault.unreadable {
+			return s.current > old.ours.status.DesiredReplicas
+		}
+	}
+	return false
+}
+
+// highestConfirmed returns the highest count that could not be written, or after which a sync did not rule out overload.
+func (h *session) highestConfirmed(s *syncPair) (highest int32) {
+	syncs := h.sinceFirstRead(s)
+	last := syncs[0].current
+	for _, old := range syncs[:len(syncs)-1] {
+		inWindow := s.at.Sub(old.at) < s.window(-1)
+		if inWindow && (old.failed() || old.mayBeOverloaded()) {
+			highest = max(highest, last)
+		}
+		if inWindow && old.stock.events.Has("FailedRescale") {
+			highest = max(highest, old.ours.status.DesiredReplicas)
+		}
+		last = ptr.Deref(old.ours.recommended, last)
+	}
+	return highest
 }

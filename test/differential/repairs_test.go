@@ -251,3 +251,8 @@ func endSurge(s *syncPair, w *world, m autoscalingv2.MetricSpec) bool {
 	w.statusReplicas = s.current
 	return true
 }
+
+func (w *world) hasUsableSample(m autoscalingv2.MetricSpec) bool {
+	usable := func(c metricsv1beta1.ContainerMetrics) bool { return measures(m, c.Name) && !unusableFor(m)(c) }
+	return slices.ContainsFunc(w.usage, func(u metricsv1beta1.PodMetrics) bool { return slices.ContainsFunc(u.Containers, usable) })
+}

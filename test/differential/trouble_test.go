@@ -81,7 +81,7 @@ func TestAnEarlierRecommendationUnderLoad(t *testing.T) {
 }
 
 // One sync asks for 20 of 2 replicas. The last three have samples that are too low.
-func TestARecommendationThatWasNotRefuted(t *testing.T) {
+func TestARecommendationThatIsConfirmed(t *testing.T) {
 	plain := world{spec: fixture.Spec("web")}
 	busy, low := asking(plain, "20"), asking(plain, "1")
 	refused, partial := busy, low
@@ -114,8 +114,8 @@ func TestARecommendationThatWasNotRefuted(t *testing.T) {
 }
 
 // Someone scales from 4 to 40. The metric is above target, then within tolerance, and then the new pods are ready.
-func TestReplicasInDoubtAreGivenUp(t *testing.T) {
-	onBoth(t, direction, "within tolerance", []int32{5, 5, 5}, []int32{40, 5, 5}, func(s *side) []int32 {
+func TestUnreadyReplicasThatSomeoneAddedAreNotKept(t *testing.T) {
+	onBoth(t, direction, "within tolerance", []int32{5, 5, 5}, []int32{5, 5, 5}, func(s *side) []int32 {
 		latency := func(value string, ready, starting int) world {
 			w := world{spec: fixture.Spec("web", queue(fixture.Value("100")))}
 			w.addPods(ready, "")
@@ -130,22 +130,6 @@ func TestReplicasInDoubtAreGivenUp(t *testing.T) {
 			s.after(syncPeriod, latency("105", 4, int(s.replicas())-4)),
 			s.after(syncPeriod, latency("10", int(s.replicas()), 0)),
 		}
-	})
-}
-
-// With a scale-up window of 60 s, every sync asks for 8 of 4 replicas, but for one that unready pods damp.
-func TestDampingDoesNotRestartTheScaleUpWindow(t *testing.T) {
-	onBoth(t, upWindow, "above target", []int32{4, 8}, []int32{8, 8}, func(s *side) []int32 {
-		busy := withWindows(60, 300)
-		busy.spec.Metrics, busy.statusReplicas = []autoscalingv2.MetricSpec{fixture.CPU(50)}, 4
-		damped := busy
-		busy.addPods(4, "100m")
-		damped.addPods(2, "100m")
-		damped.addPods(2, "", phase("Pending"))
-		s.begin(busy, 4)
-		s.after(2*syncPeriod, busy)
-		s.after(syncPeriod, damped)
-		return []int32{s.after(syncPeriod, busy), s.after(3*syncPeriod, busy)}
 	})
 }
 

@@ -38,9 +38,9 @@ type autoscaler struct {
 	replaced *autoscaler
 }
 
-func newAutoscaler(services *services, due *schedule.Queue[*autoscaler], stored *report.Stored, replaced *autoscaler) *autoscaler {
+func newAutoscaler(services *services, queue *schedule.Queue[*autoscaler], stored *report.Stored, replaced *autoscaler, due time.Time) *autoscaler {
 	hpa, now := stored.Decode(), time.Now()
-	a := &autoscaler{services: services, due: due, timing: schedule.NewTiming(now), replaced: replaced, mayInheritZero: scaling.MayFollowUnseenIncumbent(&hpa.Status)}
+	a := &autoscaler{services: services, due: queue, timing: schedule.NewTiming(due), replaced: replaced, mayInheritZero: scaling.MayFollowUnseenIncumbent(&hpa.Status)}
 	a.latest = a.withIncumbent(a.options.Found(hpa, now))
 	a.hpa = stored.Identity
 	a.outbox = services.events.NewOutbox(a.hpa)
@@ -63,6 +63,12 @@ func (a *autoscaler) settings() *scaling.Settings {
 		return nil
 	}
 	return a.latest.WithBoundsAt(time.Now())
+}
+
+func (a *autoscaler) nextDue() time.Time {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.timing.Next()
 }
 
 // reschedule needs the lock. A sync that is running does it when it ends.

@@ -88,7 +88,12 @@ func (c *controller) hpaChanged(before, after *report.Stored) {
 	}
 	deleted, _ := c.deleted.Get(toolscache.NewObjectName(after.Namespace, after.Name))
 	replaced, _ := deleted.(*autoscaler)
-	c.autoscalers[after.UID] = newAutoscaler(c.services, c.due, after, replaced)
+	due := time.Now()
+	if gone && replaced != nil && before.Decode().Generation == after.Decode().Generation {
+		// A list has found another UID under the name, as after a restore of etcd. Stock keeps its time then too.
+		due = replaced.nextDue()
+	}
+	c.autoscalers[after.UID] = newAutoscaler(c.services, c.due, after, replaced, due)
 }
 
 // startInWaves keeps a new leader, for which every HPA is due, from holding the memory of all their syncs at once.

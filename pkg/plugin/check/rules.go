@@ -1,6 +1,7 @@
 package check
 
 import (
+	"math"
 	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -10,7 +11,9 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
 
@@ -41,23 +44,54 @@ var tiers = [][]rule{{
 	{"Not a number", "stock reads a value that is missing, NaN or infinite as no load", (*comparison).nonNumbersMatter},
 }, {
 	{"Requests", "kube-hpa uses those in force during a resize, and leaves out overhead", (*comparison).requestsDiffer},
-	{"Restarts", "kube-hpa ignores the CPU of a container that is warming up after a restart", (*comparison).restarted},
 	{"Surge", "kube-hpa shares an AverageValue among spec.replicas, and stock among status.replicas", (*comparison).sharersDiffer},
 	{"Surge pods", "the unready pods of a rollout do not hold back a scale-up", (*comparison).surgePodsWait},
 	{extraPods, "the target owns more pods than it has replicas, and kube-hpa does not take each for one", (*comparison).ownsExtraPods},
-	{"Revisions", "in a rollout, kube-hpa gives the busiest revision the replicas that it needs", (*comparison).followsRevision},
-	{"Direction", "too few pods do not shrink an overloaded target, and a rollout's surplus does not grow one", (*comparison).keepsDirection},
 }}
 
-var arithmetic = rule{name: "Arithmetic", effect: "kube-hpa's is exact, where stock's rounds or overflows"}
+var (
+	arithmetic  = rule{name: "Arithmetic", effect: "kube-hpa's is exact, where stock's rounds or overflows"}
+	unexplained = rule{name: "none that is known", effect: "check cannot explain the difference; please report it"}
+)
 
 func (c *comparison) causes() []rule {
-	for _, tier := range tiers {
-		if causes := slices.DeleteFunc(slices.Clone(tier), func(r rule) bool { return !r.applies(c) }); len(causes) > 0 {
+	for i, tier := range tiers {
+		causes := slices.DeleteFunc(slices.Clone(tier), func(r rule) bool { return !r.applies(c) })
+		if i == len(tiers)-1 {
+			causes = append(causes, c.decisiveRules()...)
+		}
+		if len(causes) > 0 {
 			return causes
 		}
 	}
-	return []rule{arithmetic}
+	if c.overflows() || same(c.answerUnder(decision.Stock), c.theirs) {
+		return []rule{arithmetic}
+	}
+	return []rule{unexplained}
+}
+
+// decisiveRules returns those of the decision without which kube-hpa would answer otherwise.
+func (c *comparison) decisiveRules() (rules []rule) {
+	for _, r := range decision.KubeHPA.Departures() {
+		if !same(c.answerUnder(decision.KubeHPA.Without(r.Name)), c.ours) {
+			rules = append(rules, rule{name: r.Name, effect: r.Effect})
+		}
+	}
+	return rules
+}
+
+func (c *comparison) answerUnder(algorithm *decision.Algorithm) stock.Answer {
+	in, spec := *c.Input, *c.Input.Spec
+	spec.Algorithm, in.Spec = algorithm, &spec
+	return answerOf(Recommend(&in))
+}
+
+// overflows reports whether a value is negative, or asks for more than stock's integers hold.
+func (c *comparison) overflows() bool {
+	return c.anyMetric(func(_ *decision.Metric, p *decision.Proposal) bool {
+		_, fits := p.Value.Mul(exact.Of(100 * int64(max(1, c.d.Current)))).Int64()
+		return !fits || p.Value.Sign() < 0 || p.Replicas == math.MaxInt32 || p.Utilization == math.MaxInt32
+	})
 }
 
 func (c *comparison) oneIsAmbiguous() bool { return c.ours.Ambiguous != c.theirs.Ambiguous }
@@ -159,18 +193,6 @@ func resizing(pod *corev1.Pod) bool {
 	})
 }
 
-// restarted reports whether kube-hpa would answer otherwise if every container had started with its pod.
-func (c *comparison) restarted() bool {
-	in := *c.Input
-	in.Pods = slices.Clone(in.Pods)
-	for i, pod := range in.Pods {
-		state := *pod.PodState
-		state.StartDelays = nil
-		in.Pods[i].PodState = &state
-	}
-	return !same(answerOf(Recommend(&in)), c.ours)
-}
-
 func (c *comparison) sharersDiffer() bool {
 	return c.d.StatusReplicas != c.d.Current && c.anyMetric(func(m *decision.Metric, p *decision.Proposal) bool { return p.Valid() && !m.NeedsPods() })
 }
@@ -183,14 +205,4 @@ func (c *comparison) surgePodsWait() bool {
 
 func (c *comparison) ownsExtraPods() bool {
 	return c.d.Spec.Strategy == hpav2.OwnerReferences && c.d.Pods.Counted > max(c.d.Current, c.d.StatusReplicas)
-}
-
-func (c *comparison) followsRevision() bool {
-	return c.anyMetric(func(_ *decision.Metric, p *decision.Proposal) bool { return p.ByRevision })
-}
-
-func (c *comparison) keepsDirection() bool {
-	return c.anyMetric(func(_ *decision.Metric, p *decision.Proposal) bool {
-		return p.Reason == hpav2.MetricDamped && p.Restarted == 0 && !c.ownsExtraPods()
-	})
 }

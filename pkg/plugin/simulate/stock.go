@@ -11,6 +11,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/replay"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
 // findStock finds out whether stock runs the subject: by the flags if there are any, and otherwise by its cluster.
@@ -56,7 +57,7 @@ func (s *Subject) ScenarioFor(hpa *hpav2.HorizontalPodAutoscaler) *replay.Scenar
 	if s.stock != nil {
 		hpa = s.stock.AdmitNative(hpa).HPA
 		scenario.Config = new(*scenario.Config)
-		scenario.Config.Stock = true
+		scenario.Config.Algorithm = decision.Stock
 	}
 	scenario.Settings = scenario.Config.Settings(hpa, scenario.Load.Start)
 	scenario.Metrics = slices.Clone(scenario.Metrics)

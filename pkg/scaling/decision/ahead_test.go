@@ -166,7 +166,8 @@ func TestLookAheadOnlyRaisesWithinTheLimits(t *testing.T) {
 			history.RestoreLoad(Load{Key: in.Spec.Metrics[i].LoadKey(), Series: burst.Clone()})
 		}
 		ahead := Decide(in, history)
-		greedy := draft{Decision: new(*plain), past: history.asOf(in), now: in.Now}
+		greedy := draft{Decision: new(*plain), past: *history, now: in.Now}
+		greedy.past.catchUp(in)
 		greedy.Desired = in.Spec.Max
 		limit := max(plain.Desired, in.Spec.Min, greedy.limitStep().Replicas)
 		if ahead.Desired < plain.Desired || ahead.Desired > limit {

@@ -6,30 +6,17 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 )
 
-// draft is a decision that has its recommendation, and is on its way through the constraints.
+// draft is a decision that has its recommendation, and is on its way through the limits.
 type draft struct {
 	*Decision
 	past History
 	now  time.Time
-}
-
-// constraints apply in this order. Each returns the count that it allows in place of Desired.
-var constraints = []struct {
-	kind   hpav2.ConstraintType
-	allows func(*draft) Constraint
-}{
-	{hpav2.ConstraintInvalidMetrics, (*draft).blockScaleDown},
-	{hpav2.ConstraintStabilization, (*draft).stabilizeUnlessAhead},
-	{hpav2.ConstraintLookAhead, (*draft).lookAhead},
-	{hpav2.ConstraintFallback, (*draft).fallBack},
-	{hpav2.ConstraintMaxReplicas, (*draft).capAtMaximum},
-	{hpav2.ConstraintMinReplicas, (*draft).raiseToMinimum},
-	{hpav2.ConstraintScalingPolicy, (*draft).limitStep},
-	{hpav2.ConstraintMinReplicas, (*draft).wakeToMinimum},
+	// down is the scale-down window. It is here to spare an allocation.
+	down window
 }
 
 func (d *draft) constrain() {
-	for _, rule := range constraints {
+	for _, rule := range d.Spec.Algorithm.limits {
 		c := rule.allows(d)
 		c.Type, c.From = rule.kind, d.Desired
 		switch {

@@ -3,8 +3,6 @@ package decision
 import (
 	"slices"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 )
 
@@ -15,8 +13,9 @@ func Decide(in *Input, history *History) *Decision {
 	d.Missing = in.Missing
 	draft := draft{Decision: d, now: in.Now}
 	if history != nil && in.TargetError == "" {
-		draft.past = history.asOf(in)
-		d.Unrecorded = draft.past.unrecorded
+		draft.past = *history
+		draft.past.catchUp(in)
+		d.Unrecorded = draft.past.writes.unrecorded
 	}
 	// These come in order, and the first four leave the count alone, even outside its bounds.
 	switch {
@@ -52,10 +51,7 @@ func (d *draft) recommend(in *Input) {
 	d.Proposals = make([]Proposal, len(in.Spec.Metrics))
 	for i := range d.Proposals {
 		p := &d.Proposals[i]
-		*p = propose(in, d.Pods, &in.Spec.Metrics[i], &in.Readings[i])
-		p.Index = i
-		d.endDoubt(p)
-		d.raiseWhileAllWarm(p)
+		*p = d.propose(in, i)
 		if p.Valid() && (d.Selected == nil || p.Replicas > d.Selected.Replicas) {
 			d.Selected, d.Desired = p, p.Replicas
 		}
@@ -63,18 +59,5 @@ func (d *draft) recommend(in *Input) {
 	someInvalid := slices.ContainsFunc(d.Proposals, func(p Proposal) bool { return !p.Valid() })
 	if d.Selected == nil || someInvalid && d.Desired < d.Current {
 		d.Obstacle = hpav2.ReasonInvalidMetrics
-	}
-}
-
-// endDoubt gives up the unready replicas that the last sync kept in doubt, once a Value is within tolerance without them.
-// Keeping the count would turn them into a recommendation, which holds for a whole window. What the window holds already stays.
-func (d *draft) endDoubt(p *Proposal) {
-	isValue := d.Spec.Metrics[p.Index].TargetType == autoscalingv2.ValueMetricType
-	if !d.past.doubted || !isValue || p.Reason != hpav2.MetricWithinTolerance || p.incomplete || d.Pods.Ready == 0 {
-		return
-	}
-	needed := max(d.Pods.Ready+d.Pods.Unverified, d.past.lastRecommended)
-	if needed < p.Replicas {
-		p.Replicas = d.past.downWindow(d.Spec).hold(needed, p.Replicas, d.now.Sub(d.past.start)).Replicas
 	}
 }

@@ -42,6 +42,8 @@ type Decision struct {
 	FallbackCause *Proposal
 	// NoHistory is set if the decision was made without one, so that nothing earlier could hold the count.
 	NoHistory bool
+	// windowRestart is what the scale-down window holds anew from this sync on, or nil.
+	windowRestart *freshStart
 	// Unrecorded is a rescale that the status may lack. Later decisions repeat it until the next rescale.
 	Unrecorded *Unrecorded
 }
@@ -64,18 +66,16 @@ type Proposal struct {
 	Utilization int32
 	// Above is set if the value exceeds the target.
 	Above bool
-	// ByRevision is set if the metric asks for more than its average would, because one revision of a rollout is above target.
-	ByRevision bool
-	// MostAbove is set if the count stays because most pods are above target, though their average is below it.
-	MostAbove bool
+	// Because follows the metric's name in a message, if a rule has more to say than Reason does.
+	Because string
+	// byRevision is set if the metric asks for more than its average would, because one revision of a rollout is above target.
+	byRevision bool
 	// Partial is set if the count stays because some series have no number.
 	Partial bool
 	// incomplete is set if some series have no number, whatever the count.
 	incomplete bool
 	// Unready and Missing count the pods that were not measured.
 	Unready, Missing int32
-	// Restarted is the number of pods for whose restarted containers a scale-down waits.
-	Restarted int32
 	// Warming is the number of pods whose sample falls in Spec.WarmUp. Value leaves them out, unless they are all there is.
 	Warming    int32
 	AllWarming bool

@@ -127,7 +127,9 @@ func drawInput(t *rapid.T, spec *Spec, replicas int32, now time.Time) *Input {
 
 // historyAt returns a history that began at the epoch with that count.
 func historyAt(replicas int32) *History {
-	return new(NewHistory(FromCreation).startedFrom(&Input{Spec: &Spec{}, Began: epoch, Replicas: replicas}))
+	h := NewHistory(FromCreation)
+	h.begin(&Input{Began: epoch, Replicas: replicas})
+	return h
 }
 
 // drawSync returns an input with the history of the syncs that led up to it.

@@ -7,67 +7,10 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
-// tally sums the usage and the requests of some pods.
-type tally struct {
-	pods            int32
-	usage, requests exact.Int
-}
-
-func (t tally) plus(u tally) tally {
-	return tally{t.pods + u.pods, t.usage.Add(u.usage), t.requests.Add(u.requests)}
-}
-
-func (t tally) times(n int32) tally {
-	return tally{t.pods * n, t.usage.Mul(exact.Of(n)), t.requests.Mul(exact.Of(n))}
-}
-
-func (t tally) idle() tally { return tally{pods: t.pods, requests: t.requests} }
-
-func (t tally) hasRatio(m *Metric) bool {
-	return m.TargetType != autoscalingv2.UtilizationMetricType || t.requests.Sign() > 0
-}
-
-func (t tally) average() exact.Int { return t.usage.Div(exact.Of(t.pods)) }
-
-// typical is the average pod.
-func (t tally) typical() tally { return tally{1, t.average(), t.requests.Div(exact.Of(t.pods))} }
-
-// ratio compares the whole percentage of the requests, or the average in whole thousandths, with the target.
-func (t tally) ratio(m *Metric) exact.Ratio {
-	if m.TargetType == autoscalingv2.UtilizationMetricType {
-		return exact.Ratio{Num: t.usage.Mul(exact.Of(100)).Div(t.requests), Den: m.Target}
-	}
-	return exact.Ratio{Num: t.average(), Den: m.Target}
-}
-
-// exceeds reports whether the pods are above target, beyond the tolerance.
-func (t tally) exceeds(spec *Spec, m *Metric) bool {
-	if !t.hasRatio(m) {
-		return false
-	}
-	ratio := t.ratio(m)
-	return ratio.CmpOne() > 0 && !spec.tolerates(ratio)
-}
-
-// busy is what a pod without a sample is taken to use in a scale-down:
-// the target value, or its whole request unless the target is higher still.
-func busy(m *Metric, request exact.Int) tally {
-	switch hundred := exact.Of(100); {
-	case m.TargetType != autoscalingv2.UtilizationMetricType:
-		return tally{pods: 1, usage: m.Target}
-	case m.Target.Cmp(hundred) > 0:
-		return tally{1, request.Mul(m.Target).Div(hundred), request}
-	default:
-		return tally{1, request, request}
-	}
-}
-
 // groups sorts the pods of one per-pod metric by what is known of their usage.
 type groups struct {
 	size size
-	// countDoubtful makes the samples of restarted pods, and partial samples, count like any other.
-	// Without it, the restarted pods are unready and the others are missing.
-	countDoubtful      bool
+	// restarted and partial count the pods whose sample is set aside. The first are unready, and the others missing.
 	restarted, partial int32
 
 	measured tally
@@ -84,11 +27,16 @@ type groups struct {
 	// starting has the requests of those, and of the missing pods that are not ready.
 	unready  int32
 	starting []podRequests
+	// justReady is the number of unready pods that serve by now.
+	justReady int32
 	// unverifiedWithoutRequest is the number of pods with an unknown owner and no request.
 	unverifiedWithoutRequest int32
 	// withoutRequest is the first counted pod by name that has no request, and requestProblem says which is missing.
 	withoutRequest Pod
 	requestProblem string
+
+	// current is reused for each pod, to spare an allocation.
+	current podSample
 }
 
 // podRequests is some pods that each have the same request.
@@ -97,25 +45,40 @@ type podRequests struct {
 	each exact.Int
 }
 
-// fill sorts the input's pods into the empty groups.
-func (g *groups) fill(in *Input, m *Metric, samples map[string]Sample) {
+// podSample is one pod on its way into a group.
+type podSample struct {
+	*evidence
+	pod     Pod
+	sample  Sample
+	sampled bool
+	// request is zero unless the target is a Utilization. missingRequest says which container has none.
+	request        exact.Int
+	missingRequest string
+}
+
+func (s *podSample) hasCPU() bool { return s.sampled && s.metric.isCPU() }
+
+// fill sorts the pods into the empty groups.
+func (g *groups) fill(from *evidence) {
+	in, m := from.in, from.metric
+	g.size = from.size
 	if g.size.inRollout() {
 		g.revisions = revisions{}
 	}
-	g.hasWarmUp, g.noWarmPod = in.Spec.WarmUp > 0, lacksWarmPod(in, m, samples)
+	g.hasWarmUp, g.noWarmPod = in.Spec.WarmUp > 0, lacksWarmPod(in, m, from.reading.Samples)
 	var withoutContainer []Pod
 	for _, pod := range in.Pods {
 		switch {
 		case pod.Counts(in.Spec.Strategy) && pod.lacksContainer(m):
 			withoutContainer = append(withoutContainer, pod)
 		case pod.Counts(in.Spec.Strategy) || pod.ownerUnknown(in.Spec.Strategy):
-			g.add(in, m, pod, samples)
+			g.add(from, pod)
 		}
 	}
 	withContainer := g.measured
 	for _, pod := range withoutContainer {
 		if withContainer.pods == 0 || !withContainer.hasRatio(m) {
-			g.add(in, m, pod, samples)
+			g.add(from, pod)
 		} else {
 			g.addWithoutContainer(in, m, pod, withContainer.typical())
 		}
@@ -127,7 +90,7 @@ func (g *groups) fill(in *Input, m *Metric, samples map[string]Sample) {
 func (g *groups) addWithoutContainer(in *Input, m *Metric, pod Pod, typical tally) {
 	switch {
 	case pod.Phase == corev1.PodPending:
-		g.addUnready(pod.count(), typical.requests)
+		g.addUnready(pod, typical.requests)
 	case pod.Ready == corev1.ConditionFalse:
 		g.addMissingUnready(m, pod.count(), typical.requests)
 	case typical.hasRatio(m) && typical.ratio(m).CmpOne() > 0:
@@ -137,52 +100,69 @@ func (g *groups) addWithoutContainer(in *Input, m *Metric, pod Pod, typical tall
 	}
 }
 
-func (g *groups) add(in *Input, m *Metric, pod Pod, samples map[string]Sample) {
-	var request exact.Int
-	var problem string
-	if m.TargetType == autoscalingv2.UtilizationMetricType {
-		request, problem = pod.Request(m)
+func (g *groups) add(from *evidence, pod Pod) {
+	s := &g.current
+	*s = podSample{evidence: from, pod: pod}
+	s.sample, s.sampled = from.reading.Samples[pod.Name]
+	if from.metric.TargetType == autoscalingv2.UtilizationMetricType {
+		s.request, s.missingRequest = pod.Request(from.metric)
 	}
-	pods := pod.count()
-	ownerUnknown := pod.ownerUnknown(in.Spec.Strategy)
-	sample, sampled := samples[pod.Name]
-	if sample.Partial && !g.countDoubtful {
-		g.partial += pods
-		sampled = false
-	}
-	sampledCPU := sampled && m.isCPU()
-	warming := sampled && g.isWarming(in, m, pod, sample)
-
-	switch {
-	case ownerUnknown && problem != "":
-		g.unverifiedWithoutRequest += pods
-	case problem != "":
-		if g.requestProblem == "" || pod.Name < g.withoutRequest.Name {
-			g.withoutRequest, g.requestProblem = pod, problem
+	rules := from.in.Spec.Algorithm.samples
+	for i := range rules {
+		if rules[i].apply(g, s) {
+			return
 		}
-	case ownerUnknown:
-		g.addMayServe(busy(m, request).times(pods))
-	case pod.Phase == corev1.PodPending, sampledCPU && pod.warmingUp(sample, in.Now, in.Spec.Defaults):
-		g.addUnready(pods, request)
-	case warming && g.takesNoLoadYet(pod):
-		g.addMissingUnready(m, pods, request)
-	case warming:
-		g.warming = append(g.warming, tally{pods, sample.Value, request.Mul(exact.Of(pods))})
-	case sampledCPU && !g.countDoubtful && pod.restarting(m, sample, in.Now, in.Spec.Defaults):
-		g.restarted += pods
-		g.addUnready(pods, request)
-	case !sampled && pod.Ready == corev1.ConditionFalse:
-		g.addMissingUnready(m, pods, request)
-	case !sampled:
-		g.addMayServe(busy(m, request).times(pods))
-	default:
-		g.addMeasured(in, m, pod, tally{pods, pod.withoutSidecarStarts(in, m, sample), request.Mul(exact.Of(pods))})
 	}
+	usage := pod.withoutSidecarStarts(from.in, from.metric, s.sample)
+	g.addMeasured(from.in, from.metric, pod, tally{pod.count(), usage, s.request.Mul(exact.Of(pod.count()))})
 }
 
-func (g *groups) addUnready(pods int32, request exact.Int) {
-	g.unready += pods
-	g.starting = append(g.starting, podRequests{pods, request})
+func addWithoutRequest(g *groups, s *podSample) bool {
+	switch {
+	case s.missingRequest == "":
+		return false
+	case s.pod.ownerUnknown(s.in.Spec.Strategy):
+		g.unverifiedWithoutRequest += s.pod.count()
+	case g.requestProblem == "" || s.pod.Name < g.withoutRequest.Name:
+		g.withoutRequest, g.requestProblem = s.pod, s.missingRequest
+	}
+	return true
+}
+
+func addWithUnknownOwner(g *groups, s *podSample) bool {
+	if !s.pod.ownerUnknown(s.in.Spec.Strategy) {
+		return false
+	}
+	g.addMayServe(busy(s.metric, s.request).times(s.pod.count()))
+	return true
+}
+
+func addStarting(g *groups, s *podSample) bool {
+	starting := s.pod.Phase == corev1.PodPending || s.hasCPU() && s.pod.warmingUp(s.sample, s.in.Now, s.in.Spec.Defaults)
+	if starting {
+		g.addUnready(s.pod, s.request)
+	}
+	return starting
+}
+
+func addWithoutSample(g *groups, s *podSample) bool {
+	switch {
+	case s.sampled:
+		return false
+	case s.pod.Ready == corev1.ConditionFalse:
+		g.addMissingUnready(s.metric, s.pod.count(), s.request)
+	default:
+		g.addMayServe(busy(s.metric, s.request).times(s.pod.count()))
+	}
+	return true
+}
+
+func (g *groups) addUnready(pod Pod, request exact.Int) {
+	g.unready += pod.count()
+	g.starting = append(g.starting, podRequests{pod.count(), request})
+	if pod.serving() {
+		g.justReady += pod.count()
+	}
 }
 
 func (g *groups) addMissingUnready(m *Metric, pods int32, request exact.Int) {

@@ -10,17 +10,11 @@ type Incumbent struct {
 	ScaledToZero bool
 }
 
-// dryRun is what a history keeps of the last sync, if that had an incumbent.
-type dryRun struct {
-	ongoing  bool
-	replicas int32
-}
-
-// followIncumbent counts the incumbent's rescales as this HPA's own, so that no policy starts afresh at the takeover.
-// It changes no memory that a copy of h shares.
-func (h *History) followIncumbent(in *Input) {
-	if h.dryRun.ongoing && in.Replicas != h.dryRun.replicas {
-		h.changes = withChange(slices.Clone(h.changes), change{at: in.Now.Sub(h.start), delta: in.Replicas - h.dryRun.replicas})
+// followNativeHPA counts the native HPA's rescales as this one's own, so that no policy starts afresh at the takeover.
+func followNativeHPA(h *History, in *Input) {
+	w := &h.writes
+	if w.dryRun && in.Replicas != w.wanted {
+		w.changes = in.Spec.Algorithm.arithmetic.withChange(slices.Clone(w.changes), change{at: in.Now.Sub(h.start), delta: in.Replicas - w.wanted}, in.Spec)
 	}
-	h.dryRun = dryRun{ongoing: in.Spec.Incumbent.Name != "", replicas: in.Replicas}
+	w.dryRun = in.Spec.Incumbent.Name != ""
 }

@@ -16,13 +16,13 @@ func HistoryAfter(status *hpav2.HorizontalPodAutoscalerStatus) *History {
 	if len(status.Conditions) == 0 && status.LastScaleTime == nil {
 		return NewHistory(FromCreation)
 	}
-	h := &History{origin: FromRestart, handedOver: status.DesiredReplicas, storedFailure: failureIn(status)}
+	h := &History{origin: FromRestart, writes: writes{handedOver: status.DesiredReplicas}, storedFailure: failureIn(status)}
 	if conditionOf(status, autoscalingv2.AbleToScale).Reason == "FailedUpdateScale" {
-		h.handedOver = status.CurrentReplicas
+		h.writes.handedOver = status.CurrentReplicas
 	}
 	if status.LastScaleTime != nil {
 		// The stored time has lost its fraction of a second.
-		h.inherited = status.LastScaleTime.Add(time.Second - 1)
+		h.writes.inherited = status.LastScaleTime.Add(time.Second - 1)
 	}
 	return h
 }

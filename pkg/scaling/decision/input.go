@@ -48,7 +48,7 @@ type Reading struct {
 	Absent string
 	// Value belongs to an Object or External metric.
 	Value exact.Int
-	// Partial is set if Value leaves out a series that has no number.
+	// Partial is set if Value or Samples leave out a series that has no number.
 	Partial bool
 	// Samples belong to a per-pod metric, by pod name. Some may be of pods that the input lacks.
 	Samples map[string]Sample

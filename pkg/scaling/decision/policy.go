@@ -58,27 +58,23 @@ func (d *draft) longestStep(rules Rules, sign int64) int32 {
 // policyLimit returns the furthest count that one policy allows, measured from the start of its period.
 func (d *draft) policyLimit(policy autoscalingv2.HPAScalingPolicy, sign int64) exact.Int {
 	began := d.now.Add(-seconds(policy.PeriodSeconds))
-	start, hundred := d.past.countAt(began, d.Current), exact.Of(100)
+	start := d.past.countAt(began, d.Current)
 	amount := exact.Of(sign * int64(policy.Value))
 	switch {
-	case sign < 0 && d.past.inherited.After(began):
+	case sign < 0 && d.past.writes.inherited.After(began):
 		// The size of the earlier controller's change is not known, so it is taken to have used up the policy.
 		return start
 	case policy.Type == autoscalingv2.PodsScalingPolicy:
 		return start.Add(amount)
-	case d.Spec.Defaults.Stock:
-		return percentLimitInexactly(start, amount)
-	case sign > 0:
-		return start.Mul(hundred.Add(amount)).DivUp(hundred)
 	default:
-		return start.Mul(hundred.Add(amount)).Div(hundred)
+		return d.Spec.Algorithm.arithmetic.percentLimit(start, amount)
 	}
 }
 
 // countAt undoes the changes that this HPA has made since then.
 func (h *History) countAt(then time.Time, current int32) exact.Int {
 	count, after := int64(current), then.Sub(h.start)
-	for _, c := range h.changes {
+	for _, c := range h.writes.changes {
 		if c.at > after {
 			count -= int64(c.delta)
 		}

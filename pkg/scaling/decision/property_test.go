@@ -34,7 +34,8 @@ func TestConstraintsLeadToACountInRange(t *testing.T) {
 			t.Errorf("%d is outside %d to %d", d.Desired, in.Spec.Min, in.Spec.Max)
 		}
 		if hold := d.RedundantHold; hold != nil {
-			held := draft{Decision: new(*d), past: history.asOf(in), now: in.Now}
+			held := draft{Decision: new(*d), past: *history, now: in.Now}
+			held.past.catchUp(in)
 			held.Desired, held.Constraints = hold.Replicas, nil
 			held.constrain()
 			if held.Desired != d.Desired {

@@ -5,15 +5,13 @@ import (
 	"slices"
 	"time"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 )
 
 // StandsFor returns how long after now the same spec and observations are sure to leave the count alone again, or 0.
 // Of the syncs in that time, a history needs only the last, with this decision. That lets a replay leave out the others.
 func (d *Decision) StandsFor(now time.Time) time.Duration {
-	if d.Desired != d.Current || d.Obstacle != "" || d.Spec.dependsOnEachSync() {
+	if d.Desired != d.Current || d.Obstacle != "" || d.Selected == nil || d.beyondDoubt() < d.Selected.Replicas {
 		return 0
 	}
 	if len(d.Invalid()) > 0 || slices.ContainsFunc(d.Constraints, Constraint.mayEndUnannounced) {
@@ -28,13 +26,6 @@ func (d *Decision) StandsFor(now time.Time) time.Duration {
 		stands = min(stands, now.Truncate(time.Minute).Add(time.Minute).Sub(now))
 	}
 	return stands
-}
-
-// dependsOnEachSync reports whether a sync leaves more in the history than the next one like it would: a doubt that ends
-// with the next, or the start of a doubling period.
-func (s *Spec) dependsOnEachSync() bool {
-	hasValue := slices.ContainsFunc(s.Metrics, func(m Metric) bool { return m.TargetType == autoscalingv2.ValueMetricType })
-	return hasValue || !s.HasBehavior && s.DoublingPeriod > 0
 }
 
 func (c Constraint) mayEndUnannounced() bool {

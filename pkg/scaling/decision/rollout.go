@@ -3,8 +3,6 @@ package decision
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
@@ -14,13 +12,13 @@ type size struct {
 	// spec is spec.replicas, and reported is the higher of that and status.replicas.
 	spec, reported int32
 	// owned is the number of the target's own pods under OwnerReferences, and otherwise 0.
-	owned int32
-	stock bool
+	owned      int32
+	arithmetic arithmetic
 }
 
 func sizeOf(in *Input, census *Census) size {
-	s := size{spec: in.Replicas, reported: max(in.Replicas, in.StatusReplicas), stock: in.Spec.Defaults.Stock}
-	if in.Spec.Strategy == hpav2.OwnerReferences {
+	s := size{spec: in.Replicas, reported: max(in.Replicas, in.StatusReplicas), arithmetic: in.Spec.Algorithm.arithmetic}
+	if census != nil && in.Spec.Strategy == hpav2.OwnerReferences {
 		s.owned = census.Counted
 	}
 	return s
@@ -44,13 +42,10 @@ func (s size) awaited(serving, starting int32) int32 {
 // replicasFor returns the count that brings the serving pods to their target. Extra pods are not replicas,
 // so with them a scale-up multiplies the reported count instead.
 func (s size) replicasFor(ratio exact.Ratio, serving, awaited int32) int32 {
-	if s.stock {
-		return timesInexactly(ratio, serving)
-	}
 	if ratio.CmpOne() > 0 && s.hasExtraPods() && serving+awaited > s.reported {
 		return sharedWith(ratio, serving, awaited).Times(s.reported)
 	}
-	return ratio.Times(serving)
+	return s.arithmetic.times(ratio, serving)
 }
 
 // sharedWith returns what the ratio of the serving pods becomes once the awaited ones take their share of the load.
@@ -75,19 +70,4 @@ func (g *groups) awaitedCount() int32 {
 		pods += starting.pods
 	}
 	return g.size.awaited(g.serving(), pods)
-}
-
-// revisions sums the measured pods of each controller.
-type revisions map[types.UID]tally
-
-// revisionsNeed returns the count at which the busiest revision would be on target, or 0 if none is above target beyond tolerance.
-// It is never more than the load of all the revisions together needs.
-func (g *groups) revisionsNeed(spec *Spec, m *Metric) int32 {
-	var busiest int32
-	for _, revision := range g.revisions {
-		if revision.exceeds(spec, m) {
-			busiest = max(busiest, sharedWith(revision.ratio(m), g.serving(), g.awaitedCount()).Times(g.size.spec))
-		}
-	}
-	return min(busiest, g.measured.ratio(m).Times(g.measured.pods))
 }

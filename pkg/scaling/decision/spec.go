@@ -1,6 +1,7 @@
 package decision
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -23,13 +24,14 @@ type Defaults struct {
 	DownscaleWindow         time.Duration
 	CPUInitializationPeriod time.Duration
 	InitialReadinessDelay   time.Duration
-	// Stock makes a replay follow the rules of Kubernetes' own controller. No controller sets it.
-	Stock bool
+	// Algorithm is nil for KubeHPA. No controller sets it.
+	Algorithm *Algorithm
 }
 
 // Spec is an HPA's spec with its defaults filled in and its quantities expanded.
 type Spec struct {
 	Defaults    *Defaults
+	Algorithm   *Algorithm
 	Min, Max    int32
 	Metrics     []Metric
 	Strategy    hpav2.SelectionStrategy
@@ -97,13 +99,14 @@ type Metric struct {
 // NewSpec prepares spec for deciding. The strategy is passed apart because a feature gate may override it.
 func NewSpec(spec *hpav2.HorizontalPodAutoscalerSpec, strategy hpav2.SelectionStrategy, defaults *Defaults) *Spec {
 	s := &Spec{
-		Defaults: defaults,
-		Min:      ptr.Deref(spec.MinReplicas, 1),
-		Max:      spec.MaxReplicas,
-		Metrics:  make([]Metric, len(spec.Metrics)),
-		Strategy: strategy,
-		Up:       Rules{Tolerance: defaults.Tolerance},
-		Down:     Rules{Tolerance: defaults.Tolerance, Window: defaults.DownscaleWindow},
+		Defaults:  defaults,
+		Algorithm: cmp.Or(defaults.Algorithm, KubeHPA),
+		Min:       ptr.Deref(spec.MinReplicas, 1),
+		Max:       spec.MaxReplicas,
+		Metrics:   make([]Metric, len(spec.Metrics)),
+		Strategy:  strategy,
+		Up:        Rules{Tolerance: defaults.Tolerance},
+		Down:      Rules{Tolerance: defaults.Tolerance, Window: defaults.DownscaleWindow},
 	}
 	for i := range spec.Metrics {
 		s.Metrics[i] = newMetric(&spec.Metrics[i])
@@ -221,9 +224,4 @@ func (s *Spec) worksWithoutPods() bool {
 	return slices.ContainsFunc(s.Metrics, func(m Metric) bool { return !m.NeedsPods() })
 }
 
-func (s *Spec) tolerates(ratio exact.Ratio) bool {
-	if s.Defaults.Stock {
-		return s.toleratesInexactly(ratio)
-	}
-	return ratio.Near(s.Down.Tolerance, s.Up.Tolerance)
-}
+func (s *Spec) tolerates(ratio exact.Ratio) bool { return s.Algorithm.arithmetic.tolerates(s, ratio) }

@@ -2,7 +2,6 @@ package decision
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -33,54 +32,28 @@ type freshStart struct {
 
 // stabilize holds the count at the most cautious recommendation of a window.
 func (d *draft) stabilize() Constraint {
-	if !d.FromMetrics() || d.NoHistory {
+	if d.NoHistory || d.CannotRecommend() {
 		return d.unchanged()
 	}
-	h := &d.past
-	now := d.now.Sub(h.start)
-	up := window{&h.lowest, []freshStart{h.first}, d.Spec.Up.Window, h.start}
-	down := h.downWindow(d.Spec)
-	if hold, found := h.holdAfterOutage(d.Decision, now); found {
-		down.starts = append(slices.Clip(down.starts), hold)
+	past, now := &d.past.windows, d.now.Sub(d.past.start)
+	down := &d.down
+	*down = window{&past.highest, past.downStarts, d.Spec.Down.Window, d.past.start, now, d.Current}
+	if !d.Spec.HasBehavior {
+		// As in stock, the one window then also raises the count. That restores one which someone else has lowered.
+		down.limit = math.MaxInt32
+	}
+	for _, rule := range d.Spec.Algorithm.windows {
+		rule.apply(d, down)
 	}
 	switch {
-	case !d.Spec.HasBehavior:
-		return d.holdWithoutBehavior(down, now)
-	case d.Desired > d.Current:
-		return up.hold(d.Desired, d.Current, now)
-	default:
-		return down.hold(d.Desired, d.Current, now)
+	case !d.FromMetrics():
+		return d.unchanged()
+	case d.Spec.HasBehavior && d.Desired > d.Current:
+		return window{&past.lowest, []freshStart{past.first}, d.Spec.Up.Window, d.past.start, now, d.Current}.hold(d.Desired)
 	}
-}
-
-func (h *History) downWindow(spec *Spec) window {
-	return window{&h.highest, h.downStarts, spec.Down.Window, h.start}
-}
-
-// holdWithoutBehavior may also raise the count, as stock's window does. That restores one which someone else has lowered.
-// So that one bad sample does not keep doubling it, it leaves out a recommendation after which the metrics ruled out overload.
-func (d *draft) holdWithoutBehavior(down window, now time.Duration) Constraint {
-	had, _ := d.past.counts.After(now - down.length)
-	had = max(had, d.Current)
-	unrefuted, _ := d.past.unrefuted.After(now - down.length)
-	ceiling := max(had, unrefuted, d.Desired)
-	if d.mayBeOverloaded() || d.Spec.Defaults.Stock {
-		ceiling = math.MaxInt32
-	}
-	c := down.hold(d.Desired, ceiling, now)
-	c.Unreached = c.Replicas > had
+	c := down.hold(d.Desired)
+	c.Unreached = c.Replicas > d.Current && c.Replicas > d.highestCount(down)
 	return c
-}
-
-// mayBeOverloaded reports whether the sync shows overload, or could not have seen it.
-func (d *Decision) mayBeOverloaded() bool {
-	noPodServes := d.Pods != nil && d.Pods.Ready == 0
-	return d.CannotRecommend() || noPodServes || slices.ContainsFunc(d.Proposals, allowsOverload)
-}
-
-func allowsOverload(p Proposal) bool {
-	aboveTarget := p.ByRevision || p.Above && p.Reason != hpav2.MetricWithinTolerance
-	return aboveTarget || p.incomplete || !p.Valid()
 }
 
 // window is one direction's stabilization window.
@@ -92,10 +65,14 @@ type window struct {
 	starts []freshStart
 	length time.Duration
 	epoch  time.Time
+	now    time.Duration
+	// limit is the furthest that the window may move a count.
+	limit int32
 }
 
 // hold moves the desired count toward the limit as far as anything in the window does, and says how long that lasts.
-func (w window) hold(desired, limit int32, now time.Duration) Constraint {
+func (w window) hold(desired int32) Constraint {
+	limit, now := w.limit, w.now
 	clamp := func(count int32) int32 { return min(max(count, min(desired, limit)), max(desired, limit)) }
 	reach := func(count int32) int32 { return max(clamp(count)-desired, desired-clamp(count)) }
 	best := freshStart{at: now, replicas: desired}

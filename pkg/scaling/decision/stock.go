@@ -8,22 +8,32 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
-// With Defaults.Stock, a replay gets the counts of Kubernetes' own controller, which cannot replay a load itself because
-// it reads the clock. The rules that stock lacks are then left out where they stand, and this file has what stock does
-// in place of others. It covers what a replay can meet: one target with healthy pods, and metrics that fail outright.
+// Stock gives a replay the counts of Kubernetes' own controller, which cannot replay a load itself because it reads the clock.
+// It covers what a replay can meet: one target with healthy pods, and metrics that fail outright.
+var Stock = &Algorithm{
+	arithmetic: stockArithmetic{},
+	samples: []sampleRule{
+		{Rule{Name: "Missing requests"}, addWithoutRequest},
+		{Rule{Name: "Starting pods"}, addStarting},
+		{Rule{Name: "Missing samples"}, addWithoutSample},
+	},
+	limits: limits,
+}
 
-// toleratesInexactly can put a ratio that is exactly on the edge of a tolerance outside it.
-func (s *Spec) toleratesInexactly(ratio exact.Ratio) bool {
+type stockArithmetic struct{}
+
+// tolerates can put a ratio that is exactly on the edge of a tolerance outside it.
+func (stockArithmetic) tolerates(s *Spec, ratio exact.Ratio) bool {
 	return ratio.Float() >= 1-s.Down.Tolerance.Float() && ratio.Float() <= 1+s.Up.Tolerance.Float()
 }
 
-// timesInexactly can round a whole product up to the next count.
-func timesInexactly(ratio exact.Ratio, pods int32) int32 {
+// times can round a whole product up to the next count.
+func (stockArithmetic) times(ratio exact.Ratio, pods int32) int32 {
 	return int32(min(math.Ceil(ratio.Float()*float64(pods)), math.MaxInt32))
 }
 
-// percentLimitInexactly can likewise allow one more pod. The percentage is negative for a scale-down.
-func percentLimitInexactly(start, percent exact.Int) exact.Int {
+// percentLimit can likewise allow one more pod.
+func (stockArithmetic) percentLimit(start, percent exact.Int) exact.Int {
 	limit := start.Float() * (1 + percent.Float()/100)
 	if percent.Sign() > 0 {
 		limit = math.Ceil(limit)
@@ -31,9 +41,9 @@ func percentLimitInexactly(start, percent exact.Int) exact.Int {
 	return exact.Of(int64(limit))
 }
 
-// withChangeForgetting puts a change in the place of an earlier one in the same direction that no policy of that
+// withChange puts a change in the place of an earlier one in the same direction that no policy of that
 // direction reaches. A longer policy of the other direction then misses that one.
-func withChangeForgetting(changes []change, c change, spec *Spec) []change {
+func (stockArithmetic) withChange(changes []change, c change, spec *Spec) []change {
 	rules := spec.Down
 	if c.delta > 0 {
 		rules = spec.Up

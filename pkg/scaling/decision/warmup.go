@@ -87,14 +87,18 @@ func lacksWarmPod(in *Input, m *Metric, samples map[string]Sample) bool {
 	})
 }
 
-func (g *groups) isWarming(in *Input, m *Metric, pod Pod, sample Sample) bool {
-	return pod.InWarmUp(in.Spec, m, sample, in.Now) && (!g.noWarmPod || !pod.crashLoops(in.Spec, m))
-}
-
-// takesNoLoadYet reports whether a warming pod is new, and leaves the load to the others until it is ready.
-// Taken to be as busy as they are, the pods of each scale-up would cause the next.
-func (g *groups) takesNoLoadYet(pod Pod) bool {
-	return !g.noWarmPod && pod.Ready == corev1.ConditionFalse && pod.PreviousRun == 0
+func addWarming(g *groups, s *podSample) bool {
+	pod, spec := s.pod, s.in.Spec
+	switch {
+	case !s.sampled || !pod.InWarmUp(spec, s.metric, s.sample, s.in.Now), g.noWarmPod && pod.crashLoops(spec, s.metric):
+		return false
+	case !g.noWarmPod && pod.Ready == corev1.ConditionFalse && pod.PreviousRun == 0:
+		// A new pod leaves the load to the others until it is ready. Taken to be as busy, the pods of each scale-up would cause the next.
+		g.addMissingUnready(s.metric, pod.count(), s.request)
+	default:
+		g.warming = append(g.warming, tally{pod.count(), s.sample.Value, s.request.Mul(exact.Of(pod.count()))})
+	}
+	return true
 }
 
 func sum(tallies []tally) (total tally) {

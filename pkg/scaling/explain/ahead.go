@@ -6,6 +6,7 @@ import (
 	"time"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/forecast"
 )
@@ -20,7 +21,7 @@ var patternSources = map[time.Duration]string{
 func expectation(d *decision.Decision) string {
 	e := d.LookAhead
 	return fmt.Sprintf("look-ahead expects %s to need %s within %.0fs, from how it rose %s", MetricName(&d.Spec.Metrics[e.Metric]),
-		plural(e.Replicas, "replica"), d.Spec.LookAhead.Seconds(), fmt.Sprintf(patternSources[e.Period], e.Repeats))
+		plaintext.Count(e.Replicas, "replica"), d.Spec.LookAhead.Seconds(), fmt.Sprintf(patternSources[e.Period], e.Repeats))
 }
 
 func looksAhead(d *decision.Decision) bool {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
@@ -37,7 +38,7 @@ func UnownedPods(pods *decision.Census) Event {
 		remedy = "spec.selectionStrategy: OwnerReferences counts only its own pods, but at present it owns none"
 	}
 	return Event{Reason: "UnownedPodsSelected", Message: fmt.Sprintf(
-		"counting %s that the target does not own, such as %s; %s", plural(pods.NotOwned, "pod"), pods.UnownedPod, remedy)}
+		"counting %s that the target does not own, such as %s; %s", plaintext.Count(pods.NotOwned, "pod"), pods.UnownedPod, remedy)}
 }
 
 // Warnings returns what is wrong in a sync. A failure that Kubernetes knows has the reason that it has there.

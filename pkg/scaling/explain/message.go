@@ -48,7 +48,7 @@ func opening(d *decision.Decision) string {
 	case len(d.Proposals) > 0:
 		return "no metric is valid; " + Problem(d, &d.Proposals[0])
 	default:
-		return "the target has " + plural(d.Current, "replica")
+		return "the target has " + plaintext.Count(d.Current, "replica")
 	}
 }
 
@@ -75,42 +75,30 @@ func Recommendation(d *decision.Decision) string {
 	m, p := &d.Spec.Metrics[d.Selected.Index], d.Selected
 	name := MetricName(m)
 	switch {
-	case p.Reason == hpav2.MetricWithinTolerance && p.Replicas < d.Current:
-		return name + " is within tolerance of its target without the unready pods, and asks for " + plural(p.Replicas, "replica")
+	case p.Because != "":
+		return name + " " + p.Because
 	case p.Reason == hpav2.MetricWithinTolerance:
 		return name + " is within tolerance of its target"
-	case p.ByRevision && p.Above:
-		return name + " asks for " + plural(p.Replicas, "replica") + " for the busiest revision of a rollout"
-	case p.ByRevision:
-		return name + " is below target on average, but above it in one revision of a rollout, and asks for " + plural(p.Replicas, "replica")
 	case p.Reason != hpav2.MetricDamped:
-		return name + " asks for " + plural(p.Replicas, "replica")
-	case p.MostAbove:
-		return fmt.Sprintf("%s is below target on average, but the count stays at %d because most pods are above it", name, p.Replicas)
+		return name + " asks for " + plaintext.Count(p.Replicas, "replica")
 	case p.Warming > 0:
 		return heldByWarmUp(name, p)
 	case p.Above && p.Unready+p.Missing > 0:
 		return fmt.Sprintf("%s is above target, but the count stays at %d to wait for %s", name, p.Replicas, unmeasured(p))
 	case p.Above:
-		return fmt.Sprintf("%s is above target, but the %s asked for would carry the load", name, plural(p.Replicas, "replica"))
-	case p.Partial:
-		return fmt.Sprintf("%s is below target, but the count stays at %d because some of its series have no number", name, p.Replicas)
-	case p.Restarted > 0:
-		return fmt.Sprintf("%s is below target, but the count stays at %d to wait for %s", name, p.Replicas, plural(p.Restarted, "restarted pod"))
-	case p.Missing > 0:
-		return fmt.Sprintf("%s is below target, but the count stays at %d because of %s without a sample", name, p.Replicas, plural(p.Missing, "pod"))
+		return fmt.Sprintf("%s is above target, but the %s asked for would carry the load", name, plaintext.Count(p.Replicas, "replica"))
 	default:
-		return fmt.Sprintf("%s is below target only with the surplus pods of a rollout, so the count stays at %d", name, p.Replicas)
+		return fmt.Sprintf("%s is below target, but the count stays at %d because of %s without a sample", name, p.Replicas, plaintext.Count(p.Missing, "pod"))
 	}
 }
 
 func unmeasured(p *decision.Proposal) string {
 	var groups []string
 	if p.Unready > 0 {
-		groups = append(groups, plural(p.Unready, "unready pod"))
+		groups = append(groups, plaintext.Count(p.Unready, "unready pod"))
 	}
 	if p.Missing > 0 {
-		groups = append(groups, plural(p.Missing, "pod")+" without a sample")
+		groups = append(groups, plaintext.Count(p.Missing, "pod")+" without a sample")
 	}
 	return strings.Join(groups, " and ")
 }
@@ -238,9 +226,9 @@ func unownedPods(d *decision.Decision) string {
 	case lacksPermission(pods):
 		return forbiddenOwner(pods)
 	case pods.Unverified > 0:
-		return "the owner of " + plural(pods.Unverified, "pod") + " could not be read"
+		return "the owner of " + plaintext.Count(pods.Unverified, "pod") + " could not be read"
 	case pods.NotOwned > 0 && d.Spec.Strategy != hpav2.OwnerReferences:
-		return "this counts " + plural(pods.NotOwned, "pod") + " that the target does not own"
+		return "this counts " + plaintext.Count(pods.NotOwned, "pod") + " that the target does not own"
 	default:
 		return ""
 	}
@@ -251,12 +239,5 @@ func lacksPermission(pods *decision.Census) bool {
 }
 
 func forbiddenOwner(pods *decision.Census) string {
-	return fmt.Sprintf("the owner of %s could not be read, because the controller has no permission to list %s", plural(pods.Unverified, "pod"), pods.ForbiddenOwner)
-}
-
-func plural(n int32, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return fmt.Sprintf("the owner of %s could not be read, because the controller has no permission to list %s", plaintext.Count(pods.Unverified, "pod"), pods.ForbiddenOwner)
 }

@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 
+	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
@@ -18,7 +19,7 @@ func MissingPods(m *decision.MissingPods, replicas int32) string {
 	if m.Count == 1 {
 		format = "%d of %s is missing because it %s"
 	}
-	text := fmt.Sprintf(format, m.Count, plural(replicas, "pod"), missingCauses[m.Cause])
+	text := fmt.Sprintf(format, m.Count, plaintext.Count(replicas, "pod"), missingCauses[m.Cause])
 	if m.Message != "" {
 		text += ": " + m.Message
 	}
@@ -33,5 +34,5 @@ func shortage(d *decision.Decision) string {
 	if len(d.Proposals) == 0 || d.StatusReplicas >= d.Current || d.Pods != nil && d.Pods.Matched-d.Pods.NotOwned >= d.Current {
 		return ""
 	}
-	return fmt.Sprintf("the target has only %d of the %s that it was asked for", d.StatusReplicas, plural(d.Current, "pod"))
+	return fmt.Sprintf("the target has only %d of the %s that it was asked for", d.StatusReplicas, plaintext.Count(d.Current, "pod"))
 }

@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 
+	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
@@ -26,5 +27,5 @@ func warmingPods(d *decision.Decision) string {
 	if most == 0 {
 		return ""
 	}
-	return fmt.Sprintf("the warm-up of %.0fs covers %s", d.Spec.WarmUp.Seconds(), plural(most, "pod"))
+	return fmt.Sprintf("the warm-up of %.0fs covers %s", d.Spec.WarmUp.Seconds(), plaintext.Count(most, "pod"))
 }

@@ -90,7 +90,7 @@ func (u Usage) Covers(pods []decision.Pod) bool {
 
 // Reading returns the samples of the query's pods for a Resource or ContainerResource metric.
 func (u Usage) Reading(q *observe.Query, m *decision.Metric) decision.Reading {
-	samples, listed := map[string]decision.Sample{}, false
+	reading, listed := decision.Reading{Samples: map[string]decision.Sample{}}, false
 	for _, pod := range q.Pods {
 		item, found := u[pod.Name]
 		listed = listed || found
@@ -98,13 +98,15 @@ func (u Usage) Reading(q *observe.Query, m *decision.Metric) decision.Reading {
 			continue
 		}
 		if sample, ok := item.sample(q.Spec, m, pod.InitContainers); ok {
-			samples[pod.Name] = sample
+			reading.Samples[pod.Name] = sample
+		} else if sample.Partial {
+			reading.Partial = true
 		}
 	}
 	if !listed {
 		return empty(m)
 	}
-	return decision.Reading{Samples: samples}
+	return reading
 }
 
 // sample sums the containers that the metric covers. Usage below zero is no amount, and that includes an adapter's NaN.

@@ -123,7 +123,7 @@ func byPod(q *observe.Query, m *decision.Metric, values []Value) decision.Readin
 	if !slices.ContainsFunc(q.Pods, sampled) {
 		return decision.Reading{Samples: samples, Absent: "no item from the " + apiName(m) + " names a pod that matches the target's selector"}
 	}
-	return decision.Reading{Samples: samples}
+	return decision.Reading{Samples: samples, Partial: len(samples) < len(values)}
 }
 
 // sum adds the series that have a number.

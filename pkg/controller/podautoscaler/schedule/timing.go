@@ -16,8 +16,8 @@ type Timing struct {
 	canceled bool
 }
 
-// NewTiming returns the timing of an HPA that is due now.
-func NewTiming(now time.Time) Timing { return Timing{periodic: now} }
+// NewTiming returns the timing of an HPA that is first due at that time.
+func NewTiming(due time.Time) Timing { return Timing{periodic: due} }
 
 // Next returns when the HPA is next due.
 func (t *Timing) Next() time.Time { return earliest(earliest(t.periodic, t.edit), t.check) }

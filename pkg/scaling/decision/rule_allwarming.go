@@ -21,28 +21,27 @@ type warmLevel struct {
 	settled bool
 }
 
-// whileAllWarm keeps the count. The metric stays valid, or every quick rollout would start the fallback and raise an alert.
-func (g *groups) whileAllWarm(p Proposal, in *Input, m *Metric, ratio exact.Ratio) Proposal {
-	pods := sum(g.warming).pods
-	settled := m.isCPU() && pods == in.Replicas && p.Unready+p.Missing == 0 && !g.size.inRollout()
-	p.AllWarming, p.warm = true, warmLevel{pods: pods, ratio: ratio, settled: settled}
-	return p.keep(in, ratio, hpav2.MetricDamped)
+// keepWhileAllWarm leaves the metric valid, or every quick rollout would start the fallback and raise an alert.
+func (e *estimate) keepWhileAllWarm() {
+	settled := e.metric.isCPU() && e.Warming == e.in.Replicas && e.Unready+e.Missing == 0 && !e.size.inRollout()
+	e.AllWarming, e.warm = true, warmLevel{metric: e.Index, pods: e.Warming, ratio: e.ratio, settled: settled}
+	e.keep(hpav2.MetricDamped)
 }
 
 // raiseWhileAllWarm never asks for more than the samples would without a warm-up.
-func (d *draft) raiseWhileAllWarm(p *Proposal) {
-	p.warm.metric = p.Index
-	if !p.AllWarming || !p.Above || d.NoHistory || d.Spec.tolerates(p.warm.ratio) {
+func raiseWhileAllWarm(e *estimate) {
+	spec := e.in.Spec
+	if !e.AllWarming || !e.Above || e.past == nil || spec.tolerates(e.ratio) {
 		return
 	}
-	needed, _ := d.past.highest.After(d.now.Sub(d.past.start) - max(d.Spec.Down.Window, d.Spec.WarmUp))
+	needed, _ := e.past.windows.highest.After(e.in.Now.Sub(e.past.start) - max(spec.Down.Window, spec.WarmUp))
 	// A start's cost is noisy, so the tolerance is a share of that too.
-	first := max(1, d.past.firstWarmLevel(p.warm).ratio.Float())
-	if rise := p.warm.ratio.Float() - first; rise > first*d.Spec.Up.Tolerance.Float() {
-		needed = max(needed, int32(min(math.Ceil(float64(p.warm.pods)*(1+rise)), math.MaxInt32)))
+	first := max(1, e.past.firstWarmLevel(e.warm).ratio.Float())
+	if rise := e.ratio.Float() - first; rise > first*spec.Up.Tolerance.Float() {
+		needed = max(needed, int32(min(math.Ceil(float64(e.warm.pods)*(1+rise)), math.MaxInt32)))
 	}
-	if needed = min(needed, p.warm.ratio.Times(p.warm.pods)); needed > p.Replicas {
-		*p = p.ask(p.warm.ratio, needed)
+	if needed = min(needed, e.ratio.Times(e.warm.pods)); needed > e.Replicas {
+		e.ask(needed)
 	}
 }
 

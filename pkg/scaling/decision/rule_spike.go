@@ -1,0 +1,44 @@
+package decision
+
+import (
+	"slices"
+	"time"
+
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+)
+
+// stopAfterSpike keeps one bad sample from doubling the count again and again. Unless the target may still be overloaded,
+// the window of an HPA without a behavior goes no higher than the target has been, or than a later sync has confirmed.
+func stopAfterSpike(d *draft, down *window) {
+	if !d.mayBeOverloaded() {
+		confirmed, _ := d.past.windows.confirmed.After(down.now - down.length)
+		down.limit = min(down.limit, max(d.highestCount(down), confirmed, d.Desired))
+	}
+}
+
+// confirm keeps the last recommendation if this sync cannot rule out overload, and a count that could not be written.
+func (w *windows) confirm(r Result, now time.Duration) {
+	if r.mayBeOverloaded() && r.Spec.Pause == nil {
+		w.confirmed.Add(now, w.lastRecommended, r.Spec.memory())
+	}
+	if r.Error != "" {
+		w.confirmed.Add(now, r.Desired, r.Spec.memory())
+	}
+}
+
+// highestCount returns the most replicas that the target has had within the window.
+func (d *draft) highestCount(w *window) int32 {
+	had, _ := d.past.windows.counts.After(w.now - w.length)
+	return max(had, d.Current)
+}
+
+// mayBeOverloaded reports whether the sync shows overload, or could not have seen it.
+func (d *Decision) mayBeOverloaded() bool {
+	noPodServes := d.Pods != nil && d.Pods.Ready == 0
+	return d.CannotRecommend() || noPodServes || slices.ContainsFunc(d.Proposals, allowsOverload)
+}
+
+func allowsOverload(p Proposal) bool {
+	aboveTarget := p.byRevision || p.Above && p.Reason != hpav2.MetricWithinTolerance
+	return aboveTarget || p.incomplete || !p.Valid()
+}
