@@ -10,7 +10,7 @@ if [[ $# -ne 1 || ! $release =~ ^v1\.[0-9]+\.[0-9]+$ ]]; then
   exit 2
 fi
 if [[ ${release%.*} != "${current%.*}" ]]; then
-  echo "$release is not a patch release of ${current%.*}. Follow docs/kubernetes-upgrade.md." >&2
+  echo "$release is not a patch release of ${current%.*}. Follow docs/contributing.md#move-to-a-new-kubernetes." >&2
   exit 2
 fi
 

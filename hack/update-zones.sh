@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Packs the IANA time zone database that the programs carry. The argument is a compiled one, as Debian's package tzdata has it.
 set -euo pipefail
-archive=$(cd "$(dirname "$0")/.." && pwd)/pkg/scaling/calendar/zones.tar.gz
+archive=$(cd "$(dirname "$0")/.." && pwd)/pkg/apis/annotations/calendar/zones.tar.gz
 cd "${1:-/usr/share/zoneinfo}"
 head -1 tzdata.zi
 # tzdata.zi names each zone and each link.

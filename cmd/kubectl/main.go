@@ -11,7 +11,7 @@ import (
 	"k8s.io/kubectl/pkg/cmd/util"
 	stockdescribe "k8s.io/kubectl/pkg/describe"
 
-	"github.com/kube-hpa/kube-hpa/pkg/describe"
+	"github.com/kube-hpa/kube-hpa/pkg/kubectl/describe"
 )
 
 func main() {

@@ -12,7 +12,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/examples"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/load"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 )
 
 const firstSampleTimeout = 3 * time.Minute

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	historyv1 "github.com/kube-hpa/api/loadhistory/v1"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/generated/loadhistory"
 )
 

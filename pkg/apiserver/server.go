@@ -15,8 +15,8 @@ import (
 	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
 	controlplane "k8s.io/kubernetes/pkg/controlplane/apiserver"
 
-	"github.com/kube-hpa/kube-hpa/pkg/registry/autoscaling/horizontalpodautoscaler"
-	autoscalingrest "github.com/kube-hpa/kube-hpa/pkg/registry/autoscaling/rest"
+	"github.com/kube-hpa/kube-hpa/pkg/apiserver/registry/autoscaling/horizontalpodautoscaler"
+	autoscalingrest "github.com/kube-hpa/kube-hpa/pkg/apiserver/registry/autoscaling/rest"
 )
 
 // newServer builds the chain of aggregator, built-in APIs and custom resources. Our group goes in

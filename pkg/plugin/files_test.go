@@ -81,7 +81,7 @@ func checkInput(t testing.TB, input string, args ...string) (exit int, stdout, s
 func TestCheckOfManifests(t *testing.T) {
 	noRequest, batch := edited(webDeployment, "cpu: 100m", ""), edited(webDeployment, "name: web", "name: batch")
 	ownedOnly := edited(webHPA, "{name: web}", "{name: web, annotations: {kube-hpa.io/selection-strategy: OwnerReferences}}")
-	faulty := joined(webHPA, noRequest)
+	faulty, appHPA := joined(webHPA, noRequest), edited(webHPA, "{name: web}", "{name: app}")
 	const notes = "NOTES:\n1. Run: this: now\n---\nkind: {\n"
 	owned := func(object, kind, name string) string {
 		return strings.Replace(object, "metadata: {", "metadata: {ownerReferences: [{apiVersion: apps/v1, kind: "+kind+", name: "+name+"}], ", 1)
@@ -112,6 +112,7 @@ func TestCheckOfManifests(t *testing.T) {
 		"a shared selector with two HPAs": {
 			joined(ownedOnly, webDeployment, batch, edited(webHPA, "web", "batch")), "AmbiguousSelector AmbiguousSelector UnownedPods", "web counts some of them too"},
 		"two HPAs on one target":             {joined(webHPA, edited(webHPA, "{name: web}", "{name: old}")), "AmbiguousSelector AmbiguousSelector", "web has it too"},
+		"two HPAs with other maximums":       {joined(webHPA, edited(webHPA, "{name: web}", "{name: old}", "maxReplicas: 5", "maxReplicas: 50")), "AmbiguousSelector AmbiguousSelector", "web has it too"},
 		"invalid":                            {webHPA + "  minReplicas: 9", "InvalidManifest", "spec.maxReplicas"},
 		"an unknown field":                   {webHPA + "  minreplicas: 2", "InvalidManifest", `unknown field "spec.minreplicas"`},
 		"a bad annotation":                   {edited(ownedOnly, "OwnerReferences", "Mine"), "InvalidManifest", "selection-strategy"},
@@ -134,12 +135,12 @@ func TestCheckOfManifests(t *testing.T) {
 		"a workload that is then mended":     {joined(faulty, webDeployment), "", ""},
 		"a workload that is then broken":     {joined(webHPA, webDeployment, noRequest), "MissingRequest", ""},
 		"an HPA that is then moved":          {joined(edited(webHPA, "{name: web}", "{name: b}"), edited(webHPA, "{name: web}", "{name: b}", "name: web}", "name: c}"), webHPA), "", ""},
-		"a ScaledObject":                     {joined(webHPA, scaledObject), "AmbiguousSelector", "keda-hpa-jobs has it too"},
+		"a ScaledObject":                     {joined(appHPA, scaledObject), "AmbiguousSelector AmbiguousSelector", "keda-hpa-jobs has it too"},
 		"a ScaledObject with its own HPA":    {joined(edited(webHPA, "{name: web}", "{name: keda-hpa-jobs}"), scaledObject), "", ""},
 		"a ScaledObject that adopts the HPA": {joined(webHPA, edited(scaledObject, "triggers", "advanced: {horizontalPodAutoscalerConfig: {name: web}}, triggers")), "", ""},
 		"a ScaledObject for another kind":    {joined(webHPA, edited(scaledObject, "{name: web}", "{kind: StatefulSet, name: web}")), "", ""},
-		"a ScaledObject on the same pods":    {joined(webHPA, webDeployment, batch, edited(scaledObject, "name: web", "name: batch", "kafka", "cpu")), "AmbiguousSelector UnownedPods", "keda-hpa-jobs counts some"},
-		"a Rollout with a workloadRef":       {joined(rolloutHPA, rollout, noRequest), "MissingRequest", "template of Rollout/web"},
+		"a ScaledObject on the same pods":    {joined(appHPA, webDeployment, batch, edited(scaledObject, "name: web", "name: batch", "kafka", "cpu")), "AmbiguousSelector AmbiguousSelector UnownedPods UnownedPods", "keda-hpa-jobs counts some"},
+		"a Rollout with a workloadRef":       {joined(rolloutHPA, rollout, noRequest), "MissingRequest", "template of Deployment/web"},
 		"a target that has an owner":         {joined(webHPA, owned(noRequest, "App", "web")), "MissingRequest", ""},
 		"a neighbor that has an owner":       {joined(webHPA, webDeployment, owned(batch, "App", "web")), "UnownedPods", ""},
 		"a workload that the target owns":    {joined(webHPA, webDeployment, owned(batch, "Deployment", "web")), "", ""},
@@ -185,7 +186,7 @@ func TestInputThatCannotBeChecked(t *testing.T) {
 }
 
 func TestAnAbsentTargetIsNoted(t *testing.T) {
-	exit, _, stderr := checkInput(t, joined(webHPA, edited(webDeployment, "name: web", "name: wbe")), "-f", "-")
+	exit, _, stderr := checkInput(t, webHPA, "-f", "-")
 	if exit != 0 || !strings.Contains(stderr, `no pod template for Deployment "web"`) {
 		t.Errorf("got exit code %d and %q", exit, stderr)
 	}

@@ -32,7 +32,7 @@ const (
 
 // Run runs a command line, and returns its exit code.
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
-	root := newCommand()
+	root := NewCommand()
 	root.SetArgs(args)
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
@@ -48,7 +48,8 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 	}
 }
 
-func newCommand() *cobra.Command {
+// NewCommand returns the plugin's command, with all that are under it.
+func NewCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:         "kubectl-hpa",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl hpa"},

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
-	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/internal/plaintext"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
 )
 
 // maxUnknownKeys is the most unknown keys that are reported.
@@ -19,14 +19,14 @@ func (f Features) readAnnotations(hpa *hpav2.HorizontalPodAutoscaler) (values an
 		problems = append(problems, problem.String())
 	}
 	ignore := func(key, because string) {
-		problems = append(problems, ignored(key, because))
+		problems = append(problems, annotations.IgnoredReport(key, because))
 	}
 
 	switch field := hpa.Spec.SelectionStrategy; {
 	case values.SelectionStrategy == "":
 	case !f.SelectionStrategy:
 		values.SelectionStrategy = ""
-		ignore(annotations.SelectionStrategy, gateIsOff(annotations.SelectionStrategy))
+		problems = append(problems, annotations.Find(annotations.SelectionStrategy).GateReport())
 	case field != nil && *field != values.SelectionStrategy:
 		ignore(annotations.SelectionStrategy, "spec.selectionStrategy is set")
 	}
@@ -34,7 +34,7 @@ func (f Features) readAnnotations(hpa *hpav2.HorizontalPodAutoscaler) (values an
 	case values.SyncPeriodSeconds == 0:
 	case !f.SyncPeriod:
 		values.SyncPeriodSeconds = 0
-		ignore(annotations.SyncPeriodSeconds, gateIsOff(annotations.SyncPeriodSeconds))
+		problems = append(problems, annotations.Find(annotations.SyncPeriodSeconds).GateReport())
 	case behavior != nil && behavior.SyncPeriodSeconds != nil && *behavior.SyncPeriodSeconds != values.SyncPeriodSeconds:
 		ignore(annotations.SyncPeriodSeconds, "spec.behavior.syncPeriodSeconds is set")
 	}
@@ -43,7 +43,7 @@ func (f Features) readAnnotations(hpa *hpav2.HorizontalPodAutoscaler) (values an
 	}
 	unknown := annotations.UnknownKeys(WithoutInvalidMark(hpa.Annotations))
 	for _, key := range unknown[:min(len(unknown), maxUnknownKeys)] {
-		ignore(plaintext.Clean(key, plaintext.ForeignLimit), noSuchSetting)
+		ignore(plaintext.Clean(key, plaintext.ForeignLimit), "there is no such setting")
 	}
 	return values, problems
 }

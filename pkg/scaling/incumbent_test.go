@@ -9,7 +9,7 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 )
 
-func TestWhetherAnIncumbentTookItsTargetToZero(t *testing.T) {
+func TestWhetherAnNativeHPATookItsTargetToZero(t *testing.T) {
 	for name, c := range map[string]struct {
 		minimum, desired int32
 		holds            autoscalingv2.HorizontalPodAutoscalerConditionType
@@ -24,7 +24,7 @@ func TestWhetherAnIncumbentTookItsTargetToZero(t *testing.T) {
 		hpa := &hpav2.HorizontalPodAutoscaler{}
 		hpa.Spec.MinReplicas, hpa.Status.DesiredReplicas = &c.minimum, c.desired
 		hpa.Status.Conditions = []autoscalingv2.HorizontalPodAutoscalerCondition{{Type: c.holds, Status: corev1.ConditionTrue}}
-		if got := IncumbentOf(hpa).ScaledToZero; got != c.want {
+		if got := NativeHPAOf(hpa).ScaledToZero; got != c.want {
 			t.Errorf("%s: got %t, want %t", name, got, c.want)
 		}
 	}

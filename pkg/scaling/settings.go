@@ -11,9 +11,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/calendar"
+	"github.com/kube-hpa/kube-hpa/internal/exact"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations/calendar"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )

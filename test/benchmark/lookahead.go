@@ -10,8 +10,8 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
-	"github.com/kube-hpa/kube-hpa/pkg/loadhistory"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/loadhistory"
 	"github.com/kube-hpa/kube-hpa/test/pastload"
 )
 
@@ -87,7 +87,7 @@ func (b *testbed) makeLookAheadPrototype(doubles time.Time) int {
 	must(hpas.Update(b.ctx, hpa, metav1.UpdateOptions{}))
 
 	// The pods use half of their requests. The past is a little below that, so that only the daily burst is a rise.
-	// Its noise makes a history as large as that of the noisiest real load in docs/ahead.md.
+	// Its noise makes a history as large as that of the noisiest real load in docs/performance.md.
 	const usual = 500 * podsPerWorkload
 	daily := pastload.DailyBurst(usual, 2*usual, time.Until(doubles))
 	loads := pastload.Of(hpa, 30*pastload.Day, func(at time.Time) float64 { return daily(at) * (0.68 + 0.22*rand.Float64()) })

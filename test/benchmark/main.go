@@ -52,7 +52,7 @@ func main() {
 		for name := range strings.SplitSeq(*only, ",") {
 			i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })
 			if i < 0 {
-				log.Fatalf("there is no scenario %q; see docs/performance.md", name)
+				log.Fatalf("there is no scenario %q; test/benchmark/main.go lists them", name)
 			}
 			chosen = append(chosen, scenarios[i])
 		}

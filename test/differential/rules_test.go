@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
+	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
@@ -155,6 +155,8 @@ func TestWhereStockMisreadsAMetric(t *testing.T) {
 			w.values["rps"] = w.values["rps"][4:]
 		}},
 		{mostPods, "boosted pods", fixture.CPU(50), 6, 6, 3, 6, func(w *world) { w.addPods(4, "100m"); w.addPods(2, "100m", requesting("1")) }},
+		{justReady, "after a scale-up", fixture.CPU(50), 8, 8, 2, 8, func(w *world) { w.addPods(2, "44m"); w.addPods(6, "1m", readyJustNow) }},
+		{justReady, "and a fall in load", fixture.CPU(50), 8, 8, 1, 2, func(w *world) { w.addPods(2, "10m"); w.addPods(6, "1m", readyJustNow) }},
 		{mostPods, "only half", fixture.CPU(50), 4, 4, 3, 3, func(w *world) { w.addPods(2, "60m"); w.addPods(2, "0") }},
 		{renamed, "overload", fixture.Container("app", corev1.ResourceCPU, fixture.Utilization(50)), 4, 4, 4, 12, halfRenamed("150m")},
 		{renamed, "on target", fixture.Container("app", corev1.ResourceCPU, fixture.Utilization(50)), 4, 4, 4, 4, halfRenamed("40m")},
@@ -397,4 +399,8 @@ func TestWhereStockMishandlesZeroOrAConflict(t *testing.T) {
 		}
 		return sent
 	})
+}
+
+func readyJustNow(pod *corev1.Pod) {
+	pod.Status.StartTime, pod.Status.Conditions[0].LastTransitionTime = new(metav1.NewTime(time.Now().Add(-time.Minute))), metav1.Now()
 }

@@ -14,7 +14,9 @@ import (
 	stock "k8s.io/kubernetes/pkg/controller/podautoscaler"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
+	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
+	"github.com/kube-hpa/kube-hpa/internal/stockmetrics"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 	"github.com/kube-hpa/kube-hpa/test/virtual/stockapi"
 )
@@ -36,10 +38,10 @@ func (a *stockAPI) start(f flags) (stop func()) {
 	pods, hpas := stockapi.NewPodInformer(a.side.Cluster), stockapi.NewHPAInformer(a.side.Cluster)
 	// Events are read from the log, which no spam filter thins out.
 	client := stockapi.Client{Cluster: a.side.Cluster}
-	values := func(metric string) ([]metricsapi.Value, error) { return a.side.world.listValues(metric) }
-	metrics := stockapi.Metrics{
+	values := func(_ string, m *decision.Metric) ([]metricsapi.Value, error) { return a.side.world.listValues(m.Name) }
+	metrics := stockmetrics.Answers{
 		Usage:  func(string, string) ([]metricsv1beta1.PodMetrics, error) { return a.side.world.listUsage() },
-		Custom: values, External: values,
+		Values: values,
 	}
 	tolerance, err := strconv.ParseFloat(f.Tolerance, 64)
 	utilruntime.Must(err)

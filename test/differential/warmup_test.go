@@ -6,7 +6,7 @@ import (
 	"time"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
 )
 
 // hotRollout replaces four pods with ones that use four times their target for three minutes after they are ready.

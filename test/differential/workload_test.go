@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
+	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
 

@@ -1,4 +1,4 @@
-// Command score compares looking ahead with a plain HPA of the same cost, on a folder of loads. docs/ahead.md has the method.
+// Command score compares looking ahead with a plain HPA of the same cost, on a folder of loads. docs/performance.md has the method.
 package main
 
 import (

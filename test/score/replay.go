@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
 )
 
 const (

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-logr/logr"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/scale"
@@ -14,7 +15,9 @@ import (
 	"k8s.io/kubernetes/pkg/controller/podautoscaler"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
+	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
+	"github.com/kube-hpa/kube-hpa/internal/stockmetrics"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 	"github.com/kube-hpa/kube-hpa/test/virtual/stockapi"
 )
@@ -63,20 +66,21 @@ func (f stockFlags) newThrottle(ctx context.Context) func() {
 	return func() { _ = limiter.Wait(ctx) }
 }
 
-func (f stockFlags) throttledMetrics(ctx context.Context, w *world) stockapi.Metrics {
-	adapter := func(throttle func()) func(string) ([]metricsapi.Value, error) {
-		return func(metric string) ([]metricsapi.Value, error) {
-			throttle()
-			return w.values(ctx, metric)
-		}
-	}
-	throttleUsage := f.newThrottle(ctx)
-	return stockapi.Metrics{
+func (f stockFlags) throttledMetrics(ctx context.Context, w *world) stockmetrics.Answers {
+	throttleUsage, throttleCustom, throttleExternal := f.newThrottle(ctx), f.newThrottle(ctx), f.newThrottle(ctx)
+	return stockmetrics.Answers{
 		Usage: func(namespace, podSelector string) ([]metricsv1beta1.PodMetrics, error) {
 			throttleUsage()
 			return w.usage(ctx, namespace, podSelector)
 		},
-		Custom: adapter(f.newThrottle(ctx)), External: adapter(f.newThrottle(ctx)),
+		Values: func(_ string, m *decision.Metric) ([]metricsapi.Value, error) {
+			if m.Type == autoscalingv2.ExternalMetricSourceType {
+				throttleExternal()
+			} else {
+				throttleCustom()
+			}
+			return w.values(ctx, m.Name)
+		},
 	}
 }
 

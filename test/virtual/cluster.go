@@ -22,10 +22,10 @@ import (
 	"k8s.io/klog/v2"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
 
 // Mapper knows Deployments, ReplicaSets, Widgets, Pods and Services.

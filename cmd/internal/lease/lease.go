@@ -18,7 +18,7 @@ import (
 	"k8s.io/client-go/tools/record"
 	"k8s.io/component-base/config"
 
-	"github.com/kube-hpa/kube-hpa/pkg/roundtrip"
+	"github.com/kube-hpa/kube-hpa/internal/roundtrip"
 )
 
 var errLeaseLapsed = errors.New("this controller manager has not renewed its leader lease in time")

@@ -11,11 +11,11 @@ import (
 	"k8s.io/client-go/rest"
 	hpaconfig "k8s.io/kubernetes/pkg/controller/podautoscaler/config"
 
+	"github.com/kube-hpa/kube-hpa/internal/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/schedule"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
 const metricsQPSFlag = "horizontal-pod-autoscaler-metrics-qps"

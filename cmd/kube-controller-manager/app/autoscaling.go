@@ -15,8 +15,8 @@ import (
 	kubefeatures "k8s.io/kubernetes/pkg/features"
 
 	"github.com/kube-hpa/kube-hpa/cmd/internal/wiring"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/features"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler"
-	"github.com/kube-hpa/kube-hpa/pkg/features"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )

@@ -20,8 +20,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/kube-hpa/kube-hpa/cmd/internal/wiring"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind/adapter"
+	"github.com/kube-hpa/kube-hpa/cmd/kube-hpa-controller/adapter"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 )
 

@@ -32,7 +32,7 @@ type autoscaler struct {
 	timing schedule.Timing
 	// cancel is set while a sync runs. It ends that sync's observing, and its wait for a slot to write.
 	cancel context.CancelFunc
-	// mayInheritZero is set until the first sync, if an incumbent may have come and gone unseen.
+	// mayInheritZero is set until the first sync, if a native HPA may have come and gone unseen.
 	mayInheritZero bool
 	// replaced had this HPA's name until just now. It is nil once its history has been taken over.
 	replaced *autoscaler
@@ -40,8 +40,8 @@ type autoscaler struct {
 
 func newAutoscaler(services *services, queue *schedule.Queue[*autoscaler], stored *report.Stored, replaced *autoscaler, due time.Time) *autoscaler {
 	hpa, now := stored.Decode(), time.Now()
-	a := &autoscaler{services: services, due: queue, timing: schedule.NewTiming(due), replaced: replaced, mayInheritZero: scaling.MayFollowUnseenIncumbent(&hpa.Status)}
-	a.latest = a.withIncumbent(a.options.Found(hpa, now))
+	a := &autoscaler{services: services, due: queue, timing: schedule.NewTiming(due), replaced: replaced, mayInheritZero: scaling.MayFollowUnseenNativeHPA(&hpa.Status)}
+	a.latest = a.withNativeHPA(a.options.Found(hpa, now))
 	a.hpa = stored.Identity
 	a.outbox = services.events.NewOutbox(a.hpa)
 	a.status = services.statuses.NewStatus(stored, a.outbox)
@@ -88,7 +88,7 @@ func (a *autoscaler) update(before, after *report.Stored) {
 		return
 	}
 	old := a.latest.Claim
-	a.replace(a.withIncumbent(a.options.Edited(a.latest, hpa, now)))
+	a.replace(a.withNativeHPA(a.options.Edited(a.latest, hpa, now)))
 	a.timing.Edited(now)
 	// Another target, a pause or its end always cancels the sync.
 	decisive := *old.Ref != *a.latest.Claim.Ref || old.Paused != a.latest.Claim.Paused
@@ -167,7 +167,7 @@ func (a *autoscaler) begin(ctx context.Context, due time.Time) *syncer {
 		// A clock that was set may have passed an edge or the end of a pause early. Then a check is not enough.
 		a.timing.DueAt(now)
 	}
-	current = a.withIncumbent(current)
+	current = a.withNativeHPA(current)
 	if current != a.latest {
 		a.replace(current)
 	}

@@ -19,11 +19,11 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 
 	hpaclientset "github.com/kube-hpa/api/client/clientset"
+	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
+	"github.com/kube-hpa/kube-hpa/internal/roundtrip"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/loadhistory"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
-	"github.com/kube-hpa/kube-hpa/pkg/loadhistory"
-	"github.com/kube-hpa/kube-hpa/pkg/roundtrip"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
 
 // NewClients connects to a cluster. Lists, watches and owner reads use the manager's identity, which may list everything.

@@ -89,8 +89,8 @@ func (c *controller) hpaChanged(before, after *report.Stored) {
 	deleted, _ := c.deleted.Get(toolscache.NewObjectName(after.Namespace, after.Name))
 	replaced, _ := deleted.(*autoscaler)
 	due := time.Now()
-	if gone && replaced != nil && before.Decode().Generation == after.Decode().Generation {
-		// A list has found another UID under the name, as after a restore of etcd. Stock keeps its time then too.
+	if gone && replaced != nil && c.services.options.Settings(before.Decode(), due).Describes(after.Decode()) {
+		// Only the UID is new, as after a restore of etcd. Stock keeps its time then too.
 		due = replaced.nextDue()
 	}
 	c.autoscalers[after.UID] = newAutoscaler(c.services, c.due, after, replaced, due)

@@ -13,8 +13,8 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	historyv1 "github.com/kube-hpa/api/loadhistory/v1"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
-	"github.com/kube-hpa/kube-hpa/pkg/loadhistory"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/loadhistory"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/test/pastload"
 	"github.com/kube-hpa/kube-hpa/test/virtual"

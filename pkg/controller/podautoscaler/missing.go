@@ -7,12 +7,12 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
-// quoteLifetime is how long a decision keeps quoting one message about missing pods.
+// messageLifetime is how long a decision keeps giving one message about missing pods.
 // The scheduler and the kubelet reword theirs at each attempt, and every new text would be a status write.
-const quoteLifetime = 5 * time.Minute
+const messageLifetime = 5 * time.Minute
 
-// quote is the message that the decisions give for one cause of missing pods.
-type quote struct {
+// missingMessage is the message that the decisions give for one cause of missing pods.
+type missingMessage struct {
 	cause   decision.MissingCause
 	message string
 	since   time.Time
@@ -25,13 +25,13 @@ func (s *syncer) missingPods(observer observe.Observer, target observe.Target) *
 	if target.Scale != nil && (target.Scale.MayLackPods() || pods.AnyStuck(s.hpa.Namespace)) && pods.Listed() {
 		missing = observer.MissingPods(s.observing, target, s.previous, now)
 	}
-	switch last := s.memory.quote; {
+	switch last := s.memory.missingMessage; {
 	case missing == nil:
-		s.memory.quote = nil
-	case last != nil && last.cause == missing.Cause && last.message != "" && now.Sub(last.since) < quoteLifetime:
+		s.memory.missingMessage = nil
+	case last != nil && last.cause == missing.Cause && last.message != "" && now.Sub(last.since) < messageLifetime:
 		missing.Message = last.message
 	default:
-		s.memory.quote = &quote{cause: missing.Cause, message: missing.Message, since: now}
+		s.memory.missingMessage = &missingMessage{cause: missing.Cause, message: missing.Message, since: now}
 	}
 	return missing
 }

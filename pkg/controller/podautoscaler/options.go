@@ -6,11 +6,11 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/loadhistory"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
-	"github.com/kube-hpa/kube-hpa/pkg/loadhistory"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
 
 // Options are the controller's flags and feature gates.
@@ -38,6 +38,6 @@ type Clients struct {
 	// Histories is nil to store no load history. APIVersion is that of the HPAs that own them, and empty for the native kind.
 	Histories  *loadhistory.Client
 	APIVersion string
-	// Incumbents is nil unless another controller serves HPAs too.
-	Incumbents Incumbents
+	// NativeHPAs is nil unless another controller serves HPAs too.
+	NativeHPAs NativeHPAs
 }

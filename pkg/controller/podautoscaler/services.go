@@ -34,8 +34,8 @@ type services struct {
 	statuses  *report.Writer
 	events    *report.EventSink
 	histories *history.Store
-	// incumbents may be nil.
-	incumbents Incumbents
+	// natives may be nil.
+	natives NativeHPAs
 }
 
 // startServices starts the pools and the caches, which run until ctx ends and are counted in running.
@@ -79,9 +79,9 @@ func startServices(ctx context.Context, running *sync.WaitGroup, clients Clients
 	firstReads := limits(nil)
 	firstReads.Rate = throttle.NewRate(history.ReadRateFactor*options.APIQPS, options.APIBurst)
 	s.histories = &history.Store{Client: clients.Histories, APIVersion: clients.APIVersion, Reads: start(firstReads), Saves: start(limits(nil))}
-	s.incumbents = clients.Incumbents
-	if s.incumbents != nil {
-		s.incumbents.Start(ctx, running)
+	s.natives = clients.NativeHPAs
+	if s.natives != nil {
+		s.natives.Start(ctx, running)
 	}
 	queries := fetch.Limits{Stock: fetch.Size{Slots: options.Workers, QPS: float64(options.APIQPS)}, Burst: options.APIBurst, MaxQPS: float64(options.MetricsQPS)}
 	s.fetcher = fetch.New(clients.Metrics, s.cache.Pods.Count, queries, start)

@@ -37,9 +37,9 @@ type subject struct {
 type memory struct {
 	lastEnded time.Time
 	// overrun is how long the last sync went on after the next was due.
-	overrun time.Duration
-	told    report.Events
-	queries fetch.Memory
+	overrun    time.Duration
+	sentEvents report.Events
+	queries    fetch.Memory
 	// writeWaitingSince is set while a count keeps becoming stale before it is sent. The next one takes its place in the queue.
 	writeWaitingSince time.Time
 
@@ -50,10 +50,10 @@ type memory struct {
 	// keeper is nil unless the HPA looks ahead.
 	keeper *history.Keeper
 	// replicas is the target's last known count.
-	replicas int32
-	left     explain.LeftCount
-	// quote is nil unless pods are missing.
-	quote *quote
+	replicas  int32
+	lastCount explain.LastCount
+	// missingMessage is nil unless pods are missing.
+	missingMessage *missingMessage
 }
 
 // syncer is one sync of one HPA.
@@ -147,7 +147,7 @@ func (s *syncer) sync(ctx context.Context) *decision.Result {
 	m, claim := &s.memory, &s.settings.Claim
 	if m.claim != nil && m.claim.Target != claim.Target {
 		m.seen = cache.LastSeen{}
-		m.left, m.quote = explain.LeftCount{}, nil
+		m.lastCount, m.missingMessage = explain.LastCount{}, nil
 		m.history = decision.NewHistory(decision.FromNewTarget)
 	}
 	m.claim = claim
@@ -173,10 +173,10 @@ func (s *syncer) sync(ctx context.Context) *decision.Result {
 		}
 		if !errors.Is(err, rescale.ErrTargetChanged) || attempt == decisionAttempts {
 			s.report(ctx, &r)
-			m.left = m.left.After(r)
+			m.lastCount = m.lastCount.After(r)
 			return &r
 		}
-		m.left.Unanswered = m.left.Unanswered || r.Write == decision.Unconfirmed
+		m.lastCount.Unanswered = m.lastCount.Unanswered || r.Write == decision.Unconfirmed
 	}
 }
 
@@ -197,11 +197,11 @@ func (s *syncer) adopt(latest *scaling.Settings, in *decision.Input) bool {
 
 func (s *syncer) report(ctx context.Context, result *decision.Result) {
 	features := s.options.Features
-	r := explain.Report{Result: *result, HPASpec: &s.settings.HPASpec, Generation: s.settings.Generation, Time: time.Now(), Left: s.memory.left}
+	r := explain.Report{Result: *result, HPASpec: &s.settings.HPASpec, Generation: s.settings.Generation, Time: time.Now(), LastCount: s.memory.lastCount}
 	s.status.Submit(features.Render(s.previous, r), r.Spec.Metrics, s.due, s.next(result))
-	s.memory.told.Send(s.outbox, r)
+	s.memory.sentEvents.Send(s.outbox, r)
 	if features.SelectionStrategy {
-		s.memory.told.SendUnownedPods(s.outbox, r.Pods)
+		s.memory.sentEvents.SendUnownedPods(s.outbox, r.Pods)
 	}
 
 	logger, message := klog.FromContext(ctx), "Successfully rescaled"

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/kube-hpa/kube-hpa/internal/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/rescale"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
-	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )

@@ -3,20 +3,21 @@ package check
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
 )
 
-// checked is the outcome for one HPA.
+// checked is what is kept of one assessment.
 type checked struct {
-	findings []Finding
-	unread   []string
-	err      error
+	findings   []assess.Finding
+	unread     []string
+	fromStatus int
+	err        error
 }
 
 func (o *options) checkCluster(cmd *cobra.Command) (*Report, error) {
@@ -33,37 +34,18 @@ func (o *options) checkCluster(cmd *cobra.Command) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !o.fresh && len(o.choice.Names) == 0 {
-		cluster.Trust = live.NewTrust(chosen, time.Now())
-	}
-
-	report := &Report{Findings: []Finding{}, Unchecked: chosen.Unread, hpas: chosen.Count}
-	connection := ConnectionFlags(cmd)
 	ctx, cancel := context.WithCancel(cmd.Context())
 	defer cancel()
-	controllers := stock.NewPool(ctx, o.manager)
+	assessor := assess.Assessor{View: assess.Check, Stock: stock.NewPool(ctx, o.manager), Connection: cli.ConnectionFlags(cmd)}
 	visit := func(ctx context.Context, namespace *live.Namespace, a *live.Autoscaler) checked {
-		observed := namespace.Observe(ctx, a)
-		controller := controllers.Get()
-		defer controllers.Put(controller)
-		findings, err := examine(ctx, observed, controller, connection)
-		return checked{findings, observed.Unread, err}
+		assessed, err := assessor.Assess(ctx, namespace.Observe(ctx, a, o.fresh))
+		return checked{assessed.Findings, assessed.Unread, int(assessed.FromStatus.Load()), err}
 	}
-	err = live.Survey(ctx, cluster, chosen, progress, visit, func(c checked) error {
+	report := &Report{Unchecked: chosen.Unread, hpas: chosen.Count}
+	return report, live.Survey(ctx, cluster, chosen, progress, visit, func(c checked) error {
 		report.Findings = append(report.Findings, c.findings...)
 		report.Unchecked = append(report.Unchecked, c.unread...)
+		report.FromStatus += c.fromStatus
 		return c.err
 	})
-	report.FromStatus = cluster.Trust.Spared()
-	return report, err
-}
-
-// ConnectionFlags returns the flags that chose the cluster, so that a suggested command does not go to another. Tokens and passwords are left out.
-func ConnectionFlags(cmd *cobra.Command) (words []string) {
-	for _, name := range []string{"kubeconfig", "context", "cluster", "user", "server"} {
-		if flag := cmd.Flag(name); flag.Changed {
-			words = append(words, "--"+name, flag.Value.String())
-		}
-	}
-	return words
 }

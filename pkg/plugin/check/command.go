@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
@@ -55,7 +56,7 @@ The exit code is 0 for no findings, 1 for findings, and 2 if it could not check.
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
 	cmd.MarkFlagsMutuallyExclusive("filename", "selector")
 	cmd.Flags().IntVar(&o.metricsQPS, "metrics-qps", live.DefaultMetricsQPS, "The most queries in a second to the metrics APIs")
-	cmd.Flags().BoolVar(&o.fresh, "fresh", false, "Ask adapters for every metric, even among so many HPAs that their statuses would stand in")
+	cmd.Flags().BoolVar(&o.fresh, "fresh", true, "Ask adapters for every metric. With --fresh=false the statuses stand in, which is quicker and can miss a new failure")
 	return cmd
 }
 
@@ -83,7 +84,7 @@ func (o *options) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	report.sort()
-	report.mergeOutages()
+	report.Findings = assess.MergeOutages(report.Findings)
 	for _, unchecked := range report.Unchecked {
 		cli.Note(cmd.ErrOrStderr(), "Not checked: %s", unchecked)
 	}

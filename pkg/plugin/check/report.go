@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
-	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 )
 
 // Report is the output of check.
 type Report struct {
-	Findings []Finding `json:"findings"`
+	Findings []assess.Finding `json:"findings"`
 	// Unchecked says what could not be read.
 	Unchecked []string `json:"unchecked,omitempty"`
 	// FromStatus is the number of metrics whose values are those in their HPAs' statuses.
@@ -22,41 +22,10 @@ type Report struct {
 }
 
 func (r *Report) sort() {
-	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+	slices.SortStableFunc(r.Findings, func(a, b assess.Finding) int {
 		return cmp.Or(a.Code.Rank()-b.Code.Rank(), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	r.Unchecked = slices.Compact(slices.Sorted(slices.Values(r.Unchecked)))
-}
-
-// mergeOutages keeps the first of the sorted findings that have one cause.
-func (r *Report) mergeOutages() {
-	merged, first := []Finding{}, map[string]int{}
-	for _, f := range r.Findings {
-		i, seen := first[f.outage]
-		if f.outage == "" || !seen {
-			first[f.outage] = len(merged)
-			merged = append(merged, f)
-		} else if f.HPA != merged[i].HPA {
-			merged[i].Others = append(merged[i].Others, f.HPA)
-		}
-	}
-	for i := range merged {
-		merged[i].Others = slices.Compact(merged[i].Others)
-	}
-	r.Findings = merged
-}
-
-// Text is the finding for people.
-func (f Finding) Text() string {
-	text := fmt.Sprintf("%s: %s: %s\n  %s\n", f.Severity, f.Label(), f.Code, f.Message)
-	if len(f.Others) > 0 {
-		var names []string
-		for _, other := range f.Others {
-			names = append(names, other.Label())
-		}
-		text += fmt.Sprintf("  The same for %s: %s\n", cli.Count(len(names), "other HPA"), some(names))
-	}
-	return text + "  Fix: " + f.Fix + "\n"
 }
 
 func (r *Report) text() string {
@@ -74,8 +43,7 @@ func (r *Report) text() string {
 	}
 	text.WriteString(".\n")
 	if r.FromStatus > 0 {
-		fmt.Fprintf(&text, "The statuses, at most %.0f minutes old, gave %s. To ask the adapters, add --fresh.\n",
-			live.TrustedAge.Minutes(), cli.Count(r.FromStatus, "metric value"))
+		fmt.Fprintf(&text, "The statuses gave %s, which may be out of date.\n", cli.Count(r.FromStatus, "metric value"))
 	}
 	return text.String()
 }

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	cliflag "k8s.io/component-base/cli/flag"
 
+	"github.com/kube-hpa/kube-hpa/internal/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
 // Manager is the settings that the controller manager is assumed to have. No API reveals them.

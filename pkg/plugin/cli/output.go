@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 
+	"github.com/itchyny/json2yaml"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 )
@@ -43,7 +45,12 @@ func (o *Output) Print(w io.Writer, value any, text func() string) error {
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(value)
 	case "yaml":
-		return printYAML(w, value)
+		text, err := json.Marshal(value)
+		if err != nil {
+			return err
+		}
+		// This streams, where a YAML library needs a hundred times the output in memory.
+		return json2yaml.Convert(w, bytes.NewReader(text))
 	default:
 		_, err := io.WriteString(w, text())
 		return err

@@ -11,9 +11,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/kube-hpa/kube-hpa/pkg/describe"
-	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+	"github.com/kube-hpa/kube-hpa/internal/exact"
+	"github.com/kube-hpa/kube-hpa/internal/plaintext"
+	"github.com/kube-hpa/kube-hpa/pkg/kubectl/describe"
 )
 
 const lineLimit = 2048

@@ -28,15 +28,16 @@ func TestYAMLInPiecesIsTheLibrarysYAML(t *testing.T) {
 		One    group     `json:"one"`
 	}{[]group{large, {Name: "small"}, large}, [][]entry{large.Entries}, large}
 
-	want, err := yaml.Marshal(value)
-	if err != nil {
+	var printed strings.Builder
+	if err := new(Output("yaml")).Print(&printed, value, nil); err != nil {
 		t.Fatal(err)
 	}
-	var got strings.Builder
-	if err := printYAML(&got, value); err != nil {
+	read := value
+	read.Groups, read.Nested, read.One = nil, nil, group{}
+	if err := yaml.UnmarshalStrict([]byte(printed.String()), &read); err != nil {
 		t.Fatal(err)
 	}
-	if got.String() != string(want) {
-		t.Errorf("%.2000s", cmp.Diff(string(want), got.String()))
+	if diff := cmp.Diff(value, read); diff != "" {
+		t.Errorf("%.2000s", diff)
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 )
@@ -88,9 +88,9 @@ func moveFieldsToAnnotations(object *unstructured.Unstructured, spec *hpav2.Hori
 // warnOfStock says what Kubernetes' own controller will do otherwise.
 func (c *conversion) warnOfStock(hpa *hpav2.HorizontalPodAutoscaler) {
 	for _, ignored := range annotations.IgnoredByStock(hpa, time.Now()) {
-		c.warn(hpa, "Kubernetes' own controller %s", ignored.Effect)
+		c.warn(hpa, "Kubernetes' own controller %s", ignored.UnderStock)
 	}
-	if scaling.IncumbentOf(hpa).ScaledToZero {
+	if scaling.NativeHPAOf(hpa).ScaledToZero {
 		c.warn(hpa, "Kubernetes' own controller will not wake the target, which is at zero; scale it to 1")
 	}
 }

@@ -9,11 +9,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 )
 
-// aheadKeys are the annotations that neither Stock nor EarlierKubeHPA knows.
+// aheadKeys are the annotations that would give an HPA under stock other bounds or samples than it has.
 var aheadKeys = []string{annotations.Schedules, annotations.WarmUpSeconds, annotations.LookAheadSeconds}
 
 // Autoscaler is an HPA with the settings that are in force for it.
@@ -22,6 +22,7 @@ type Autoscaler struct {
 	// Settings have no schedule, warm-up or look-ahead that the Runner ignores.
 	Settings *scaling.Settings
 	Runner   Runner
+	Reported Reported
 
 	// written are the settings with those, or nil if there are none.
 	written *scaling.Settings
@@ -29,7 +30,7 @@ type Autoscaler struct {
 
 func newAutoscaler(config *scaling.Config, hpa *hpav2.HorizontalPodAutoscaler, runner Runner) *Autoscaler {
 	now := time.Now()
-	a := &Autoscaler{HorizontalPodAutoscaler: hpa, Settings: config.Settings(hpa, now), Runner: runner.of(hpa)}
+	a := &Autoscaler{HorizontalPodAutoscaler: hpa, Settings: config.Settings(hpa, now), Runner: runner, Reported: readStatus(hpa)}
 	if run := a.AsRun(); run != hpa {
 		a.written, a.Settings = a.Settings, config.Settings(run, now)
 		a.Settings.Spec.Problems = a.written.Spec.Problems
@@ -37,22 +38,11 @@ func newAutoscaler(config *scaling.Config, hpa *hpav2.HorizontalPodAutoscaler, r
 	return a
 }
 
-// Ignored returns the settings of the HPA that its controller does not know.
-func (a *Autoscaler) Ignored(now time.Time) []annotations.Ignored {
-	return slices.DeleteFunc(annotations.IgnoredByStock(a.HorizontalPodAutoscaler, now), func(setting annotations.Ignored) bool {
-		return a.Runner != Stock && !a.ignoresAhead(setting.Key)
-	})
-}
-
-func (a *Autoscaler) ignoresAhead(key string) bool {
-	return (a.Runner == Stock || a.Runner == EarlierKubeHPA) && slices.Contains(aheadKeys, key)
-}
-
 // AsRun returns the HPA without the annotations that Settings leave out. The caller must not change it.
 func (a *Autoscaler) AsRun() *hpav2.HorizontalPodAutoscaler {
 	ignored := func(key string) bool {
 		_, found := a.Annotations[key]
-		return found && a.ignoresAhead(key)
+		return found && a.Runner == Stock && slices.Contains(aheadKeys, key)
 	}
 	if !slices.ContainsFunc(aheadKeys, ignored) {
 		return a.HorizontalPodAutoscaler
@@ -68,7 +58,7 @@ func (a *Autoscaler) AsWritten() *Autoscaler {
 	if a.written == nil {
 		return a
 	}
-	return &Autoscaler{HorizontalPodAutoscaler: a.HorizontalPodAutoscaler, Settings: a.written, Runner: a.Runner}
+	return &Autoscaler{HorizontalPodAutoscaler: a.HorizontalPodAutoscaler, Settings: a.written, Runner: a.Runner, Reported: a.Reported}
 }
 
 // OwnedByKEDA recognizes an HPA of KEDA, which takes an idle workload to zero itself, and wakes it.

@@ -5,16 +5,20 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/restmapper"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
 // Choice is the HPAs that a command line names.
@@ -54,25 +58,45 @@ func (c *Choice) complete(cmd *cobra.Command, given []string, _ string) (names [
 	return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
 }
 
-// name is an argument, such as web or khpa/web. Its kind is a short name, or empty for both.
-type name struct{ kind, name string }
+// name is an argument, such as web, khpa/web or deploy/web.
+type name struct {
+	// kind is a short name, or empty for both.
+	kind, name string
+	// workload is set, in lower case, if the name is that of an HPA's target.
+	workload schema.GroupKind
+}
 
 // parseName also takes what kubectl get -o name prints.
-func parseName(argument string) name {
+func (c *Cluster) parseName(argument string) (name, error) {
 	resource, object, found := strings.Cut(argument, "/")
 	resource = strings.ToLower(resource)
 	switch {
 	case !found:
-		return name{name: argument}
+		return name{name: argument}, nil
 	case resource == customkind.ShortName || strings.HasSuffix(resource, "."+customkind.Group):
-		return name{customkind.ShortName, object}
-	default:
-		return name{customkind.NativeShortName, object}
+		return name{kind: customkind.ShortName, name: object}, nil
+	case strings.HasPrefix(resource, customkind.NativeShortName) || strings.HasPrefix(resource, "horizontalpodautoscaler"):
+		return name{kind: customkind.NativeShortName, name: object}, nil
 	}
+	kind, err := restmapper.NewShortcutExpander(c.mapper, c.mapper.client, nil).KindFor(schema.ParseGroupResource(resource).WithVersion(""))
+	if err != nil {
+		return name{}, fmt.Errorf("%q is neither an HPA nor a workload: %w", argument, err)
+	}
+	return name{name: object, workload: observe.Lower(kind.GroupKind())}, nil
 }
 
 func (n name) matches(hpa *hpav2.HorizontalPodAutoscaler) bool {
-	return n.name == hpa.Name && isKind(hpa, n.kind)
+	if n.workload.Empty() {
+		return n.name == hpa.Name && isKind(hpa, n.kind)
+	}
+	return observe.KeyOf("", hpa.Spec.ScaleTargetRef) == observe.Key{Name: n.name, Kind: n.workload}
+}
+
+func (n name) String() string {
+	if n.workload.Empty() {
+		return strconv.Quote(n.name)
+	}
+	return fmt.Sprintf("for the %s %q", n.workload.Kind, n.name)
 }
 
 func isKind(hpa *hpav2.HorizontalPodAutoscaler, kind string) bool {
@@ -87,7 +111,11 @@ func (c *Choice) Resolve(ctx context.Context, cluster *Cluster) (*Chosen, error)
 	}
 	var names []name
 	for _, argument := range c.Names {
-		names = append(names, parseName(argument))
+		n, err := cluster.parseName(argument)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, n)
 	}
 	chosen := &Chosen{}
 	hpas, err := c.listKinds(ctx, cluster, names, chosen)
@@ -96,7 +124,7 @@ func (c *Choice) Resolve(ctx context.Context, cluster *Cluster) (*Chosen, error)
 	}
 	for _, n := range names {
 		if !slices.ContainsFunc(hpas, func(hpa *hpav2.HorizontalPodAutoscaler) bool { return n.matches(hpa) && isKind(hpa, c.Kind) }) {
-			return nil, fmt.Errorf("there is no %s %q in %s", cmp.Or(c.Kind, "HPA"), n.name, c.Place())
+			return nil, fmt.Errorf("there is no %s %s in %s", cmp.Or(c.Kind, "HPA"), n, c.Place())
 		}
 	}
 	chosen.group(hpas, func(hpa *hpav2.HorizontalPodAutoscaler) bool {
@@ -115,14 +143,14 @@ func (c *Choice) Place() string {
 	return "namespace " + namespace
 }
 
-// listKinds makes do with one kind if this user may not read the other.
+// listKinds makes do with one kind if this user may not read the other, unless that is the one that was asked for.
 func (c *Choice) listKinds(ctx context.Context, cluster *Cluster, names []name, chosen *Chosen) ([]*hpav2.HorizontalPodAutoscaler, error) {
 	var all []*hpav2.HorizontalPodAutoscaler
 	var refusals []error
 	kinds := cluster.kinds()
 	for _, k := range kinds {
 		hpas, err := c.list(ctx, k, names, chosen)
-		if apierrors.IsForbidden(err) {
+		if apierrors.IsForbidden(err) && k.shortName != c.Kind {
 			refusals = append(refusals, err)
 			chosen.Unread = append(chosen.Unread, err.Error())
 		} else if err != nil {

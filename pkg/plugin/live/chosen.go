@@ -6,7 +6,7 @@ import (
 	"time"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 )
 
 // Group is the HPAs of one kind in one namespace, of which at least one is chosen. Only those of one kind can stop each other.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,10 +19,10 @@ import (
 	"k8s.io/client-go/util/flowcontrol"
 
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
-	"github.com/kube-hpa/kube-hpa/pkg/loadhistory"
+	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/loadhistory"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
@@ -42,14 +41,12 @@ type Cluster struct {
 	kube                   kubernetes.Interface
 	metadata               metadata.Interface
 	scales                 scale.ScalesGetter
-	mapper                 meta.RESTMapper
+	mapper                 *servedAPIs
 	metrics                *metricsapi.Client
 	queries                *queries
 	// definitions has the CRDs of custom targets.
 	definitions memo[schema.GroupResource, *observe.Definition]
 	leaders     memo[struct{}, leaders]
-	// Trust, if set before any observation, lets statuses stand in for adapters.
-	Trust *Trust
 }
 
 // Connect sends no request yet.

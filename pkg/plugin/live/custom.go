@@ -58,16 +58,12 @@ func (c *Cluster) definition(ctx context.Context, resource schema.GroupResource)
 
 // customObjects lists a namespace, or all if it is empty. It parses a page once, where the dynamic client does so several times.
 func (c *Cluster) customObjects(d *observe.Definition, namespace string) func(context.Context, metav1.ListOptions) (*unstructured.UnstructuredList, error) {
-	at := path.Join("/apis", d.Kind.Group, d.Version)
-	if namespace != "" {
-		at = path.Join(at, "namespaces", namespace)
-	}
 	return func(ctx context.Context, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
 		var page struct {
 			Metadata metav1.ListMeta  `json:"metadata"`
 			Items    []map[string]any `json:"items"`
 		}
-		err := c.getJSON(ctx, path.Join(at, d.Kind.Resource.Resource), options, &page)
+		err := c.getJSON(ctx, pathOf(d.Kind.Resource.WithVersion(d.Version), namespace), options, &page)
 		list := &unstructured.UnstructuredList{}
 		list.SetContinue(page.Metadata.Continue)
 		for _, item := range page.Items {
@@ -84,4 +80,12 @@ func (c *Cluster) getJSON(ctx context.Context, at string, options metav1.ListOpt
 		return err
 	}
 	return json.Unmarshal(body, into)
+}
+
+// pathOf is that of a list in a namespace, or in all if it is empty.
+func pathOf(resource schema.GroupVersionResource, namespace string) string {
+	if namespace != "" {
+		namespace = "namespaces/" + namespace
+	}
+	return path.Join("/apis", resource.Group, resource.Version, namespace, resource.Resource)
 }

@@ -9,12 +9,13 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 )
 
 // kind reads the HPAs of one kind.
 type kind struct {
 	hpaclient.HorizontalPodAutoscalersGetter
+	shortName string
 }
 
 // serves asks discovery, which alone can tell: a user without the right is refused even a kind that does not exist.
@@ -26,9 +27,9 @@ func (c *Cluster) serves(resource schema.GroupVersionResource) bool {
 // kinds returns the native kind, and the custom one if the cluster serves it.
 func (c *Cluster) kinds() []kind {
 	if !c.serves(customkind.GroupVersion.WithResource(customkind.Plural)) {
-		return []kind{{c.nativeHPAs}}
+		return []kind{{c.nativeHPAs, customkind.NativeShortName}}
 	}
-	return []kind{{c.nativeHPAs}, {c.customHPAs}}
+	return []kind{{c.nativeHPAs, customkind.NativeShortName}, {c.customHPAs, customkind.ShortName}}
 }
 
 // list lists the HPAs of a namespace, or of all if it is empty.

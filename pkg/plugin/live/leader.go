@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/utils/ptr"
 
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 )
 
 const (
@@ -38,11 +38,17 @@ type leaders struct {
 func (o *Observation) AbandonedLease(ctx context.Context) (Lease, bool) {
 	n := o.namespace
 	l, err := n.leaders.get(struct{}{}, func() (leaders, error) { return n.listLeaders(ctx) })
-	lease := l.manager
-	if customkind.Is(o.HorizontalPodAutoscaler) {
-		lease = l.chart
+	switch {
+	case err != nil:
+		return Lease{}, false
+	case !customkind.Is(o.HorizontalPodAutoscaler):
+		return l.manager, l.abandoned(l.manager, n.lastWrite, time.Now())
+	case l.chart.Name == "":
+		// The chart's controller never runs without a lease, where a manager may.
+		return Lease{}, time.Since(n.lastWrite) > electionGrace
+	default:
+		return l.chart, l.abandoned(l.chart, n.lastWrite, time.Now())
 	}
-	return lease, err == nil && l.abandoned(lease, n.lastWrite, time.Now())
 }
 
 // abandoned needs both clocks to agree, since either may be fast.

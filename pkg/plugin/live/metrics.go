@@ -9,8 +9,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
@@ -42,6 +42,7 @@ func (s sources) read(ctx context.Context, q *observe.Query, index int) (decisio
 		return usage.Reading(q, m), err
 	}
 	if reading, found := s.reported(q, index); found && s.trustsStatus {
+		s.FromStatus.Add(1)
 		return reading, nil
 	}
 	return metricsapi.ReadAdapter(ctx, s.Observation, q, m)
@@ -65,14 +66,6 @@ func queryOf(podSelector string, m *decision.Metric) valuesQuery {
 
 // Values implements metricsapi.API.
 func (o *Observation) Values(ctx context.Context, namespace, podSelector string, m *decision.Metric) ([]metricsapi.Value, error) {
-	ask := func() ([]metricsapi.Value, error) { return o.askAdapter(ctx, namespace, podSelector, m) }
-	if values := o.namespace.Trust.standIn(o, m, ask); values != nil {
-		return values, nil
-	}
-	return ask()
-}
-
-func (o *Observation) askAdapter(ctx context.Context, namespace, podSelector string, m *decision.Metric) ([]metricsapi.Value, error) {
 	n := o.namespace
 	api := n.queries.custom
 	if m.Type == autoscalingv2.ExternalMetricSourceType {

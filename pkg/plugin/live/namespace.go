@@ -13,9 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
@@ -44,6 +45,7 @@ type Namespace struct {
 	pods         memo[string, *podList]
 	usage        memo[string, metricsapi.Usage]
 	values       memo[valuesQuery, []metricsapi.Value]
+	vpas         memo[struct{}, []*manifest.VPA]
 	events       memo[string, []*corev1.Event]
 }
 
@@ -52,16 +54,16 @@ func (c *Cluster) newNamespace(g Group) *Namespace {
 		Cluster: c, name: g.all[0].Namespace, lastWrite: g.lastWrite,
 		whole: len(g.chosen) > 1 || g.sweep != nil, sweep: g.sweep, byName: map[string]*Autoscaler{},
 	}
-	incumbents := map[observe.Key]decision.Incumbent{}
+	natives := map[observe.Key]decision.NativeHPA{}
 	for _, native := range slices.Backward(g.natives) {
-		incumbents[observe.KeyOf(n.name, native.Spec.ScaleTargetRef)] = scaling.IncumbentOf(native)
+		natives[observe.KeyOf(n.name, native.Spec.ScaleTargetRef)] = scaling.NativeHPAOf(native)
 	}
 	for _, hpa := range g.all {
 		a := newAutoscaler(c.config, hpa, g.runner)
-		incumbent := incumbents[a.Settings.Claim.Target]
-		a.Settings = a.Settings.Beside(incumbent)
+		nativeHPA := natives[a.Settings.Claim.Target]
+		a.Settings = a.Settings.Beside(nativeHPA)
 		if a.written != nil {
-			a.written = a.written.Beside(incumbent)
+			a.written = a.written.Beside(nativeHPA)
 		}
 		n.Autoscalers = append(n.Autoscalers, a)
 		n.byName[a.Name] = a

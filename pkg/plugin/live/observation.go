@@ -6,12 +6,13 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/internal/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
@@ -35,20 +36,18 @@ type Observation struct {
 	Incomplete bool
 	// PodsUnread is set if Pods is empty for that reason.
 	PodsUnread bool
+	// FromStatus is the number of metrics whose values are those in the status.
+	FromStatus atomic.Int32
 
 	namespace *Namespace
 	// notes guards Unread and Incomplete while the metrics are read.
 	notes sync.Mutex
 }
 
-// Observe reads what the manager would read for an HPA of the namespace.
-func (n *Namespace) Observe(ctx context.Context, a *Autoscaler) *Observation {
-	return n.observe(ctx, a, sources{metrics: true})
-}
-
-// ObserveQuickly is Observe, except that it asks no adapter for a value that the HPA's status gives.
-func (n *Namespace) ObserveQuickly(ctx context.Context, a *Autoscaler) *Observation {
-	return n.observe(ctx, a, sources{metrics: true, trustsStatus: true})
+// Observe reads what the manager would read for an HPA of the namespace. Unless it is to be fresh,
+// it asks no adapter for a value that the HPA's status gives.
+func (n *Namespace) Observe(ctx context.Context, a *Autoscaler, fresh bool) *Observation {
+	return n.observe(ctx, a, sources{metrics: true, trustsStatus: !fresh})
 }
 
 // ObservePods is Observe without a query to any metrics API. Its readings are empty.

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
@@ -28,4 +29,23 @@ func (o *Observation) TargetExists(ctx context.Context) bool {
 	}
 	_, err = n.metadata.Resource(mapping.Resource).Namespace(n.name).Get(ctx, ref.Name, metav1.GetOptions{})
 	return err == nil
+}
+
+// VPAs returns the namespace's VerticalPodAutoscalers. They change no count, so a user who may not list them gets none.
+func (o *Observation) VPAs(ctx context.Context) []*manifest.VPA {
+	n := o.namespace
+	vpas, _ := n.vpas.get(struct{}{}, func() ([]*manifest.VPA, error) {
+		if !n.serves(manifest.VPAResource) {
+			return nil, nil
+		}
+		return listed(n, "VPAs", func(namespace string, keep func(string, *manifest.VPA)) error {
+			var list struct{ Items []*manifest.VPA }
+			err := n.getJSON(ctx, pathOf(manifest.VPAResource, namespace), metav1.ListOptions{}, &list)
+			for _, vpa := range list.Items {
+				keep(vpa.Namespace, vpa)
+			}
+			return err
+		})
+	})
+	return vpas
 }

@@ -6,10 +6,9 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/utils/ptr"
 
+	"github.com/kube-hpa/kube-hpa/internal/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
@@ -58,7 +57,7 @@ func (o *Observation) reported(q *observe.Query, index int) (reading decision.Re
 // isSettled reports whether the status is of this spec and this count. Otherwise it is not known what its averages were divided by.
 func (o *Observation) isSettled() bool {
 	status, scale := &o.Status, o.Target.Scale
-	return ptr.Deref(status.ObservedGeneration, o.Generation) == o.Generation && scale.Replicas > 0 &&
+	return o.Reported.Current && len(o.Reported.Failures) == 0 && scale.Replicas > 0 &&
 		scale.StatusReplicas == scale.Replicas && status.CurrentReplicas == scale.Replicas && status.DesiredReplicas == scale.Replicas
 }
 

@@ -26,14 +26,6 @@ func settledAt(runner Runner, average string) *Observation {
 	return &Observation{Autoscaler: newAutoscaler(&config, hpa, runner), Target: observe.Target{Scale: &observe.Scale{Replicas: 2, StatusReplicas: 2}}}
 }
 
-func TestAnEmptyQueueIsTakenOnlyFromKubeHPA(t *testing.T) {
-	for runner, want := range map[Runner]int{KubeHPA: 1, Stock: 0} {
-		if values := settledAt(runner, "0").reportedValues(0); len(values) != want {
-			t.Errorf("%s: got %v", runner, values)
-		}
-	}
-}
-
 func TestAValueIsNotOfAnEditedSelector(t *testing.T) {
 	o := settledAt(Stock, "7")
 	query := &observe.Query{Spec: o.Settings.Spec}

@@ -2,22 +2,20 @@ package live
 
 import (
 	"testing"
-	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
 
 // These are the words of v1.37.3+hpa.2.
 const (
-	stocksName       = "kube-controller-manager"
-	pausedMessage    = "scaling is disabled by the annotation kube-hpa.io/paused: paused, and would scale to 4"
-	unknownSchedules = "annotation kube-hpa.io/schedules is ignored, because there is no such setting; cpu is within tolerance of its target"
+	stocksName    = "kube-controller-manager"
+	pausedMessage = "scaling is disabled by the annotation kube-hpa.io/paused: paused, and would scale to 4"
 )
 
 func written(manager string, second int64, ableToScale, disabled string) *hpav2.HorizontalPodAutoscaler {
@@ -38,7 +36,6 @@ func TestRunnerOf(t *testing.T) {
 		other *hpav2.HorizontalPodAutoscaler
 		want  Runner
 	}{
-		"a pause that is obeyed":             {written(stocksName, 1, "SucceededGetScale", pausedMessage), EarlierKubeHPA},
 		"a target at zero":                   {written(stocksName, 1, "SucceededGetScale", "scaling is disabled since the replica count of the target is zero"), Stock},
 		"a pause that stock has not reached": {written(scaling.FieldManager, 1, "SucceededGetScale", pausedMessage), Stock},
 		"a pause left by a failed read":      {written(stocksName, 1, "FailedGetScale", pausedMessage), Stock},
@@ -51,22 +48,15 @@ func TestRunnerOf(t *testing.T) {
 	}
 }
 
-func TestAnEarlierReleaseObeysThePauseAndIgnoresTheSchedule(t *testing.T) {
+func TestStockIgnoresTheSchedule(t *testing.T) {
 	config := scaling.DefaultConfig()
-	hpa := written(stocksName, 1, "SucceededGetScale", pausedMessage)
+	hpa := written(stocksName, 1, "ReadyForNewScale", "")
 	hpa.Spec.MaxReplicas = 3
-	hpa.Annotations = map[string]string{annotations.Paused: "true", annotations.Schedules: "[{name: sale, cron: '@daily', for: 24h, maxReplicas: 8}]"}
-	hpa.Status.LastScaleDecision = &hpav2.ScaleDecision{Message: unknownSchedules}
-	a := newAutoscaler(&config, hpa, KubeHPA)
-	if ignored := a.Ignored(time.Now()); len(ignored) != 1 || ignored[0].Key != annotations.Schedules {
-		t.Errorf("it ignores %v", ignored)
+	hpa.Annotations = map[string]string{annotations.Schedules: "[{name: sale, cron: '@daily', for: 24h, maxReplicas: 8}]"}
+	if a := newAutoscaler(&config, hpa, Stock); a.Settings.Spec.Max != 3 || a.AsWritten().Settings.Spec.Max != 8 {
+		t.Errorf("under stock: %+v", a.Settings.Spec)
 	}
-	if spec := a.Settings.Spec; spec.Max != 3 || spec.Pause == nil || a.AsWritten().Settings.Spec.Max != 8 {
-		t.Errorf("in force: %+v", spec)
-	}
-
-	hpa.Status.LastScaleDecision.Message = "cpu is within tolerance of its target"
-	if a := newAutoscaler(&config, hpa, KubeHPA); a.Settings.Spec.Max != 8 || len(a.Ignored(time.Now())) > 0 {
-		t.Errorf("after the upgrade: %+v", a.Settings.Spec)
+	if a := newAutoscaler(&config, hpa, KubeHPA); a.Settings.Spec.Max != 8 {
+		t.Errorf("under kube-hpa: %+v", a.Settings.Spec)
 	}
 }

@@ -105,7 +105,7 @@ func apply(workloads []*Workload, limitRanges []*limitRange) *Applied {
 
 func (w *Workload) withTemplateOf(lender *Workload) *Workload {
 	borrower := *w
-	borrower.pod = lender.pod
+	borrower.pod, borrower.Lender = lender.pod, lender
 	if borrower.Selector == nil {
 		borrower.Selector = lender.Selector
 	}

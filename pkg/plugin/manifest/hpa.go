@@ -11,11 +11,11 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/internal/safejson"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling/install"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
-	registry "github.com/kube-hpa/kube-hpa/pkg/registry/autoscaling/horizontalpodautoscaler"
-	"github.com/kube-hpa/kube-hpa/pkg/safejson"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
+	registry "github.com/kube-hpa/kube-hpa/pkg/apiserver/registry/autoscaling/horizontalpodautoscaler"
 )
 
 const hpaKind = "HorizontalPodAutoscaler"

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	corev1defaults "k8s.io/kubernetes/pkg/apis/core/v1"
 
-	"github.com/kube-hpa/kube-hpa/pkg/safejson"
+	"github.com/kube-hpa/kube-hpa/internal/safejson"
 )
 
 // limitRange is the requests that a LimitRange gives a container which has none.

@@ -14,8 +14,10 @@ import (
 
 // Set is the objects of some files, in their order.
 type Set struct {
-	HPAs          []*HPA
-	ScaledObjects []*ScaledObject
+	HPAs []*HPA
+	// ScaledObjects are the HPAs that KEDA would make.
+	ScaledObjects []*HPA
+	VPAs          []*VPA
 	// Objects is the number of objects of any kind.
 	Objects int
 	// Unread says which documents hold objects in a form that kubectl apply does not unwrap.
@@ -62,6 +64,8 @@ func (s *Set) add(object *unstructured.Unstructured, file string) error {
 		err = s.addLimitRange(src)
 	case src.GroupVersionKind().GroupKind() == scaledObjectKind:
 		err = s.addScaledObject(src)
+	case src.GroupVersionKind().Group == VPAResource.Group && src.Kind == "VerticalPodAutoscaler":
+		err = s.addVPA(src)
 	case holdsHPA(object.Object):
 		s.Unread = append(s.Unread, fmt.Sprintf("%s: %s %q has an HPA inside it; %s", file, src.Kind, src.name, unwrapAdvice(src.Kind)))
 	default:

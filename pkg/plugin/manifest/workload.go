@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	corev1defaults "k8s.io/kubernetes/pkg/apis/core/v1"
 
-	"github.com/kube-hpa/kube-hpa/pkg/safejson"
+	"github.com/kube-hpa/kube-hpa/internal/safejson"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
@@ -26,6 +26,9 @@ type Workload struct {
 	Replicas *int32
 	// Selector is nil if there is none, as in a Job.
 	Selector labels.Selector
+
+	// Lender has the pod template, if that is another workload's.
+	Lender *Workload
 
 	owners []observe.Key
 	// pod decodes the pod anew, since a decoded one takes several times the memory of its JSON.

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
@@ -157,7 +159,7 @@ func sameSeries(a, b *decision.Metric) bool {
 
 // demand reads a column once for all the metrics of one name.
 func (c *columns) demand(column *load.Column, m *decision.Metric) (*demand, error) {
-	measure := load.Measure{Metric: m.Name, Resource: m.IsResource(), Bytes: explain.CountsBytes(m)}
+	measure := load.Measure{Metric: m.Name, Resource: m.IsResource(), Bytes: explain.CountsBytes(m), Value: m.TargetType == autoscalingv2.ValueMetricType}
 	for _, d := range c.demands {
 		if d.column == column && d.measure == measure {
 			return d, nil

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
@@ -145,10 +146,20 @@ func (in *Input) readSubjects(cmd *cobra.Command, names []string) (subjects []*S
 func (in *Input) readLoad(cmd *cobra.Command, subjects []*Subject) (*load.Load, error) {
 	switch {
 	case in.load != "":
-		return load.Read(in.load, cmd.InOrStdin())
+		return load.Read(in.load, cmd.InOrStdin(), zoneOf(subjects))
 	case in.prometheus.url != "":
 		return in.prometheus.read(cmd, subjects)
 	default:
 		return in.storedLoad(cmd.Context(), subjects)
 	}
+}
+
+// zoneOf returns the time zone of the first HPA that has one, or UTC.
+func zoneOf(subjects []*Subject) *time.Location {
+	for _, s := range subjects {
+		if values, _ := annotations.Parse(s.Stored.Annotations); values.TimeZone != nil {
+			return values.TimeZone
+		}
+	}
+	return time.UTC
 }

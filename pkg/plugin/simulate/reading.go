@@ -21,6 +21,9 @@ func reading(l *load.Load, demands []*demand) string {
 	if !l.Relative {
 		span += " from " + l.Start.Format(time.RFC3339)
 	}
+	if l.Zone != nil && l.Zone != time.UTC {
+		span += " (its times have no zone, so they are in the HPA's, " + l.Zone.String() + ")"
+	}
 	median, longest := l.Steps()
 	step := chart.Length(median)
 	if longest > median+median/10 {

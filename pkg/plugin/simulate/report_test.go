@@ -66,3 +66,28 @@ func TestDoubtsAboutALoadAreNoted(t *testing.T) {
 		t.Errorf("got %v and %q", err, notes)
 	}
 }
+
+func TestTimesWithoutAZoneAreInThatOfTheHPA(t *testing.T) {
+	inTokyo := strings.Replace(hpa("", cpu), "{name: web}", "{name: web, annotations: {kube-hpa.io/time-zone: Asia/Tokyo}}", 1)
+	for rows, want := range map[string]string{
+		"2026-05-04 09:00,1\n2026-05-04 10:00,1":         "from 2026-05-04T00:00:00Z (its times have no zone, so they are in the HPA's, Asia/Tokyo),",
+		"2026-05-04T09:00:00Z,1\n2026-05-04T10:00:00Z,1": "from 2026-05-04T09:00:00Z,",
+	} {
+		stdout, _, err := executeWithNotes(t, inTokyo+deployment, "-f=-", "--load", write(t, "load.csv", "Time,cpu\n"+rows))
+		if err != nil || !strings.Contains(stdout, want) {
+			t.Errorf("want %q, got %v and %q", want, err, stdout)
+		}
+	}
+}
+
+func TestAnAverageForEachPodIsNoLoad(t *testing.T) {
+	for name, refused := range map[string]bool{
+		"cpu per pod": true, "avg_pod_cpu": true, "Average CPU of the pods": true, "cpuPerReplica": true, "avg(rate(usage[1m]))": true,
+		"cpu (5m average)": false, "sum(avg_over_time(pod_cpu[5m]))": false, "CPU of all pods": false,
+	} {
+		_, _, err := executeWithNotes(t, hpa("", cpu)+deployment, "-f=-", "--load", write(t, "load.csv", "time,"+name+"\n0s,1\n5m,2\n"))
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "an average for each pod") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}

@@ -20,8 +20,9 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 	"pgregory.net/rapid"
 
+	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
+	"github.com/kube-hpa/kube-hpa/internal/stockmetrics"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 	"github.com/kube-hpa/kube-hpa/test/virtual/stockapi"
 )
@@ -40,7 +41,8 @@ func (w *world) podMetrics(string, string) (items []metricsv1beta1.PodMetrics, _
 	return items, err
 }
 
-func (w *world) adapter(metric string) ([]metricsapi.Value, error) {
+func (w *world) adapter(_ string, m *decision.Metric) ([]metricsapi.Value, error) {
+	metric := m.Name
 	i := slices.IndexFunc(w.sources, func(s source) bool { return s.column == metric })
 	return w.Values(context.Background(), "", "", &decision.Metric{Name: metric, Type: w.sources[i].spec.Type})
 }
@@ -52,7 +54,7 @@ func (c *trial) controlByStock() (rescales []string) {
 	defer virtual.Run(logr.Discard(), pods.RunWithContext)()
 	defer virtual.Run(logr.Discard(), hpas.RunWithContext)()
 	defer virtual.Run(logr.Discard(), func(ctx context.Context) {
-		client, metrics := stockapi.Client{Cluster: w.Cluster}, stockapi.Metrics{Usage: w.podMetrics, Custom: w.adapter, External: w.adapter}
+		client, metrics := stockapi.Client{Cluster: w.Cluster}, stockmetrics.Answers{Usage: w.podMetrics, Values: w.adapter}
 		// On a real clock a sync comes a little more than a period after the last, which decides at the edge of a window.
 		const period = 15*time.Second + time.Microsecond
 		podautoscaler.NewHorizontalController(ctx, client, w.Cluster, client, virtual.Mapper, metrics.Client(),

@@ -12,8 +12,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 )
 

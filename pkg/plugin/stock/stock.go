@@ -16,10 +16,10 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/controller/podautoscaler"
 
-	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
+	"github.com/kube-hpa/kube-hpa/internal/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
@@ -46,7 +46,7 @@ type Controller struct {
 func Start(ctx context.Context, manager *cli.Manager) *Controller {
 	ctx = klog.NewContext(ctx, logr.Discard())
 	w := newWorld(ctx)
-	controller := podautoscaler.NewHorizontalController(ctx, noEvents{}, w, w, anyKind{}, w.metricsClient(), w.hpas, podInformer{w},
+	controller := podautoscaler.NewHorizontalController(ctx, noEvents{}, w, w, anyKind{}, w.answers().Client(), w.hpas, podInformer{w},
 		never, 0, manager.ToleranceFlag, manager.CPUInitializationPeriod, manager.InitialReadinessDelay)
 	go controller.Run(ctx, 1)
 	return &Controller{manager: manager, world: w}

@@ -18,7 +18,7 @@ import (
 	"k8s.io/client-go/scale"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
+	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
 )
 
 // world is all that the controller can see. It changes only between syncs.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
@@ -94,11 +95,10 @@ func (o *options) look(ctx context.Context, cmd *cobra.Command) (*List, error) {
 }
 
 func (o *options) visit(ctx context.Context, namespace *live.Namespace, a *live.Autoscaler) Row {
-	if needsEvents(&a.Status, time.Now()) {
+	if assess.NeedsEvents(&a.Status, time.Now()) {
 		namespace.ListEventsAhead(ctx, explain.RescaleReason)
 	}
-	if o.fresh {
-		return newRow(ctx, namespace.Observe(ctx, a))
-	}
-	return newRow(ctx, namespace.ObserveQuickly(ctx, a))
+	// Only the question to stock can fail, and top does not ask it.
+	assessed, _ := assess.Assessor{View: assess.Top}.Assess(ctx, namespace.Observe(ctx, a, o.fresh))
+	return newRow(assessed)
 }

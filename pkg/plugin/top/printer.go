@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
-	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
+	"github.com/kube-hpa/kube-hpa/internal/plaintext"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 )
 
@@ -88,7 +88,7 @@ func (p *printer) table(rows []Row) string {
 
 func (r *Row) cells() []string {
 	// The namespace has a column of its own.
-	name, load := check.HPA{Name: r.Name, Kind: r.Kind}.Label(), "-"
+	name, load := assess.HPA{Name: r.Name, Kind: r.Kind}.Label(), "-"
 	if r.Load != nil {
 		value, target := cli.Figures.ValueAndTarget(r.Load)
 		load = fmt.Sprintf("%s %s/%s", plaintext.Clean(r.Load.Name, metricWidth), strings.TrimSuffix(value, " (avg)"), target)
@@ -99,6 +99,6 @@ func (r *Row) cells() []string {
 	}
 	return []string{
 		r.Namespace, name, load, fmt.Sprint(r.MinReplicas), fmt.Sprint(r.Replicas), fmt.Sprint(r.MaxReplicas),
-		cmp.Or(strings.Join(codes, ","), "OK"), cmp.Or(plaintext.Clean(r.worst().Cause, causeWidth), "-"),
+		cmp.Or(strings.Join(codes, ","), "OK"), cmp.Or(plaintext.Clean(r.cause, causeWidth), "-"),
 	}
 }

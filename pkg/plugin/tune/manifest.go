@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling/install"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate"

@@ -9,11 +9,11 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kube-hpa/kube-hpa/internal/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/chart"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/replay"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
+	"github.com/kube-hpa/kube-hpa/internal/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/replay"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
-	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
@@ -34,7 +34,7 @@ cluster's controller did, by the HPA's status, and works out the arithmetic now 
 knows no earlier sync, so it shows a hold only if the HPA's conditions report one. It also says if the count is
 refused, if the pods do not come, or if the controller ignores a setting.
 
-A name that both kinds have means both. Write hpa/NAME or khpa/NAME for one.`,
+A name that both kinds have means both. Write hpa/NAME or khpa/NAME for one, and deploy/NAME for the HPA of a workload.`,
 		Example: `  # Explain the HPA "web"
   kubectl hpa why web
 
@@ -76,9 +76,9 @@ func (o *options) look(ctx context.Context, cmd *cobra.Command, printer *printer
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	controllers, connection := stock.NewPool(ctx, o.manager), check.ConnectionFlags(cmd)
+	assessor := assess.Assessor{View: assess.Why, Stock: stock.NewPool(ctx, o.manager), Connection: cli.ConnectionFlags(cmd)}
 	visit := func(ctx context.Context, namespace *live.Namespace, a *live.Autoscaler) entry {
-		e, err := o.explain(ctx, namespace, a, controllers, connection)
+		e, err := o.explain(ctx, namespace, a, assessor)
 		if err != nil {
 			return entry{err: err}
 		}

@@ -5,14 +5,9 @@ import (
 	"slices"
 	"time"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
-
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
-	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
@@ -24,18 +19,13 @@ type explanation struct {
 	shown *hpav2.HorizontalPodAutoscaler
 	// stored is set for the manager's own decision, and held for a new one that takes a hold from the conditions.
 	stored, held bool
-	findings     []check.Finding
+	findings     []assess.Finding
 }
 
-func (o *options) explain(ctx context.Context, namespace *live.Namespace, a *live.Autoscaler, controllers *stock.Pool, connection []string) (*explanation, error) {
+func (o *options) explain(ctx context.Context, namespace *live.Namespace, a *live.Autoscaler, assessor assess.Assessor) (*explanation, error) {
 	e := o.decision(ctx, namespace, a)
-	var controller *stock.Controller
-	if a.Runner == live.Stock {
-		controller = controllers.Get()
-		defer controllers.Put(controller)
-	}
-	var err error
-	e.findings, err = check.BeyondDecision(ctx, e.Observation, controller, connection)
+	assessed, err := assessor.Assess(ctx, e.Observation)
+	e.findings = assessed.Findings
 	return e, err
 }
 
@@ -45,10 +35,10 @@ func (o *options) decision(ctx context.Context, namespace *live.Namespace, a *li
 			return &explanation{Observation: observed, shown: a.AsRun(), stored: true}
 		}
 	}
-	e := &explanation{Observation: namespace.Observe(ctx, a), shown: a.DeepCopy()}
+	e := &explanation{Observation: namespace.Observe(ctx, a, true), shown: a.DeepCopy()}
 	compared := e.Observation
 	if written := a.AsWritten(); written != a {
-		compared = namespace.Observe(ctx, written)
+		compared = namespace.Observe(ctx, written, true)
 	} else {
 		compared.RecallLoads(ctx)
 	}
@@ -86,31 +76,16 @@ func isCurrent(o *live.Observation) bool {
 		!slices.ContainsFunc(d.Constraints, overdue)
 }
 
-// holds are the reasons of conditions that report a hold, and the direction that each holds back.
-var holds = []struct {
-	reason string
-	kind   hpav2.ConstraintType
-	up     bool
-}{
-	{"ScaleUpLimit", hpav2.ConstraintScalingPolicy, true}, {"ScaleDownLimit", hpav2.ConstraintScalingPolicy, false},
-	{"ScaleUpStabilized", hpav2.ConstraintStabilization, true}, {"ScaleDownStabilized", hpav2.ConstraintStabilization, false},
-}
-
-// reportedHold returns the hold that the conditions report, if it is at the target's count and against the decision's direction.
+// reportedHold returns the hold that the status reports, if it is at the target's count and against the decision's direction.
 func reportedHold(a *live.Autoscaler, d *decision.Decision) (decision.Constraint, bool) {
-	if !d.FromMetrics() || d.Desired == d.Current || a.Status.DesiredReplicas != d.Current ||
-		ptr.Deref(a.Status.ObservedGeneration, a.Generation) != a.Generation {
+	kind := a.Reported.HoldsDown
+	if d.Desired > d.Current {
+		kind = a.Reported.HoldsUp
+	}
+	if kind == "" || !a.Reported.Current || !d.FromMetrics() || d.Desired == d.Current || a.Status.DesiredReplicas != d.Current {
 		return decision.Constraint{}, false
 	}
-	for _, hold := range holds {
-		reported := func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
-			return c.Reason == hold.reason && c.Status == corev1.ConditionTrue
-		}
-		if hold.up == (d.Desired > d.Current) && slices.ContainsFunc(a.Status.Conditions, reported) {
-			return decision.Constraint{Type: hold.kind, From: d.Selected.Replicas, Replicas: d.Current}, true
-		}
-	}
-	return decision.Constraint{}, false
+	return decision.Constraint{Type: kind, From: d.Selected.Replicas, Replicas: d.Current}, true
 }
 
 // withHold replaces the constraints, since none of them matters to a count that stays.

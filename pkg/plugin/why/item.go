@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 )
 
@@ -26,7 +26,7 @@ type Context struct {
 	Controller live.Runner `json:"controller"`
 	// Status is what the cluster's controller did. It is left out if the decision is that.
 	Status   *hpav2.HorizontalPodAutoscalerStatus `json:"status,omitempty"`
-	Findings []check.Finding                      `json:"findings,omitempty"`
+	Findings []assess.Finding                     `json:"findings,omitempty"`
 }
 
 // List is the output for any choice of HPAs but one name.

@@ -12,9 +12,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
-	"github.com/kube-hpa/kube-hpa/pkg/describe"
-	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/kubectl/describe"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
@@ -38,7 +38,7 @@ func (e *explanation) text() string {
 }
 
 func (e *explanation) identity() string {
-	label, ref := check.HPAOf(e.HorizontalPodAutoscaler).Label(), e.Spec.ScaleTargetRef
+	label, ref := assess.HPAOf(e.HorizontalPodAutoscaler).Label(), e.Spec.ScaleTargetRef
 	return fmt.Sprintf("%s, for %s/%s, with %d to %d replicas", label, ref.Kind, ref.Name, e.Settings.Spec.Min, e.Settings.Spec.Max)
 }
 
@@ -95,7 +95,7 @@ func (e *explanation) reasoning() string {
 
 // background has what a stored decision comes with: the schedules in force, and what happened earlier.
 func (e *explanation) background() string {
-	if !e.Runner.IsKubeHPA() {
+	if e.Runner != live.KubeHPA {
 		return ""
 	}
 	return cli.Figures.Background(e.AsRun(), time.Now())
@@ -103,12 +103,14 @@ func (e *explanation) background() string {
 
 // agrees reports whether the controller came to the decision's count, and as far as can be told, in the same way.
 func (e *explanation) agrees(d *hpav2.ScaleDecision) bool {
-	differs := func(f check.Finding) bool { return f.Code != check.PodsMissing }
+	differs := func(f assess.Finding) bool {
+		return f.Severity == assess.Error && f.Code != assess.PodsMissing || f.Code == assess.CountDiffers
+	}
 	if slices.ContainsFunc(e.findings, differs) {
 		return false
 	}
-	if failure := e.failure(); failure != nil {
-		return d.DesiredReplicas == d.CurrentReplicas && d.Reason == reasonOf(failure)
+	if failure := e.Reported.Stopped(); failure != nil {
+		return d.DesiredReplicas == d.CurrentReplicas && d.Reason == failure.Reason
 	}
 	return d.RecommendedReplicas != nil && d.DesiredReplicas == e.Status.DesiredReplicas
 }
@@ -131,7 +133,7 @@ func (e *explanation) pods() string {
 	if d := e.shown.Status.LastScaleDecision; d != nil && d.Pods != nil {
 		strategy = d.Pods.Strategy
 	}
-	if slices.ContainsFunc(e.findings, func(f check.Finding) bool { return slices.Contains(f.Ignored, annotations.SelectionStrategy) }) {
+	if slices.ContainsFunc(e.findings, func(f assess.Finding) bool { return slices.Contains(f.Ignored, annotations.SelectionStrategy) }) {
 		strategy = hpav2.LabelSelector
 	}
 	groups := map[string][]string{}

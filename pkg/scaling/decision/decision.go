@@ -7,7 +7,7 @@ import (
 	"time"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+	"github.com/kube-hpa/kube-hpa/internal/exact"
 )
 
 // Decision is the count that one sync chose, and why. It is never changed once it is made.

@@ -58,6 +58,6 @@ func (h *History) catchUp(in *Input) {
 func (h *History) begin(in *Input) {
 	h.start = in.Began
 	first := freshStart{replicas: in.Replicas, origin: h.origin}
-	h.windows = windows{first: first, downStarts: []freshStart{first}, lastRecommended: in.Replicas}
+	h.windows = windows{first: first, unconfirmed: first, downStarts: []freshStart{first}, lastRecommended: in.Replicas}
 	h.writes.begin(in)
 }

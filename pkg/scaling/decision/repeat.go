@@ -14,6 +14,10 @@ func (d *Decision) StandsFor(now time.Time) time.Duration {
 	if d.Desired != d.Current || d.Obstacle != "" || d.Selected == nil || d.beyondDoubt() < d.Selected.Replicas {
 		return 0
 	}
+	if !d.Spec.HasBehavior && d.Spec.DoublingPeriod > 0 {
+		// Which syncs confirm a recommendation depends on every one before them.
+		return 0
+	}
 	if len(d.Invalid()) > 0 || slices.ContainsFunc(d.Constraints, Constraint.mayEndUnannounced) {
 		return 0
 	}

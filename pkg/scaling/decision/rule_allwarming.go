@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+	"github.com/kube-hpa/kube-hpa/internal/exact"
 )
 
 // While every pod is warming up, no sample tells load from the cost of a start. The count then rises only by what a

@@ -1,6 +1,6 @@
 package decision
 
-import "github.com/kube-hpa/kube-hpa/pkg/plaintext"
+import "github.com/kube-hpa/kube-hpa/internal/plaintext"
 
 // countJustReadyPods takes a ready pod whose CPU sample is from before to be as busy as the measured ones.
 // Those are below target because it has taken its share, so without it a scale-down would remove most of a scale-up.

@@ -3,7 +3,7 @@ package decision
 import (
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/internal/plaintext"
 )
 
 // revisions sums the measured pods of each controller.

@@ -2,7 +2,7 @@ package decision
 
 import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/internal/plaintext"
 )
 
 // setPartialSampleAside makes a pod missing whose sample lacks a container.

@@ -16,14 +16,19 @@ func stopAfterSpike(d *draft, down *window) {
 	}
 }
 
-// confirm keeps the last recommendation if this sync cannot rule out overload, and a count that could not be written.
+// confirm keeps an earlier recommendation if this sync cannot rule out overload, and a count that could not be written.
+// Under a short period the next sync may see the same sample, so it is the one a global period later that counts.
 func (w *windows) confirm(r Result, now time.Duration) {
-	if r.mayBeOverloaded() && r.Spec.Pause == nil {
-		w.confirmed.Add(now, w.lastRecommended, r.Spec.memory())
-	}
 	if r.Error != "" {
 		w.confirmed.Add(now, r.Desired, r.Spec.memory())
 	}
+	if now-w.unconfirmed.at < r.Spec.DoublingPeriod {
+		return
+	}
+	if r.mayBeOverloaded() && r.Spec.Pause == nil {
+		w.confirmed.Add(now, w.unconfirmed.replicas, r.Spec.memory())
+	}
+	w.unconfirmed = freshStart{at: now, replicas: w.lastRecommended}
 }
 
 // highestCount returns the most replicas that the target has had within the window.

@@ -21,8 +21,12 @@ func weighUnknownPods(e *estimate) {
 	from := e.evidence
 	from.in = new(*e.in)
 	from.in.Pods = slices.Concat(e.in.Pods, unknown)
-	if all := e.again(from); all.Replicas > max(e.Replicas, e.in.Replicas) {
+	switch all := e.again(from); {
+	case all.Replicas > max(e.Replicas, e.in.Replicas):
 		e.adopt(all)
+	case all.Valid() && !all.Above:
+		// The window does not hold what is kept for pods that may be long gone.
+		e.inDoubt = max(e.inDoubt, e.Replicas-all.ratio.Times(int32(len(e.reading.Samples))))
 	}
 }
 

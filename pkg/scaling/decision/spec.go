@@ -14,8 +14,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/calendar"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+	"github.com/kube-hpa/kube-hpa/internal/exact"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations/calendar"
 )
 
 // Defaults are the settings that apply to every HPA.
@@ -56,12 +56,12 @@ type Spec struct {
 
 	// Invalid is why the API server would have refused the spec, had it checked. There are then no Metrics.
 	Invalid   string
-	Incumbent Incumbent
+	NativeHPA NativeHPA
 }
 
 // WritesCounts is false for an HPA that is paused, a dry run or invalid.
 func (s *Spec) WritesCounts() bool {
-	return s.Pause == nil && s.Incumbent.Name == "" && s.Invalid == ""
+	return s.Pause == nil && s.NativeHPA.Name == "" && s.Invalid == ""
 }
 
 // Pause is a time in which no count is written.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+	"github.com/kube-hpa/kube-hpa/internal/exact"
 )
 
 // Stock gives a replay the counts of Kubernetes' own controller, which cannot replay a load itself because it reads the clock.

@@ -3,7 +3,7 @@ package decision
 import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+	"github.com/kube-hpa/kube-hpa/internal/exact"
 )
 
 // tally sums the usage and the requests of some pods.

@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
+	"github.com/kube-hpa/kube-hpa/internal/exact"
 )
 
 // The sample of a pod within Spec.WarmUp has the cost of its start in it, so the other pods alone say which way the count goes.

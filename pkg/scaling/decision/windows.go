@@ -5,7 +5,7 @@ import (
 	"time"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/sliding"
+	"github.com/kube-hpa/kube-hpa/internal/sliding"
 )
 
 // longestWindow is the limit that validation puts on stabilizationWindowSeconds.
@@ -21,6 +21,8 @@ type windows struct {
 	first           freshStart
 	downStarts      []freshStart
 	lastRecommended int32
+	// unconfirmed is the recommendation that may join confirmed next.
+	unconfirmed freshStart
 	// beforeSchedule is lastRecommended from before a schedule gave the minimum, until the count is back there.
 	beforeSchedule int32
 	// paused is set if the HPA was paused at the last sync.
@@ -45,7 +47,6 @@ func (w *windows) record(r Result, now, written time.Duration) {
 		// The pods are then still there for a rise that comes a little late. For a false alarm that would cost too much.
 		w.highest.Add(now, r.LookAhead.Replicas, keep)
 	}
-	w.confirm(r, now)
 	if r.windowRestart != nil {
 		w.restart(*r.windowRestart, r.Spec)
 	}
@@ -57,6 +58,7 @@ func (w *windows) record(r Result, now, written time.Duration) {
 			w.lowest.Add(now, r.Selected.Replicas, keep)
 		}
 	}
+	w.confirm(r, now)
 }
 
 // beyondDoubt returns the recommendation without the replicas that are only kept in doubt.

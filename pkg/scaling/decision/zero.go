@@ -8,12 +8,12 @@ import (
 
 // An HPA with minReplicas 0 takes its target to zero as to any other count, and notes that in its ScaledToZero condition.
 // It wakes only a target that has this note, so one that was stopped by hand stays stopped.
-// It takes the note over from an incumbent.
+// It takes the note over from a native HPA.
 
 // staysAtZero reports whether the target is at zero and this HPA has to leave it there.
 func (in *Input) staysAtZero() bool {
 	canWake := in.Spec.Min > 0 || slices.ContainsFunc(in.Spec.Metrics, func(m Metric) bool { return !m.PerPod() })
-	byAutoscaler := in.ScaledToZero || in.Spec.Incumbent.ScaledToZero
+	byAutoscaler := in.ScaledToZero || in.Spec.NativeHPA.ScaledToZero
 	return in.Replicas == 0 && (!byAutoscaler || !canWake)
 }
 

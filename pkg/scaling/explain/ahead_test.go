@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kube-hpa/kube-hpa/internal/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/forecast"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )

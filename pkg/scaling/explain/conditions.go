@@ -3,7 +3,6 @@ package explain
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -11,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
-	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/internal/plaintext"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
@@ -120,11 +119,6 @@ func scalingActive(r Report) verdict {
 	default:
 		return verdict{}
 	}
-}
-
-// ShowsPause recognizes the condition that every release of kube-hpa gives a paused HPA.
-func ShowsPause(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
-	return c.Reason == "ScalingDisabled" && strings.Contains(c.Message, annotations.Paused)
 }
 
 func scalingLimited(d decision.Result) verdict {

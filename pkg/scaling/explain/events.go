@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/internal/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 

@@ -15,9 +15,9 @@ import (
 // repeatWithin is how soon the same count must be set again to share an entry. A tool that resets it does so within minutes.
 const repeatWithin = time.Hour
 
-// LeftCount is the count that this controller's last report left its target with. The status is no proof of that,
+// LastCount is the count that this controller's last report left its target with. The status is no proof of that,
 // since others can write it, and a restore takes it back. The zero value knows nothing.
-type LeftCount struct {
+type LastCount struct {
 	Replicas int32
 	Known    bool
 	// Unanswered is set if a write from that count got no answer. It may be applied at any later time.
@@ -25,15 +25,15 @@ type LeftCount struct {
 }
 
 // After returns what is known once a result has been reported.
-func (c LeftCount) After(r decision.Result) LeftCount {
+func (c LastCount) After(r decision.Result) LastCount {
 	switch {
 	case r.Obstacle == hpav2.ReasonTargetUnavailable, r.Obstacle == hpav2.ReasonInvalidSpec && !c.Known:
 		return c
 	case r.Rescaled():
-		return LeftCount{Replicas: r.Desired, Known: true}
+		return LastCount{Replicas: r.Desired, Known: true}
 	default:
 		stillUnanswered := c.Unanswered && c.Replicas == r.Current
-		return LeftCount{Replicas: r.Current, Known: true, Unanswered: stillUnanswered || r.Write == decision.Unconfirmed}
+		return LastCount{Replicas: r.Current, Known: true, Unanswered: stillUnanswered || r.Write == decision.Unconfirmed}
 	}
 }
 
@@ -43,7 +43,7 @@ func recentInterventions(previous *Status, r Report) []hpav2.Intervention {
 	list, now := previous.RecentInterventions, metav1.NewTime(r.Time)
 	if from, changed := changedFrom(previous.LastScaleDecision, r); changed {
 		entry := hpav2.Intervention{Time: now, Type: hpav2.InterventionFoundChanged, From: from, To: r.Current}
-		if r.Left.Known && !r.Left.Unanswered {
+		if r.LastCount.Known && !r.LastCount.Unanswered {
 			entry.Type = hpav2.InterventionScaledByOther
 			list = mergeRepeat(list, &entry)
 		}
@@ -61,7 +61,7 @@ func recentInterventions(previous *Status, r Report) []hpav2.Intervention {
 
 // changedFrom returns the count that the last decision left, and whether the target has another that this controller is not known to have written.
 func changedFrom(last *hpav2.ScaleDecision, r Report) (left int32, changed bool) {
-	left, known := r.Left.Replicas, r.Left.Known
+	left, known := r.LastCount.Replicas, r.LastCount.Known
 	if !known {
 		left, known = leftByAnother(last, r.Generation)
 	}

@@ -9,7 +9,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/internal/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
@@ -170,7 +170,7 @@ func pause(r decision.Result) string {
 	}
 	text := "paused"
 	if r.Spec.Pause == nil {
-		text = fmt.Sprintf("a dry run while the native HPA %s has the same target", r.Spec.Incumbent.Name)
+		text = fmt.Sprintf("a dry run while the native HPA %s has the same target", r.Spec.NativeHPA.Name)
 	} else if until := r.Spec.Pause.Until; !until.IsZero() {
 		text += " until " + until.UTC().Format(time.RFC3339)
 	}

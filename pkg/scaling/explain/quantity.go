@@ -6,9 +6,10 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/utils/ptr"
 
+	"github.com/kube-hpa/kube-hpa/internal/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 )
 
 // currentMetrics has an entry for each proposal. That of an invalid metric is empty.
@@ -96,4 +97,24 @@ func quantity(milli exact.Int, bytes bool) *resource.Quantity {
 	}
 	// Neither kind of suffix reaches far beyond int64.
 	return new(resource.MustParse(milli.String() + "e-3"))
+}
+
+// ShareOfTarget returns a value over its target, or 0 if either is missing.
+func ShareOfTarget(current *autoscalingv2.MetricValueStatus, target autoscalingv2.MetricTarget) float64 {
+	value, goal := floatOf(current.AverageValue), floatOf(target.AverageValue)
+	switch target.Type {
+	case autoscalingv2.UtilizationMetricType:
+		value, goal = float64(ptr.Deref(current.AverageUtilization, 0)), float64(ptr.Deref(target.AverageUtilization, 0))
+	case autoscalingv2.ValueMetricType:
+		value, goal = floatOf(current.Value), floatOf(target.Value)
+	}
+	if goal <= 0 {
+		return 0
+	}
+	return value / goal
+}
+
+func floatOf(q *resource.Quantity) float64 {
+	clamped := exact.Clamp(ptr.Deref(q, resource.Quantity{}))
+	return clamped.AsApproximateFloat64()
 }

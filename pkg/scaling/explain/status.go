@@ -27,8 +27,8 @@ type Report struct {
 	HPASpec    *hpav2.HorizontalPodAutoscalerSpec
 	Generation int64
 	Time       time.Time
-	// Left is from before the result.
-	Left LeftCount
+	// LastCount is from before the result.
+	LastCount LastCount
 }
 
 // Render returns the status that follows previous.

@@ -25,7 +25,7 @@ func scaledToZero(scaled bool) verdict {
 
 // setScaledToZero adds the condition only with a rescale, as stock does.
 func (f Features) setScaledToZero(l *conditionList, r decision.Result) {
-	before := isScaledToZero(l.items) || r.Spec.Incumbent.ScaledToZero
+	before := isScaledToZero(l.items) || r.Spec.NativeHPA.ScaledToZero
 	switch {
 	case !f.ScaleToZero:
 		l.set(autoscalingv2.ScaledToZero, verdict{})

@@ -9,7 +9,7 @@ import (
 
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
 	"github.com/kube-hpa/kube-hpa/test/apitest"
 )
 

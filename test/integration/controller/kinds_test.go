@@ -12,7 +12,7 @@ import (
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 )
 
 // hpaKind is all that differs between the two kinds of HPA.

@@ -12,8 +12,8 @@ import (
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/autoscaling/install"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
-	registry "github.com/kube-hpa/kube-hpa/pkg/registry/autoscaling/horizontalpodautoscaler"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
+	registry "github.com/kube-hpa/kube-hpa/pkg/apiserver/registry/autoscaling/horizontalpodautoscaler"
 )
 
 // nativeSpec returns the spec that the native kind would store, or nil if it would refuse the manifest.

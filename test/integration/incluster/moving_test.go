@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// incumbent creates a native HPA, which asks for a replica for each unit of the metric old.
-func (s space) incumbent(value string, more ...string) {
+// native HPA creates a native HPA, which asks for a replica for each unit of the metric old.
+func (s space) nativeHPA(value string, more ...string) {
 	s.Helper()
 	s.setOld(value)
 	s.apply(manifest(native, "old", append([]string{webTarget, upToFifty, atOnce, perReplica("old", "1")}, more...)...))
@@ -19,7 +19,7 @@ func TestDryRunBesideANativeHPAAndBack(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t, shared)
 	s.web(2, "9")
-	s.incumbent("3")
+	s.nativeHPA("3")
 	s.apply(onQueue(custom, atOnce, "minReplicas: 5"))
 	s.expect(replicas, "<3>")
 	s.expect(decision, "DryRun 9", "the native HPA old has the same target, and would scale to 5")
@@ -34,13 +34,13 @@ func TestDryRunBesideANativeHPAAndBack(t *testing.T) {
 	s.expect(replicas, "<8>")
 	s.expect(active, "True ValidMetricFound")
 
-	s.incumbent("4")
+	s.nativeHPA("4")
 	s.expect(replicas, "<4>")
 	s.expect(decision, "DryRun 8")
 	s.wantReplicas(4)
 }
 
-func TestNativeHPAOfAnotherTargetIsNoIncumbent(t *testing.T) {
+func TestNativeHPAOfAnotherTargetIsNoNativeHPA(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t, shared)
 	s.web(1, "3")
@@ -53,7 +53,7 @@ func TestWindowOfTheDryRunGoesOn(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t, shared)
 	s.web(6, "6")
-	s.incumbent("6")
+	s.nativeHPA("6")
 	s.apply(onQueue(custom))
 	s.expect(decision, "DryRun 6")
 	s.setQueue("2")
@@ -73,7 +73,7 @@ func TestRescalesOfTheNativeHPACountAgainstAPolicy(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t, shared)
 	s.web(10, "2")
-	s.incumbent("10")
+	s.nativeHPA("10")
 	s.apply(onQueue(custom, "behavior: {scaleDown: {stabilizationWindowSeconds: 0, policies: [{type: Pods, value: 3, periodSeconds: 600}]}}"))
 	s.expect(decision, "DryRun 2", "would scale to 7")
 	s.setOld("8")
@@ -99,7 +99,7 @@ func TestTakingOverAtZero(t *testing.T) {
 			t.Parallel()
 			s := newSpace(t, shared)
 			s.web(2, "0")
-			s.incumbent("0", "minReplicas: 0")
+			s.nativeHPA("0", "minReplicas: 0")
 			s.expect(get("hpa/old", scaledToZero), "True")
 			// The dry run shows when the controller has learned of that.
 			s.apply(ours)
@@ -123,7 +123,7 @@ func TestTargetThatWasStoppedByHandStaysAtZero(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t, shared)
 	s.web(0, "3")
-	s.incumbent("3", "minReplicas: 0")
+	s.nativeHPA("3", "minReplicas: 0")
 	s.expect(get("hpa/old", "{.status.conditions[*].reason}"), "ScalingDisabled")
 	s.apply(onQueue(custom, atOnce, "minReplicas: 0"))
 	s.expect(decision, "DryRun")

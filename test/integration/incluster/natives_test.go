@@ -12,7 +12,7 @@ import (
 
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 )
 
 // withNativesThrough starts a cluster whose controller lists and watches the native HPAs of all namespaces through a handler.
@@ -40,7 +40,7 @@ func TestNoCountIsWrittenWhileTheWatchOfNativeHPAsIsBehind(t *testing.T) {
 	s.apply(onQueue(custom, atOnce))
 	s.expect(replicas, "<2>")
 
-	s.incumbent("2")
+	s.nativeHPA("2")
 	s.setQueue("5")
 	s.expect(decision, "UpdateFailed 5", "the native HPA old has it too")
 	s.wantReplicas(2)
@@ -71,7 +71,7 @@ func TestDryRunEndsWhileTheWatchOfNativeHPAsIsStalled(t *testing.T) {
 		}
 	})
 	s.web(2, "5")
-	s.incumbent("2")
+	s.nativeHPA("2")
 	s.apply(onQueue(custom, atOnce))
 	s.expect(decision, "DryRun 5")
 

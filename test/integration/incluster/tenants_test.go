@@ -14,7 +14,7 @@ import (
 
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 )
 
 // In each test, stock's controller scales the Deployment of one namespace, and ours that of another.

@@ -15,8 +15,8 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/api/client/clientset"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
-	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
 
@@ -24,7 +24,7 @@ import (
 var faults = []struct {
 	name  string
 	make  func(*space)
-	codes []check.Code
+	codes []assess.Code
 	text  []string
 }{
 	{name: "healthy", make: func(s *space) { s.web(2, "50m"); s.autoscale(fixture.CPU(50)) }},
@@ -44,50 +44,50 @@ var faults = []struct {
 		})
 	}},
 	{"at its maximum", func(s *space) { s.web(2, "100m"); s.autoscale(fixture.CPU(50), bounds(1, 2)) },
-		[]check.Code{check.AtMaxReplicas}, []string{"cpu asks for 4 replicas", `'{"spec":{"maxReplicas":4}}'`}},
+		[]assess.Code{assess.AtMaxReplicas}, []string{"cpu asks for 4 replicas", `'{"spec":{"maxReplicas":4}}'`}},
 	{"no target", func(s *space) { s.autoscale(fixture.CPU(50)) },
-		[]check.Code{check.TargetUnavailable}, []string{`deployments.apps "web" not found`}},
+		[]assess.Code{assess.TargetUnavailable}, []string{`deployments.apps "web" not found`}},
 	{"a misspelt kind", func(s *space) {
 		s.web(2, "50m")
 		s.autoscale(fixture.CPU(50), func(hpa *hpav2.HorizontalPodAutoscaler) { hpa.Spec.ScaleTargetRef.Kind = "DeployMent" })
-	}, []check.Code{check.TargetUnavailable}, []string{`no matches for kind "DeployMent"`}},
+	}, []assess.Code{assess.TargetUnavailable}, []string{`no matches for kind "DeployMent"`}},
 	{"no request and no sample", func(s *space) { s.web(2, "", noRequest); s.autoscale(fixture.CPU(50)) },
-		[]check.Code{check.MissingRequest}, []string{"missing request for cpu in container app", "edit deployments.apps/web"}},
+		[]assess.Code{assess.MissingRequest}, []string{"missing request for cpu in container app", "edit deployments.apps/web"}},
 	{"a neighbor without a request", func(s *space) { s.web(2, "100m"); s.pods(1, "1m", unowned, noRequest); s.autoscale(fixture.CPU(50)) },
-		[]check.Code{check.MissingRequest, check.UnownedPods}, []string{"which the target does not own", "selection-strategy=OwnerReferences"}},
+		[]assess.Code{assess.MissingRequest, assess.UnownedPods}, []string{"which the target does not own", "selection-strategy=OwnerReferences"}},
 	{"an unknown metric", func(s *space) { s.web(2, "50m"); s.autoscale(fixture.External("typo", fixture.Average("1"))) },
-		[]check.Code{check.InvalidMetric}, []string{"external metric typo: unable to fetch"}},
+		[]assess.Code{assess.InvalidMetric}, []string{"external metric typo: unable to fetch"}},
 	{"a shared selector", func(s *space) {
 		s.web(2, "50m")
 		s.deployment("batch", 2, 2)
 		s.pods(2, "200m")
 		s.autoscale(fixture.CPU(50))
-	}, []check.Code{check.UnownedPods}, []string{"2 pods that its target does not own (pod-3, pod-4); LabelSelector gives 10 replicas, and OwnerReferences gives 2 replicas"}},
+	}, []assess.Code{assess.UnownedPods}, []string{"2 pods that its target does not own (pod-3, pod-4); LabelSelector gives 10 replicas, and OwnerReferences gives 2 replicas"}},
 	{"a shared selector with two HPAs", func(s *space) {
 		s.web(2, "50m")
 		s.deployment("batch", 2, 2)
 		s.pods(2, "200m")
 		s.autoscale(fixture.CPU(50))
 		s.autoscale(fixture.CPU(50), named("batch", "batch"))
-	}, []check.Code{check.AmbiguousSelector, check.UnownedPods}, []string{"batch counts some of them too", "hpa/web hpa/batch"}},
+	}, []assess.Code{assess.AmbiguousSelector, assess.UnownedPods}, []string{"batch counts some of them too", "hpa/web hpa/batch"}},
 	{"two HPAs on one target", func(s *space) {
 		s.web(2, "50m")
 		s.autoscale(fixture.CPU(50))
 		s.autoscale(fixture.CPU(50), named("old", "web"))
-	}, []check.Code{check.AmbiguousSelector}, []string{"old has it too"}},
+	}, []assess.Code{assess.AmbiguousSelector}, []string{"old has it too"}},
 	{"paused", func(s *space) { s.web(2, "50m"); s.autoscale(fixture.CPU(50), annotated(annotations.Paused, "true")) },
-		[]check.Code{check.Paused}, []string{"with no end", "hpa/web kube-hpa.io/paused-"}},
+		[]assess.Code{assess.Paused}, []string{"with no end", "hpa/web kube-hpa.io/paused-"}},
 	{"restored at zero", func(s *space) { s.web(0, ""); s.autoscale(s.queue("100", fixture.Average("10")), bounds(0, 5)) },
-		[]check.Code{check.StuckAtZero}, []string{"scale deployments.apps/web --replicas=1"}},
+		[]assess.Code{assess.StuckAtZero}, []string{"scale deployments.apps/web --replicas=1"}},
 	{"a bad annotation", func(s *space) {
 		s.web(2, "50m")
 		s.autoscale(fixture.CPU(50), annotated(annotations.FallbackReplicas, "many"))
 	},
-		[]check.Code{check.BadAnnotation}, []string{`fallback-replicas must be a whole number`}},
+		[]assess.Code{assess.BadAnnotation}, []string{`fallback-replicas must be a whole number`}},
 }
 
-func about(all []check.Finding, namespace string) []check.Finding {
-	return slices.DeleteFunc(slices.Clone(all), func(f check.Finding) bool { return f.Namespace != namespace || f.Name != "web" })
+func about(all []assess.Finding, namespace string) []assess.Finding {
+	return slices.DeleteFunc(slices.Clone(all), func(f assess.Finding) bool { return f.Namespace != namespace || f.Name != "web" })
 }
 
 func TestCheckFindsFaults(t *testing.T) {
@@ -97,13 +97,13 @@ func TestCheckFindsFaults(t *testing.T) {
 		fault.make(spaces[i])
 	}
 	all := findings(t, "-A")
-	if !slices.IsSortedFunc(all, func(a, b check.Finding) int { return strings.Compare(string(a.Severity), string(b.Severity)) }) {
+	if !slices.IsSortedFunc(all, func(a, b assess.Finding) int { return strings.Compare(string(a.Severity), string(b.Severity)) }) {
 		t.Errorf("a warning comes before an error: %+v", all)
 	}
 	for i, fault := range faults {
 		t.Run(fault.name, func(t *testing.T) {
 			found := about(all, spaces[i].name)
-			var codes []check.Code
+			var codes []assess.Code
 			for _, f := range found {
 				codes = append(codes, f.Code)
 			}
@@ -140,9 +140,9 @@ func TestSuggestedCommandsMendTheHPA(t *testing.T) {
 func TestSuggestedStrategyOverridesTheField(t *testing.T) {
 	server, _ := install(t)
 	byLabel := func(hpa *hpav2.HorizontalPodAutoscaler) { hpa.Spec.SelectionStrategy = new(hpav2.LabelSelector) }
-	for code, create := range map[check.Code]func(*space){
-		check.MissingRequest: func(s *space) { s.pods(1, "1m", unowned, noRequest); s.autoscale(fixture.CPU(50), byLabel) },
-		check.AmbiguousSelector: func(s *space) {
+	for code, create := range map[assess.Code]func(*space){
+		assess.MissingRequest: func(s *space) { s.pods(1, "1m", unowned, noRequest); s.autoscale(fixture.CPU(50), byLabel) },
+		assess.AmbiguousSelector: func(s *space) {
 			s.deployment("batch", 1, 1)
 			s.pods(1, "50m")
 			s.autoscale(fixture.CPU(50))

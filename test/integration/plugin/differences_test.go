@@ -18,8 +18,8 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
-	"github.com/kube-hpa/kube-hpa/pkg/annotations"
-	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
 
@@ -228,7 +228,7 @@ func TestCheckFindsDifferences(t *testing.T) {
 	all := findings(t, "-A")
 	for i, row := range differences {
 		t.Run(row.rule, func(t *testing.T) {
-			found := slices.DeleteFunc(about(all, spaces[i].name), func(f check.Finding) bool { return f.Code != check.CountDiffers })
+			found := slices.DeleteFunc(about(all, spaces[i].name), func(f assess.Finding) bool { return f.Code != assess.CountDiffers })
 			if len(found) != min(len(row.rule), 1) {
 				t.Fatalf("got %+v", about(all, spaces[i].name))
 			}

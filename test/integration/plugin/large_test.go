@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -18,6 +17,7 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
@@ -28,8 +28,8 @@ func externalStatus(metric autoscalingv2.MetricSpec, average string) autoscaling
 	}}
 }
 
-func codesByName(found []check.Finding) map[string]check.Code {
-	codes := map[string]check.Code{}
+func codesByName(found []assess.Finding) map[string]assess.Code {
+	codes := map[string]assess.Code{}
 	for _, f := range found {
 		codes[f.Name] += f.Code
 	}
@@ -51,24 +51,21 @@ func (s *space) settled(name, value string, edits ...hpaEdit) {
 	}, edits...)...)
 }
 
-func TestCheckSparesTheAdapterOfManyHPAs(t *testing.T) {
-	const healthy, spotChecks = 201, 20
+func TestCheckSparesTheAdapterOnlyOnRequest(t *testing.T) {
+	const healthy = 201
 	s := newSpace(t)
 	// The adapter has no metric for these, and no status may hide that.
 	doubtful := map[string]hpaEdit{
 		"failing":   func(hpa *hpav2.HorizontalPodAutoscaler) { hpa.Status.Conditions[1].Status = corev1.ConditionFalse },
 		"rescaling": func(hpa *hpav2.HorizontalPodAutoscaler) { hpa.Status.CurrentReplicas = 2 },
-		"zero": func(hpa *hpav2.HorizontalPodAutoscaler) {
-			hpa.Status.CurrentMetrics[0] = externalStatus(hpa.Spec.Metrics[0], "0")
-		},
 		"edited": func(hpa *hpav2.HorizontalPodAutoscaler) {
 			hpa.Spec.Metrics[0].External.Metric.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"queue": "other"}}
 		},
 	}
-	want := map[string]check.Code{"full": check.AtMaxReplicas}
+	want := map[string]assess.Code{"full": assess.AtMaxReplicas}
 	for name, edit := range doubtful {
 		s.settled(name, "10", edit)
-		want[name] = check.InvalidMetric
+		want[name] = assess.InvalidMetric
 	}
 	s.settled("full", "20")
 	shared.Adapter.SetExternal(s.name, "full", resource.MustParse("20"))
@@ -90,10 +87,6 @@ func TestCheckSparesTheAdapterOfManyHPAs(t *testing.T) {
 	})
 	checkAll := func(args ...string) check.Report {
 		t.Helper()
-		// A write of a status shows that a controller is at work.
-		hpa := must(s.hpas.Get(t.Context(), "full", metav1.GetOptions{}))(t)
-		hpa.Status.LastScaleTime = new(metav1.NewTime(time.Now().Add(-time.Hour)))
-		must(s.hpas.UpdateStatus(t.Context(), hpa, metav1.UpdateOptions{}))(t)
 		queries.Store(0)
 		return decode[check.Report](t, kubectlHPA(t, append([]string{"check", "-n", s.name, "-o", "json", "--metrics-qps=1000"}, args...)...))
 	}
@@ -101,7 +94,7 @@ func TestCheckSparesTheAdapterOfManyHPAs(t *testing.T) {
 	for _, c := range []struct {
 		args    []string
 		queries int
-	}{{nil, len(doubtful) + spotChecks}, {[]string{"--fresh"}, len(want) + healthy}} {
+	}{{[]string{"--fresh=false"}, len(doubtful)}, {nil, len(want) + healthy}, {[]string{"--fresh"}, len(want) + healthy}} {
 		report := checkAll(c.args...)
 		if diff := cmp.Diff(want, codesByName(report.Findings)); diff != "" {
 			t.Errorf("%v (-want +got):\n%s", c.args, diff)
@@ -112,6 +105,12 @@ func TestCheckSparesTheAdapterOfManyHPAs(t *testing.T) {
 	}
 	if report := checkAll(names...); report.FromStatus != 0 || queries.Load() != healthy {
 		t.Errorf("by name: got %d queries and %+v", queries.Load(), report)
+	}
+
+	t.Log("One metric breaks, and its status does not show that yet.")
+	shared.Adapter.SetExternal(s.name, names[200], resource.MustParse("-9223372036854775808m"))
+	if got := codesByName(checkAll().Findings); got[names[200]] == "" {
+		t.Errorf("got %v", got)
 	}
 
 	t.Log("The adapter fails, and no status shows that yet.")
@@ -150,12 +149,12 @@ func TestListedCustomTargetsAreAsTheirScales(t *testing.T) {
 	}
 
 	listed := findings(t, "-n", s.name)
-	want := map[string]check.Code{"full": check.AtMaxReplicas, "countless": check.TargetUnavailable, "absent": check.TargetUnavailable}
+	want := map[string]assess.Code{"full": assess.AtMaxReplicas, "countless": assess.TargetUnavailable, "absent": assess.TargetUnavailable}
 	if diff := cmp.Diff(want, codesByName(listed)); diff != "" || len(scaleReads()) > 0 {
 		t.Errorf("scales read: %q; findings (-want +got):\n%s", scaleReads(), diff)
 	}
 	read := findings(t, s.tenant("tenant", "", "apps", kind.Group, "external.metrics.k8s.io")...)
-	if diff := cmp.Diff(read, listed, cmp.AllowUnexported(check.Finding{})); diff != "" || len(scaleReads()) == 0 {
+	if diff := cmp.Diff(read, listed, cmp.AllowUnexported(assess.Finding{})); diff != "" || len(scaleReads()) == 0 {
 		t.Errorf("scales read: %q; findings (-read +listed):\n%s", scaleReads(), diff)
 	}
 }

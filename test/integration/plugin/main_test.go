@@ -16,6 +16,7 @@ import (
 
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
 )
 
@@ -71,7 +72,7 @@ func decode[T any](t *testing.T, r result) (value T) {
 	return value
 }
 
-func findings(t *testing.T, args ...string) []check.Finding {
+func findings(t *testing.T, args ...string) []assess.Finding {
 	t.Helper()
 	r := kubectlHPA(t, append([]string{"check", "-o", "json"}, args...)...)
 	found := decode[check.Report](t, r).Findings

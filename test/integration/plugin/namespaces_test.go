@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
 
@@ -20,15 +20,15 @@ func TestManyNamespaces(t *testing.T) {
 	mixed.web(1, "50m")
 	mixed.pods(1, "50m", unowned)
 	mixed.autoscale(fixture.CPU(50))
-	want := map[string]check.Code{full.name: check.AtMaxReplicas, mixed.name: check.UnownedPods}
+	want := map[string]assess.Code{full.name: assess.AtMaxReplicas, mixed.name: assess.UnownedPods}
 	for range 100 {
 		s := newSpace(t)
 		s.autoscale(fixture.CPU(50))
-		want[s.name] = check.TargetUnavailable
+		want[s.name] = assess.TargetUnavailable
 	}
 	isWide := func(r *http.Request) bool { return r.PathValue("namespace") == "" }
 	underEachWideList(t, isWide, 3, func(t *testing.T) {
-		got := map[string]check.Code{}
+		got := map[string]assess.Code{}
 		for _, f := range findings(t, "-A") {
 			got[f.Namespace] += f.Code
 		}

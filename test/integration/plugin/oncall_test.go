@@ -17,7 +17,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/adapter"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
-	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/why"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
@@ -55,7 +55,7 @@ func active(status *hpav2.HorizontalPodAutoscalerStatus) bool {
 	})
 }
 
-func (v verdict) matches(found []check.Finding) error {
+func (v verdict) matches(found []assess.Finding) error {
 	var codes []string
 	var text string
 	for _, f := range found {
@@ -107,7 +107,7 @@ func TestIncidents(t *testing.T) {
 					t.Run("a slow adapter", func(t *testing.T) { wantUnread(t, "-n", slow.name, connection) })
 				})
 			}
-			var all []check.Finding
+			var all []assess.Finding
 			clustertest.Eventually(t, func() error {
 				all = findings(t, "-A", "-l", "!slow", connection)
 				return judge(all, manager, spaces)
@@ -130,7 +130,7 @@ func TestIncidents(t *testing.T) {
 	}
 }
 
-func judge(all []check.Finding, manager string, spaces map[string]*space) error {
+func judge(all []assess.Finding, manager string, spaces map[string]*space) error {
 	var errs []error
 	for _, incident := range incidents {
 		want, special := incident.under[manager]
@@ -144,8 +144,8 @@ func judge(all []check.Finding, manager string, spaces map[string]*space) error 
 	return errors.Join(errs...)
 }
 
-func wantOneOutage(t *testing.T, all []check.Finding, spaces []*space) {
-	var found []check.Finding
+func wantOneOutage(t *testing.T, all []assess.Finding, spaces []*space) {
+	var found []assess.Finding
 	for _, s := range spaces {
 		found = append(found, about(all, s.name)...)
 	}

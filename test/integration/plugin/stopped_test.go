@@ -7,7 +7,7 @@ import (
 
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
-	"github.com/kube-hpa/kube-hpa/pkg/plugin/check"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/assess"
 )
 
 const hpaWithoutTarget = `---
@@ -32,7 +32,7 @@ func TestAStoppedControllerIsOneFinding(t *testing.T) {
 	must(c.APIServer.Kubectl(t.Context(), localcluster.Stock, manifests, "wait", "--for=condition=AbleToScale=False", "--timeout=2m", "-f", "-"))(t)
 	await := func(want verdict) {
 		t.Helper()
-		isOther := func(f check.Finding) bool { return f.Code != check.ControllerStopped }
+		isOther := func(f assess.Finding) bool { return f.Code != assess.ControllerStopped }
 		clustertest.Eventually(t, func() error { return want.matches(slices.DeleteFunc(findings(t, connection), isOther)) })
 	}
 	await(verdict{})

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
 
 const (

@@ -5,10 +5,10 @@ package fetch
 import (
 	"golang.org/x/time/rate"
 
+	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/metricsapi"
 )
 
 // maxSlots is small because each query that awaits an answer holds one of the API server's seats.

@@ -12,9 +12,9 @@ import (
 	"k8s.io/klog/v2"
 
 	historyv1 "github.com/kube-hpa/api/loadhistory/v1"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/loadhistory"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
-	"github.com/kube-hpa/kube-hpa/pkg/loadhistory"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 

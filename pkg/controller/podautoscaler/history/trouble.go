@@ -8,9 +8,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	historyv1 "github.com/kube-hpa/api/loadhistory/v1"
+	"github.com/kube-hpa/kube-hpa/internal/plaintext"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/loadhistory"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
-	"github.com/kube-hpa/kube-hpa/pkg/loadhistory"
-	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
@@ -23,9 +23,9 @@ const (
 
 // trouble is why a history is not stored. The zero value is none.
 type trouble struct {
-	cause           string
-	delay           time.Duration
-	retryAt, toldAt time.Time
+	cause             string
+	delay             time.Duration
+	retryAt, warnedAt time.Time
 }
 
 // NotStored says why the history is kept in memory only, or is empty.
@@ -36,10 +36,10 @@ func (t *trouble) failed(err error, now time.Time, outbox *report.Outbox) {
 	t.delay = min(max(2*t.delay, firstRetryDelay), lastRetryDelay)
 	t.retryAt = now.Add(t.delay)
 	cause := causeOf(err)
-	if cause == t.cause && now.Sub(t.toldAt) < reminderInterval {
+	if cause == t.cause && now.Sub(t.warnedAt) < reminderInterval {
 		return
 	}
-	t.cause, t.toldAt = cause, now
+	t.cause, t.warnedAt = cause, now
 	message := "the load's history is kept in memory only: " + cause
 	if !errors.Is(err, loadhistory.ErrNotInstalled) {
 		message += ": " + plaintext.Clean(err.Error(), 2*plaintext.ForeignLimit)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -39,7 +38,7 @@ func changeBetween(stored, next *explain.Status, metrics []decision.Metric) chan
 	}
 	for i := range min(len(metrics), len(next.CurrentMetrics)) {
 		from, to := explain.CurrentValue(&stored.CurrentMetrics[i]), explain.CurrentValue(&next.CurrentMetrics[i])
-		if move(from, to, explain.Target(&metrics[i])) >= realMove {
+		if hasMoved(from, to, explain.Target(&metrics[i])) {
 			return valueChange
 		}
 	}
@@ -70,32 +69,11 @@ func headlineOf(d *hpav2.ScaleDecision) headline {
 	return headline{d.Reason, d.ObservedGeneration}
 }
 
-// move takes a value that appears or disappears to have moved by its whole target.
-func move(from, to *autoscalingv2.MetricValueStatus, target autoscalingv2.MetricTarget) float64 {
-	switch {
-	case from == nil && to == nil:
-		return 0
-	case from == nil || to == nil:
-		return 1
-	case from.AverageUtilization != nil && to.AverageUtilization != nil && target.AverageUtilization != nil:
-		return share(float64(*to.AverageUtilization)-float64(*from.AverageUtilization), float64(*target.AverageUtilization))
-	case to.Value != nil:
-		return share(amount(to.Value)-amount(from.Value), amount(target.Value))
-	default:
-		return share(amount(to.AverageValue)-amount(from.AverageValue), amount(target.AverageValue))
+// hasMoved is also true for a value that appears or disappears.
+func hasMoved(from, to *autoscalingv2.MetricValueStatus, target autoscalingv2.MetricTarget) bool {
+	if from == nil || to == nil {
+		return from != to
 	}
-}
-
-func share(difference, target float64) float64 {
-	if s := math.Abs(difference / target); !math.IsNaN(s) {
-		return s
-	}
-	return 0
-}
-
-func amount(q *resource.Quantity) float64 {
-	if q == nil {
-		return 0
-	}
-	return q.AsApproximateFloat64()
+	// Without the margin, rounding would decide for a move of exactly realMove.
+	return math.Abs(explain.ShareOfTarget(to, target)-explain.ShareOfTarget(from, target)) >= realMove-1e-9
 }

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 )
@@ -99,7 +100,7 @@ func (r row) hasValues() bool {
 	}
 }
 
-func parseCSV(text []byte) (*Load, error) {
+func parseCSV(text []byte, zone *time.Location) (*Load, error) {
 	// The comma is last, because it may be a decimal sign between the others.
 	separators := "\t;|,"
 	if match := separatorLine.FindSubmatch(text); match != nil {
@@ -115,7 +116,7 @@ func parseCSV(text []byte) (*Load, error) {
 		if err != nil {
 			return nil, err
 		}
-		return t.load()
+		return t.load(zone)
 	}
 	return nil, errors.New("found no table; it needs a header such as time,cpu and then a row for each time, such as 90s,250m")
 }

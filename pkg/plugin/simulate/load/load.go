@@ -25,6 +25,8 @@ type Load struct {
 	// Start is the time of the first row. If the file has offsets, they count from the Unix epoch, and Relative is set.
 	Start    time.Time
 	Relative bool
+	// Zone is where times without one are taken to be. It is nil if the times have their own, or are offsets.
+	Zone *time.Location
 	// Offsets has each row's time after Start. There are at least two, and they increase.
 	Offsets []time.Duration
 	Columns []*Column
@@ -55,13 +57,13 @@ var (
 	errOutOfOrder   = errors.New("sort the rows by time, and use UTC if the clocks changed")
 )
 
-// Read reads a file, or standard input.
-func Read(path string, stdin io.Reader) (*Load, error) {
+// Read reads a file, or standard input. Times without a zone are in the given one.
+func Read(path string, stdin io.Reader, zone *time.Location) (*Load, error) {
 	text, err := cli.ReadText(path, stdin)
 	if err != nil {
 		return nil, err
 	}
-	parse := parseCSV
+	parse := func(text []byte) (*Load, error) { return parseCSV(text, zone) }
 	start := bytes.TrimSpace(text)
 	switch {
 	case len(start) == 0:

@@ -11,7 +11,7 @@ import (
 
 // read returns a load in one line: its start, its offsets, and each column in thousandths.
 func read(text string) (string, error) {
-	l, err := Read(cli.Stdin, strings.NewReader(text))
+	l, err := Read(cli.Stdin, strings.NewReader(text), time.UTC)
 	if err != nil {
 		return "", err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 var (
@@ -35,15 +36,23 @@ func (t *table) name(column int) string {
 	return t.header[column]
 }
 
-func (t *table) load() (*Load, error) {
+func (t *table) load(zone *time.Location) (*Load, error) {
 	at := t.timeColumns()
 	name := ""
 	if t.hasHeader {
 		name = t.name(at[0])
 	}
-	times, relative, err := parseTimes(name, t.joined(at), t.place)
+	times, kind, err := parseTimes(name, t.joined(at), t.place)
 	if err != nil {
 		return nil, err
+	}
+	if kind != zoneless {
+		zone = nil
+	}
+	for i, at := range times {
+		if zone != nil {
+			times[i] = time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), zone).UTC()
+		}
 	}
 	var columns []*Column
 	for i, cells := range t.columns {
@@ -65,7 +74,7 @@ func (t *table) load() (*Load, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.Relative = relative
+	l.Relative, l.Zone = kind == offset, zone
 	return l, nil
 }
 

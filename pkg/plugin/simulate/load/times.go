@@ -81,14 +81,13 @@ type timeParser struct {
 	unit     time.Duration
 }
 
-// parseTimes also reports whether the times are offsets.
-func parseTimes(name string, cells []string, place func(row int) string) (times []time.Time, relative bool, err error) {
+// parseTimes returns times without a zone in UTC.
+func parseTimes(name string, cells []string, place func(row int) string) (times []time.Time, first timeKind, err error) {
 	if compact := compactDates(cells); compact != nil {
-		return compact, false, nil
+		return compact, zoneless, nil
 	}
 	p := &timeParser{name: name, dates: newDateParser(cells), unit: offsetUnit(name)}
 	p.counting = startsCount(cells[0]) || startsCount(cells[len(cells)-1])
-	var first timeKind
 	for row, cell := range cells {
 		t, kind, err := p.parse(cell)
 		if row == 0 {
@@ -98,11 +97,11 @@ func parseTimes(name string, cells []string, place func(row int) string) (times 
 			err = fmt.Errorf("is %s, but the first row has %s", kind, first)
 		}
 		if err != nil {
-			return nil, false, fmt.Errorf("%s: the time %.40q %w", place(row), cell, err)
+			return nil, "", fmt.Errorf("%s: the time %.40q %w", place(row), cell, err)
 		}
 		times = append(times, t)
 	}
-	return times, first == offset, nil
+	return times, first, nil
 }
 
 func numberOf(text string) float64 {

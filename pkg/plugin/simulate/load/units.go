@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -13,6 +14,8 @@ type Measure struct {
 	Metric string
 	// Resource is set for what a container can request, and Bytes for whatever counts bytes.
 	Resource, Bytes bool
+	// Value is set for a metric that is no total, such as a latency.
+	Value bool
 }
 
 // Cores reports whether the metric is CPU.
@@ -67,7 +70,9 @@ var (
 	labelSet  = regexp.MustCompile(`\{.*\}`)
 	camelHump = regexp.MustCompile(`([a-z]{2}|CPU)([A-Z][A-Za-z])`)
 	bracketed = regexp.MustCompile(`\s*[(\[]\s*([^()\[\]]*?)\s*[)\]]$`)
-	counter   = regexp.MustCompile(`^[\w:]+_total$`)
+	// perPod matches the words of a name. A plain average may well be one over time.
+	perPod  = regexp.MustCompile(`\b(per|each) ?(pod|replica|instance|container)\b|\b(avg|average|mean)\b.*\b(pod|replica)s?\b|\b(pod|replica)s?\b.*\b(avg|average|mean)\b|^avg (by|rate|irate) `)
+	counter = regexp.MustCompile(`^[\w:]+_total$`)
 )
 
 // wordsOf returns the words of a name in lower case, without any Prometheus labels. A percent sign is a word.
@@ -110,6 +115,9 @@ func (m Measure) takes(u unit) bool {
 func (c *Column) unitFor(m Measure) (unit, error) {
 	if strings.EqualFold(c.bareName(), m.Metric) {
 		return unit{}, nil
+	}
+	if words := wordsOf(c.Name); !m.Value && !slices.Contains(words, "sum") && perPod.MatchString(strings.Join(words, " ")) {
+		return unit{}, errors.New("by its name it is an average for each pod, but a load is the total of all pods; export the sum, or rename the column if it is that")
 	}
 	for _, word := range unitWords(c.Name) {
 		spelled := slices.DeleteFunc(slices.Clone(units), func(u unit) bool { return !slices.Contains(u.words, word) })

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 )
@@ -36,7 +37,7 @@ func TestUnitsInNames(t *testing.T) {
 	} {
 		for _, name := range c.names {
 			file := fmt.Sprintf("time\t%s\n0s\t%s\n1m\t0\n", name, c.cell)
-			l, err := Read(cli.Stdin, strings.NewReader(file))
+			l, err := Read(cli.Stdin, strings.NewReader(file), time.UTC)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -52,7 +53,7 @@ func TestUnitsInNames(t *testing.T) {
 }
 
 func TestAGaugeMayBeNamedTotal(t *testing.T) {
-	l, err := Read(cli.Stdin, strings.NewReader(matrix(`{"metric": {"__name__": "messages_total"}, "values": [[0, "1"], [15, "2"]]}`)))
+	l, err := Read(cli.Stdin, strings.NewReader(matrix(`{"metric": {"__name__": "messages_total"}, "values": [[0, "1"], [15, "2"]]}`)), time.UTC)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/prometheus/common/model"
 	"k8s.io/client-go/transport"
 
-	"github.com/kube-hpa/kube-hpa/pkg/plaintext"
+	"github.com/kube-hpa/kube-hpa/internal/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
 )

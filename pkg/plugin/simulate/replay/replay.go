@@ -9,11 +9,11 @@ import (
 	"github.com/dustin/go-humanize"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/internal/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 

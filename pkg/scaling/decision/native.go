@@ -1,0 +1,20 @@
+package decision
+
+import "slices"
+
+// NativeHPA is another controller's HPA that has the same target. The zero value is none.
+type NativeHPA struct {
+	// Name is empty once it is gone. Until then this HPA is a dry run: it decides and remembers, but writes no count.
+	Name string
+	// ScaledToZero is set if it took the target to zero, from where this HPA may then wake it.
+	ScaledToZero bool
+}
+
+// followNativeHPA counts the native HPA's rescales as this one's own, so that no policy starts afresh at the takeover.
+func followNativeHPA(h *History, in *Input) {
+	w := &h.writes
+	if w.dryRun && in.Replicas != w.wanted {
+		w.changes = in.Spec.Algorithm.arithmetic.withChange(slices.Clone(w.changes), change{at: in.Now.Sub(h.start), delta: in.Replicas - w.wanted}, in.Spec)
+	}
+	w.dryRun = in.Spec.NativeHPA.Name != ""
+}
