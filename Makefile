@@ -30,7 +30,7 @@ ldflags = -s -w $(foreach package,k8s.io/component-base/version k8s.io/client-go
 
 # Every target but the node's file system is phony: go knows what is out of date, and leaves the rest alone.
 .PHONY: help version build $(KUBE_BINARIES) kube-hpa-controller kubectl-hpa local-up-binary stock etcd metrics-server helm local-binaries test-binaries
-.PHONY: local-up test test-race test-alerts test-faults test-trouble test-release bench score verify vet lint update release clean
+.PHONY: local-up test test-race test-alerts test-faults test-trouble test-release bench score verify vet lint links update release clean
 .PHONY: node test-kubeadm
 .DEFAULT_GOAL := help
 
@@ -126,7 +126,7 @@ test-kubeadm: override ARCHES = $(shell go env GOARCH)
 test-kubeadm: release node ## Install a release on a kubeadm node in Docker in each way, and roll it back
 	for test in $(KUBEADM_TESTS); do test/kubeadm/with-node.sh go $(GO_TEST) -tags=kubeadm -v ./test/kubeadm -run $$test || exit; done
 
-verify: vet lint ## Run vet, lint and every hack/verify-*.sh
+verify: vet lint links ## Run vet, lint, links and every hack/verify-*.sh
 	@for script in hack/verify-*.sh; do echo $$script; bash $$script || exit; done
 
 vet: ## Compile and vet every package, tests included
@@ -136,6 +136,9 @@ lint: ## Run golangci-lint on all hand-written code
 	@go -C hack/golangci-lint build -ldflags '-s -w' -o '$(TOOLS)/' tool
 	@for module in $(MODULES); do echo "golangci-lint $$module"; \
 		(cd $$module && '$(TOOLS)/golangci-lint' run --config '$(CURDIR)/.golangci.yaml') || exit; done
+
+links: ## Check the links of the manual, and those to it from any other file
+	@git ls-files -z ':!hack/links' | xargs -0 go run ./hack/links
 
 update: ## Regenerate files and tidy modules, with the update twin of each hack/verify-*.sh
 	@for script in $(subst verify-,update-,$(wildcard hack/verify-*.sh)); do echo $$script; bash $$script || exit; done

@@ -12,7 +12,7 @@ type chartReader struct {
 }
 
 func TestChart(t *testing.T) {
-	r := &chartReader{install: readPage(t, "install-helm.md"), kind: readPage(t, "custom-kind.md")}
+	r := &chartReader{install: readPage(t, "install.md"), kind: readPage(t, "custom-kind.md")}
 	runSteps(t, []step{
 		{"kubeadm starts a stock cluster", startCluster},
 		{"a native HPA scales a loaded workload", scaleNatively},
@@ -78,7 +78,7 @@ func awaitNewLeader(t *testing.T) {
 
 func (r *chartReader) installChart(t *testing.T) {
 	onNode(t, "ctr -n k8s.io images import kube-hpa-controller-*.image.tar")
-	onNode(t, r.install.script(t, "Install", 0))
+	onNode(t, r.install.script(t, "Install the chart", 0))
 	// This warns of each running pod that falls short.
 	if warnings := onNode(t, "kubectl label namespace kube-hpa pod-security.kubernetes.io/enforce=restricted 2>&1 >/dev/null"); warnings != "" {
 		t.Errorf("the pods do not meet the restricted level: %s", warnings)
@@ -120,7 +120,7 @@ func (r *chartReader) uninstall(t *testing.T) {
 }
 
 func (r *chartReader) reinstall(t *testing.T) {
-	onNode(t, r.install.script(t, "Install", 0))
+	onNode(t, r.install.script(t, "Install the chart", 0))
 	awaitNewLeader(t)
 }
 

@@ -13,7 +13,7 @@ import (
 	historyv1 "github.com/kube-hpa/api/loadhistory/v1"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
-	"github.com/kube-hpa/kube-hpa/pkg/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 )
 
 const (
@@ -38,7 +38,7 @@ func (s space) shell(script string) error {
 // follow runs the first sh block of the chart's page that has the text.
 func (s space) follow(text string) {
 	s.Helper()
-	page := must(os.ReadFile("../../../docs/install-helm.md"))(s.T)
+	page := must(os.ReadFile("../../../docs/install.md"))(s.T)
 	for _, block := range shBlock.FindAllStringSubmatch(string(page), -1) {
 		if strings.Contains(block[1], text) {
 			clustertest.Must(s.T, s.shell(block[1]))
