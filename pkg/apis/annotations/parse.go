@@ -8,9 +8,7 @@ import (
 	"strings"
 	"time"
 
-	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/plaintext"
-	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations/calendar"
 )
 
 // shownLength is the length at which a value is cut in a message.
@@ -83,57 +81,3 @@ func (a *Annotation) parse(v *Values, text string) error {
 }
 
 func seconds(n int32) time.Duration { return time.Duration(n) * time.Second }
-
-func setFallbackAfter(v *Values, n int32) {
-	if v.Fallback.Replicas > 0 {
-		v.Fallback.After = seconds(n)
-	}
-}
-
-func readStrategy(v *Values, text string) error {
-	for _, strategy := range []hpav2.SelectionStrategy{hpav2.LabelSelector, hpav2.OwnerReferences} {
-		if strings.EqualFold(strings.TrimSpace(text), string(strategy)) {
-			v.SelectionStrategy = strategy
-			return nil
-		}
-	}
-	return errNotAllowed
-}
-
-func readPause(v *Values, text string) error {
-	text = strings.ToUpper(strings.TrimSpace(text))
-	v.Pause.Requested = text != "FALSE"
-	if text == "TRUE" || text == "FALSE" {
-		return nil
-	}
-	until, err := calendar.ParseTime(text)
-	if err != nil {
-		return errNotAllowed
-	}
-	// The zero time is long past, and must not read as a pause without an end.
-	v.Pause = Pause{Requested: !until.IsZero(), Until: until}
-	return nil
-}
-
-// readSchedules trims nothing, since the spaces before the first line are its indentation.
-func readSchedules(v *Values, text string) error {
-	entries, err := calendar.Parse(text)
-	if err == nil && len(entries) > 0 {
-		v.Calendar = &calendar.Calendar{Entries: entries, Zone: time.UTC}
-	}
-	return err
-}
-
-// readZone leaves no calendar under a zone that is unknown. UTC in its place would apply the bounds at the wrong hours.
-func readZone(v *Values, text string) error {
-	zone, found := calendar.Zone(strings.TrimSpace(text))
-	if !found {
-		v.Calendar = nil
-		return errNotAllowed
-	}
-	v.TimeZone = zone
-	if v.Calendar != nil {
-		v.Calendar.Zone = zone
-	}
-	return nil
-}
