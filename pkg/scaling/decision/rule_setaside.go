@@ -40,7 +40,7 @@ func weighSamplesSetAside(e *estimate) {
 	case !e.Valid() && all.Replicas < current:
 		all.Unready, all.Missing = e.Unready, e.Missing
 		e.adopt(all)
-		e.keepInDoubt(current)
+		e.keepInDoubt(max(all.Replicas, e.podsInDoubt()))
 		e.explainRestarts(restarted)
 	case e.Valid() && e.Replicas >= all.Replicas:
 		if e.Replicas <= current {
@@ -52,6 +52,15 @@ func weighSamplesSetAside(e *estimate) {
 		e.Replicas, e.Reason = current, hpav2.MetricDamped
 		e.explainRestarts(restarted)
 	}
+}
+
+// podsInDoubt is the whole count, unless the samples are of more pods than a cache that lags shows. A restart is then
+// old news, and says nothing of the others.
+func (e *estimate) podsInDoubt() int32 {
+	if len(e.reading.Samples) > len(e.in.Pods) {
+		return e.census.Counted
+	}
+	return e.in.Replicas
 }
 
 func (e *estimate) explainRestarts(pods int32) {

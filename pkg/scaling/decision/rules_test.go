@@ -91,3 +91,20 @@ func podsOfTheOldTarget(without ...string) []int32 {
 	}
 	return []int32{f.sync(15*time.Second, 10, 400, notOwned), f.sync(30*time.Second, 1, 400), f.sync(45*time.Second, 1, 400), f.sync(time.Minute, 1, 400)}
 }
+
+func TestARestartThatACacheStillShowsKeepsOnlyThosePods(t *testing.T) {
+	for known, want := range map[int]int32{20: 20, 7: 7} {
+		f := newFleet(fixture.Resource(corev1.ResourceCPU, fixture.Average("1")), 20)
+		f.spec.Down.Window = 0
+		got := f.sync(time.Hour, 20, 0, func(in *Input) {
+			in.Pods = in.Pods[:known]
+			for _, pod := range in.Pods {
+				pod.Started, pod.Ready, pod.ReadyChanged = epoch, corev1.ConditionFalse, in.Now.Add(-time.Minute)
+				pod.Containers, pod.StartDelays = []Container{{Name: "app"}}, []int32{3540}
+			}
+		})
+		if got != want {
+			t.Errorf("with %d of 20 pods known: got %d replicas, want %d", known, got, want)
+		}
+	}
+}
