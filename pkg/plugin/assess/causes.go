@@ -55,13 +55,15 @@ var (
 )
 
 func (c *comparison) causes() []rule {
-	for i, tier := range tiers {
-		causes := slices.DeleteFunc(slices.Clone(tier), func(r rule) bool { return !r.applies(c) })
-		if i == len(tiers)-1 {
-			causes = append(causes, c.decisiveRules()...)
-		}
-		if len(causes) > 0 {
+	for _, tier := range tiers {
+		if causes := slices.DeleteFunc(slices.Clone(tier), func(r rule) bool { return !r.applies(c) }); len(causes) > 0 {
 			return causes
+		}
+	}
+	// The last rule of the decision without which kube-hpa would answer otherwise has had the last word.
+	for _, r := range slices.Backward(decision.KubeHPA.Departures()) {
+		if !same(c.answerUnder(decision.KubeHPA.Without(r.Name)), c.ours) {
+			return []rule{{name: r.Name, effect: r.Effect}}
 		}
 	}
 	return []rule{c.lastResort()}
@@ -73,16 +75,6 @@ func (c *comparison) lastResort() rule {
 		return arithmetic
 	}
 	return unexplained
-}
-
-// decisiveRules returns those of the decision without which kube-hpa would answer otherwise.
-func (c *comparison) decisiveRules() (rules []rule) {
-	for _, r := range decision.KubeHPA.Departures() {
-		if !same(c.answerUnder(decision.KubeHPA.Without(r.Name)), c.ours) {
-			rules = append(rules, rule{name: r.Name, effect: r.Effect})
-		}
-	}
-	return rules
 }
 
 func (c *comparison) answerUnder(algorithm *decision.Algorithm) stock.Answer {

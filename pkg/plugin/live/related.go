@@ -39,7 +39,9 @@ func (o *Observation) VPAs(ctx context.Context) []*manifest.VPA {
 			return nil, nil
 		}
 		return listed(n, "VPAs", func(namespace string, keep func(string, *manifest.VPA)) error {
-			var list struct{ Items []*manifest.VPA }
+			var list struct {
+				Items []*manifest.VPA `json:"items"`
+			}
 			err := n.getJSON(ctx, pathOf(manifest.VPAResource, namespace), metav1.ListOptions{}, &list)
 			for _, vpa := range list.Items {
 				keep(vpa.Namespace, vpa)
