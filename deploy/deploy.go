@@ -3,7 +3,12 @@ package deploy
 
 import _ "embed"
 
-// Manifest is the chart with its default values, and its namespace.
+// CRDs are kept apart from Manifest, so that deleting that deletes no HPA.
+//
+//go:embed crds.yaml
+var CRDs string
+
+// Manifest is the rest of the chart with its default values, and its namespace.
 //
 //go:embed kube-hpa.yaml
 var Manifest string

@@ -1,4 +1,4 @@
-# Refuses an HPA that asks for a sync period under 5 seconds, by the field or by the annotation, in every namespace.
+# Refuses an HPA of either kind that asks for a sync period under 5 seconds, by the field or by the annotation, in every namespace.
 # To exempt some, add matchResources.namespaceSelector to the binding.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -10,7 +10,7 @@ spec:
     # Requests to autoscaling/v1 are converted to v2 and checked too.
     matchPolicy: Equivalent
     resourceRules:
-    - apiGroups: [autoscaling]
+    - apiGroups: [autoscaling, autoscaling.kube-hpa.io]
       apiVersions: [v2]
       operations: [CREATE, UPDATE]
       resources: [horizontalpodautoscalers]

@@ -46,7 +46,7 @@ echo "Writing the chart and the manifests."
 cp -R deploy "$stage"
 sed -i "s|^  repository: .*|  repository: $IMAGE_REPOSITORY/kube-hpa-controller|" "$stage/deploy/chart/values.yaml"
 hack/update-deploy.sh "$stage/deploy"
-cp "$stage"/deploy/{kube-hpa,load-history}.yaml "$release"
+cp "$stage"/deploy/{crds,kube-hpa,load-history}.yaml "$release"
 cp examples/monitoring/dashboard.json "$release/grafana-dashboard.json"
 # Without its namespace, the rule goes into whichever one Prometheus reads.
 _output/tools/helm template kube-hpa "$stage/deploy/chart" --set monitoring.prometheusRule=true \

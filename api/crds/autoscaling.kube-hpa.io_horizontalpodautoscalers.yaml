@@ -3,7 +3,9 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   name: horizontalpodautoscalers.autoscaling.kube-hpa.io
 spec:
   group: autoscaling.kube-hpa.io
@@ -85,11 +87,13 @@ spec:
                   fast it may rise and fall. Without it, one sync may double the count
                   or raise it to 4, and a scale-down waits for the controller manager's
                   stabilization window, 5 minutes by default.
+                nullable: true
                 properties:
                   scaleDown:
                     description: scaleDown limits how fast the count falls. By default
                       the count is held at the highest recommendation of the last
                       300 seconds, and may then drop to minReplicas in one step.
+                    nullable: true
                     properties:
                       policies:
                         description: 'policies is a list of potential scaling polices
@@ -128,6 +132,7 @@ spec:
                           - periodSeconds
                           type: object
                         minItems: 1
+                        nullable: true
                         type: array
                         x-kubernetes-list-type: atomic
                       selectPolicy:
@@ -165,6 +170,7 @@ spec:
                     description: scaleUp limits how fast the count rises. By default
                       there is no stabilization, and every 15 seconds the count may
                       grow by 4 pods or by 100%, whichever is more.
+                    nullable: true
                     properties:
                       policies:
                         description: 'policies is a list of potential scaling polices
@@ -203,6 +209,7 @@ spec:
                           - periodSeconds
                           type: object
                         minItems: 1
+                        nullable: true
                         type: array
                         x-kubernetes-list-type: atomic
                       selectPolicy:
@@ -271,6 +278,7 @@ spec:
                         target (e.g. CPU or memory). Such metrics are built in to
                         Kubernetes, and have special scaling options on top of those
                         available to normal per-pod metrics using the "pods" source.
+                      nullable: true
                       properties:
                         container:
                           description: container is the name of the container in the
@@ -337,6 +345,7 @@ spec:
                         based on information coming from components running outside
                         of cluster (for example length of queue in cloud messaging
                         service, or QPS from loadbalancer running outside of cluster).
+                      nullable: true
                       properties:
                         metric:
                           description: metric identifies the target metric by name
@@ -353,6 +362,7 @@ spec:
                                 to the metrics server for more specific metrics scoping.
                                 When unset, just the metricName will be used to gather
                                 metrics.
+                              nullable: true
                               properties:
                                 matchExpressions:
                                   description: matchExpressions is a list of label
@@ -377,12 +387,14 @@ spec:
                                           replaced during a strategic merge patch.
                                         items:
                                           type: string
+                                        nullable: true
                                         type: array
                                         x-kubernetes-list-type: atomic
                                     required:
                                     - key
                                     - operator
                                     type: object
+                                  nullable: true
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 matchLabels:
@@ -394,6 +406,7 @@ spec:
                                     whose key field is "key", the operator is "In",
                                     and the values array contains only "value". The
                                     requirements are ANDed.
+                                  nullable: true
                                   type: object
                               type: object
                               x-kubernetes-map-type: atomic
@@ -454,6 +467,7 @@ spec:
                     object:
                       description: object refers to a metric describing a single kubernetes
                         object (for example, hits-per-second on an Ingress object).
+                      nullable: true
                       properties:
                         describedObject:
                           description: describedObject specifies the descriptions
@@ -491,6 +505,7 @@ spec:
                                 to the metrics server for more specific metrics scoping.
                                 When unset, just the metricName will be used to gather
                                 metrics.
+                              nullable: true
                               properties:
                                 matchExpressions:
                                   description: matchExpressions is a list of label
@@ -515,12 +530,14 @@ spec:
                                           replaced during a strategic merge patch.
                                         items:
                                           type: string
+                                        nullable: true
                                         type: array
                                         x-kubernetes-list-type: atomic
                                     required:
                                     - key
                                     - operator
                                     type: object
+                                  nullable: true
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 matchLabels:
@@ -532,6 +549,7 @@ spec:
                                     whose key field is "key", the operator is "In",
                                     and the values array contains only "value". The
                                     requirements are ANDed.
+                                  nullable: true
                                   type: object
                               type: object
                               x-kubernetes-map-type: atomic
@@ -595,6 +613,7 @@ spec:
                         the current scale target (for example, transactions-processed-per-second).  The
                         values will be averaged together before being compared to
                         the target value.
+                      nullable: true
                       properties:
                         metric:
                           description: metric identifies the target metric by name
@@ -611,6 +630,7 @@ spec:
                                 to the metrics server for more specific metrics scoping.
                                 When unset, just the metricName will be used to gather
                                 metrics.
+                              nullable: true
                               properties:
                                 matchExpressions:
                                   description: matchExpressions is a list of label
@@ -635,12 +655,14 @@ spec:
                                           replaced during a strategic merge patch.
                                         items:
                                           type: string
+                                        nullable: true
                                         type: array
                                         x-kubernetes-list-type: atomic
                                     required:
                                     - key
                                     - operator
                                     type: object
+                                  nullable: true
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 matchLabels:
@@ -652,6 +674,7 @@ spec:
                                     whose key field is "key", the operator is "In",
                                     and the values array contains only "value". The
                                     requirements are ANDed.
+                                  nullable: true
                                   type: object
                               type: object
                               x-kubernetes-map-type: atomic
@@ -712,6 +735,7 @@ spec:
                         Such metrics are built in to Kubernetes, and have special
                         scaling options on top of those available to normal per-pod
                         metrics using the "pods" source.
+                      nullable: true
                       properties:
                         name:
                           description: name is the name of the resource in question.
@@ -797,6 +821,7 @@ spec:
                   - fieldPath: .external
                     message: must be set if and only if type is External
                     rule: has(self.external) == (self.type == 'External')
+                nullable: true
                 type: array
                 x-kubernetes-list-type: atomic
               minReplicas:

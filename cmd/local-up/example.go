@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -8,14 +9,20 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/examples"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/load"
-	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 )
 
 const firstSampleTimeout = 3 * time.Minute
+
+// onStock makes the example's HPA one for an unmodified API server, which has no field for the strategy.
+var onStock = strings.NewReplacer(
+	"\n  selectionStrategy: OwnerReferences", "",
+	"\nmetadata:\n", "\nmetadata:\n  labels: {"+served.Label+": \"true\"}\n  annotations: {"+annotations.SelectionStrategy+": OwnerReferences}\n",
+)
 
 // applyExample holds the HPA back until its pods have samples, or it would begin with warnings.
 func applyExample(ctx context.Context, c *localcluster.Cluster) error {
@@ -23,7 +30,7 @@ func applyExample(ctx context.Context, c *localcluster.Cluster) error {
 	split := strings.LastIndex(examples.SharedSelector, "\n---\n")
 	deployments, hpa := examples.SharedSelector[:split], examples.SharedSelector[split:]
 	if c.Controller != nil {
-		hpa = strings.Replace(hpa, hpav2.SchemeGroupVersion.String(), customkind.GroupVersion.String(), 1)
+		hpa = onStock.Replace(hpa)
 	}
 	if _, err := c.APIServer.Kubectl(ctx, localcluster.Ours, deployments, "apply", "-f", "-"); err != nil {
 		return err
@@ -43,10 +50,7 @@ func awaitSamples(ctx context.Context, c *localcluster.Cluster) error {
 }
 
 func printWelcome(c *localcluster.Cluster, bin string) {
-	kind, controller := "hpa", c.Manager
-	if c.Controller != nil {
-		kind, controller = customkind.ShortName, c.Controller
-	}
+	controller := cmp.Or(c.Controller, c.Manager)
 	fmt.Printf(`
 The cluster is ready. Its node is simulated: no container runs, and load is an annotation.
 In another terminal:
@@ -54,8 +58,8 @@ In another terminal:
   export KUBECONFIG=%s
   export PATH=%s:"$PATH"
 
-  kubectl get %s -o wide
-  kubectl describe %s workload
+  kubectl get hpa -o wide
+  kubectl hpa why workload
   kubectl top pods
   kubectl annotate --overwrite deployment workload %s=40m
 
@@ -64,7 +68,7 @@ To scrape the controller:
   kubectl --server=%s get --raw /metrics | grep ^horizontal_pod_autoscaler
 
 Logs are in %s. Ctrl-C stops the cluster and removes them.
-`, shellQuote(c.Kubeconfig), shellQuote(bin), kind, kind, load.CPU, controller.URL(), c.Dir)
+`, shellQuote(c.Kubeconfig), shellQuote(bin), load.CPU, controller.URL(), c.Dir)
 }
 
 func shellQuote(text string) string {

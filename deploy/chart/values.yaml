@@ -2,11 +2,27 @@ image:
   repository: kube-hpa.local/kube-hpa-controller
   # The default is the chart's appVersion, with _ for +.
   tag: ""
+  digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
 # One replica leads, and the others stand by.
 replicas: 2
+
+# The webhook lets kube-hpa serve native HPAs that have the label kube-hpa.io/enabled. Without it, only the custom kind works.
+webhook:
+  enabled: true
+  # GKE's firewall lets the API server reach this port. With hostNetwork it is the kubelet's, so choose another.
+  port: 10250
+  # The users under which Kubernetes' own controller writes.
+  stockUsers:
+  - system:serviceaccount:kube-system:horizontal-pod-autoscaler
+  - system:kube-controller-manager
+  - system:vpa-recommender
+  # The kinds of target. If your cluster refuses the wildcard, list them: deployments.apps, statefulsets.apps, ...
+  targets: ["*"]
+# For an API server that cannot reach the network of the pods.
+hostNetwork: false
 
 # More flags for kube-hpa-controller, such as --horizontal-pod-autoscaler-sync-period=10s.
 args: []
@@ -20,6 +36,17 @@ resources:
     cpu: 100m
     memory: 300Mi
 
+# The image has a user of its own, so that OpenShift can assign another.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+
+# Labels for every object but the CRDs.
+commonLabels: {}
 podAnnotations: {}
 podLabels: {}
 priorityClassName: ""
@@ -43,5 +70,9 @@ monitoring:
   # The labels by which your Prometheus selects them, such as release: kube-prometheus-stack.
   labels: {}
 
+# Set this to false if your policies cover only native HPAs. The roles edit and admin can then only read the custom kind.
+editorsMayUseCustomKind: true
+# Set this to false if you apply crds.yaml yourself.
+crds: true
 # Makes the namespace a part of the output, for helm template. With helm install, use --create-namespace.
 createNamespace: false

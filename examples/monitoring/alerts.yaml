@@ -42,6 +42,21 @@ groups:
     labels: {severity: info}
     annotations:
       summary: "{{ $labels.namespace }}/{{ $labels.hpa_name }} counts pods that its target does not own"
+  - alert: HPAStockInCharge
+    expr: max by (namespace, hpa_name) (horizontal_pod_autoscaler_controller_stock_in_charge) > 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.namespace }}/{{ $labels.hpa_name }} asks for kube-hpa, and Kubernetes' own controller has it"
+  # Helm may have brought back the native HPA that one of the custom kind had replaced.
+  - alert: HPADryRunForLong
+    expr: |
+      max by (namespace, hpa_name) (horizontal_pod_autoscaler_controller_decision_reason{reason="DryRun"})
+        unless on (namespace, hpa_name) horizontal_pod_autoscaler_controller_stock_in_charge
+    for: 12h
+    labels: {severity: info}
+    annotations:
+      summary: "{{ $labels.namespace }}/{{ $labels.hpa_name }} has been a dry run for over 12 hours"
 
 - name: kube-hpa.controller
   rules:

@@ -172,3 +172,27 @@ tests:
       value: 1
     - labels: 'ALERTS{alertstate="firing", alertname="HPAControllerPanicked", severity="warning"}'
       value: 1
+
+- name: stock has one labelled HPA, and another is a dry run
+  interval: 1m
+  input_series:
+  - series: 'horizontal_pod_autoscaler_controller_status_backlog'
+    values: 0x800
+  - series: 'horizontal_pod_autoscaler_controller_stock_in_charge{namespace="shop", hpa_name="web"}'
+    values: 1x800
+  - series: 'horizontal_pod_autoscaler_controller_stock_in_charge{namespace="shop", hpa_name="cart"}'
+    values: 0x800
+  - series: 'horizontal_pod_autoscaler_controller_decision_reason{namespace="shop", hpa_name="web", reason="DryRun"}'
+    values: 1x800
+  - series: 'horizontal_pod_autoscaler_controller_decision_reason{namespace="shop", hpa_name="mail", reason="DryRun"}'
+    values: 1x800
+  promql_expr_test:
+  - expr: ALERTS{alertstate="firing"}
+    eval_time: 14m
+  - expr: ALERTS{alertstate="firing"}
+    eval_time: 13h
+    exp_samples:
+    - labels: 'ALERTS{alertstate="firing", alertname="HPAStockInCharge", severity="warning", namespace="shop", hpa_name="web"}'
+      value: 1
+    - labels: 'ALERTS{alertstate="firing", alertname="HPADryRunForLong", severity="info", namespace="shop", hpa_name="mail"}'
+      value: 1

@@ -78,8 +78,10 @@ func definition(group string, names apiextensionsv1.CustomResourceDefinitionName
 		TypeMeta: metav1.TypeMeta{APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition"},
 		Metadata: metav1.ObjectMeta{
 			Name: names.Plural + "." + group,
-			// Deleting a CRD deletes its objects.
-			Annotations: map[string]string{"helm.sh/resource-policy": "keep"},
+			// Deleting a CRD deletes its objects, so Helm, Argo CD and Flux are asked to keep it.
+			Annotations: map[string]string{
+				"helm.sh/resource-policy": "keep", "argocd.argoproj.io/sync-options": "Prune=false,Delete=false", "kustomize.toolkit.fluxcd.io/prune": "disabled",
+			},
 		},
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
 			Group: group, Scope: apiextensionsv1.NamespaceScoped, Names: names,

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -85,7 +86,10 @@ func (all definitions) resolve(s schema, inSpec bool) schema {
 		// These defaults are only the zero values of Go.
 		s.Default = nil
 		for name, property := range s.Properties {
-			s.Properties[name] = all.resolve(property, inSpec)
+			property = all.resolve(property, inSpec)
+			// A template may leave a list or a block without a value, which the native kind takes for unset.
+			property.Nullable = inSpec && (property.Type == "array" || property.Type == "object") && !slices.Contains(s.Required, name)
+			s.Properties[name] = property
 		}
 		if s.Items != nil {
 			s.Items.Schema = new(all.resolve(*s.Items.Schema, inSpec))

@@ -121,6 +121,10 @@ func configure(image v1.Image, o options) (v1.Image, error) {
 	}
 	config := file.Config
 	config.Entrypoint, config.Cmd = []string{path.Join(binDir, filepath.Base(o.binary))}, nil
+	// The other two run as root, as stock's do, to read the node's certificates.
+	if filepath.Base(o.binary) == "kube-hpa-controller" {
+		config.User = "65532:65532"
+	}
 	config.Labels = map[string]string{"org.opencontainers.image.version": o.version}
 	return mutate.Config(image, config)
 }

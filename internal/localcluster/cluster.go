@@ -60,6 +60,7 @@ type Cluster struct {
 	Manager *Manager
 	// Controller is the kube-hpa-controller of Options.Controller, or nil.
 	Controller *Manager
+	Webhook    Webhook
 	// Adapter is nil under NoMetrics.
 	Adapter *adapter.Adapter
 	// MetricsServer is nil unless under RealMetrics.

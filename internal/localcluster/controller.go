@@ -28,14 +28,17 @@ type ControllerOptions struct {
 	Flags []string
 }
 
-// InstallChart applies deploy/kube-hpa.yaml and waits until its kinds are served. It leaves out the Deployment,
+// InstallChart applies deploy/crds.yaml and deploy/kube-hpa.yaml, and waits until its kinds are served. It leaves out the Deployment,
 // since no container runs here: StartController stands in for one of its pods.
 func (c *Cluster) InstallChart(ctx context.Context) error {
 	others, _, err := splitChart()
 	if err != nil {
 		return err
 	}
-	return c.install(ctx, others, "khpa,loadhistories")
+	if err := c.install(ctx, deploy.CRDs+"---\n"+others, "khpa,loadhistories"); err != nil {
+		return err
+	}
+	return c.RouteWebhook(ctx)
 }
 
 // ChartDeployment returns the Deployment of deploy/kube-hpa.yaml.
@@ -80,10 +83,14 @@ func (c *Cluster) StartController(ctx context.Context, options ControllerOptions
 	if err != nil {
 		return nil, err
 	}
+	webhookPort, err := c.reservePort()
+	if err != nil {
+		return nil, err
+	}
 	container := pod.Containers[0]
 	process := &Process{
 		Name:  name,
-		args:  slices.Concat(container.Args, c.servingFlags(port), []string{"--kubeconfig=" + kubeconfig}, options.Flags),
+		args:  slices.Concat(container.Args, c.servingFlags(port), []string{"--kubeconfig=" + kubeconfig, fmt.Sprint("--webhook-port=", webhookPort)}, options.Flags),
 		ready: own.probe(container.ReadinessProbe.HTTPGet.Path),
 	}
 	for _, variable := range container.Env {
@@ -92,5 +99,6 @@ func (c *Cluster) StartController(ctx context.Context, options ControllerOptions
 	if err := c.startProcess(ctx, process, Ours.dir(), binary); err != nil {
 		return nil, err
 	}
+	c.Webhook.add(webhookPort)
 	return &Manager{Process: process, endpoint: own}, nil
 }

@@ -35,7 +35,7 @@ type scenario struct {
 var scenarios = []scenario{
 	{"cost", cost}, {"capacity", capacity}, {"adapter", onAnAdapter}, {"small-pods", smallPods}, {"rollouts", rollouts}, {"largest", largest},
 	{"crowded", crowded}, {"growth", growthInHPAs}, {"namespace", growthInOneNamespace}, {"isolation", isolation}, {"overlap", overlap},
-	{"churn", churn}, {"ownership", ownership}, {"in-cluster", inCluster}, {"look-ahead", lookAhead},
+	{"churn", churn}, {"ownership", ownership}, {"in-cluster", inCluster}, {"labelled", labelled}, {"look-ahead", lookAhead},
 }
 
 func main() {

@@ -17,6 +17,7 @@ func TestChart(t *testing.T) {
 		{"kubeadm starts a stock cluster", startCluster},
 		{"a native HPA scales a loaded workload", scaleNatively},
 		{"Helm installs the chart", keepsCount(r.installChart)},
+		{"the label serves the native HPA, through the Service", r.label},
 		{"ours is a dry run beside the native HPA", keepsCount(r.dryRun)},
 		{"ours takes over", keepsCount(r.takeOver)},
 		{"Helm upgrades the chart", keepsCount(r.upgrade)},
@@ -86,6 +87,22 @@ func (r *chartReader) installChart(t *testing.T) {
 	awaitOutput(t, "kubectl -n kube-hpa get deployment,pdb", "kube-hpa 2/2", "kube-hpa N/A 1 1")
 }
 
+// label has a schedule hold 2 replicas where stock wants 4, also while the pods are replaced, and then gives the HPA back.
+func (r *chartReader) label(t *testing.T) {
+	onNode(t, r.install.script(t, "Turn it on for an HPA", 0))
+	awaitOutput(t, "kubectl describe hpa workload", "kube-hpa: ", "maxReplicas is 4")
+	onNode(t, `kubectl annotate hpa workload kube-hpa.io/schedules='[{name: quiet, cron: "* * * * *", for: 1h, maxReplicas: 2}]'`)
+	awaitReadyPods(t, "2")
+	keepsCount(func(t *testing.T) { onNode(t, "sleep 35") })(t)
+	onNode(t, `kubectl annotate --overwrite hpa workload kube-hpa.io/schedules='[{name: sale, cron: "* * * * *", for: 1h, minReplicas: 5, maxReplicas: 5}]'`)
+	awaitReadyPods(t, "5")
+	keepsCount(func(t *testing.T) {
+		onNode(t, "kubectl -n kube-hpa rollout restart deployment kube-hpa && kubectl -n kube-hpa rollout status deployment kube-hpa && sleep 35")
+	})(t)
+	onNode(t, "kubectl annotate hpa workload kube-hpa.io/schedules- && kubectl label hpa workload kube-hpa.io/enabled-")
+	awaitReadyPods(t, "4")
+}
+
 func (r *chartReader) dryRun(t *testing.T) {
 	onNode(t, r.kind.script(t, "Move an HPA over", 0))
 	awaitDecision(t, "DryRun:", "would stay at 4")
@@ -104,7 +121,7 @@ func (r *chartReader) takeOver(t *testing.T) {
 
 func (r *chartReader) upgrade(t *testing.T) {
 	onNode(t, r.install.script(t, "Upgrade or change a setting", 0))
-	awaitOutput(t, "kubectl -n kube-hpa get pods -o jsonpath='{range .items[*]}<{.spec.containers[0].args[1]}>{end}.' | sed 's/=[^>]*//g; s/^/:/'",
+	awaitOutput(t, "kubectl -n kube-hpa get pods -o jsonpath='{range .items[*]}<{.spec.containers[0].args[2]}>{end}.' | sed 's/=[^>]*//g; s/^/:/'",
 		":<--horizontal-pod-autoscaler-downscale-stabilization><--horizontal-pod-autoscaler-downscale-stabilization>.")
 	awaitNewLeader(t)
 }

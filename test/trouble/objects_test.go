@@ -16,6 +16,7 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
@@ -77,6 +78,8 @@ func (w *workload) putHPA(name string) {
 		hpa.Annotations[annotations.SyncPeriodSeconds] = strconv.Itoa(int(w.period.Seconds()))
 	}
 	w.extras.annotate(hpa.Annotations, w.world.zero)
+	// Only the chart's controller reads the label.
+	metav1.SetMetaDataLabel(&hpa.ObjectMeta, served.Label, string(served.On))
 	w.world.HPAs.Put(hpa)
 }
 

@@ -2,6 +2,7 @@ package trouble
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,10 +17,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 	customv1beta2 "k8s.io/metrics/pkg/apis/custom_metrics/v1beta2"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/schedule"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
@@ -27,18 +30,22 @@ import (
 // ours starts our controller with its default flags.
 var ours = oursWithPeriod(defaultPeriod)
 
-// oursWithPeriod reads metrics with the controller's real client.
 func oursWithPeriod(period time.Duration) controller {
 	return func(w *world) (stop func()) {
-		metrics, err := metricsapi.New(&rest.Config{Host: "127.0.0.1", Transport: metricsServer{w}}, discovery{virtual.Mapper})
-		utilruntime.Must(err)
-		w.Metrics = metrics
-		options := virtual.Options()
-		options.SyncPeriod = period
-		// Each round gets the phases that other names would.
-		options.Phase = func(group string) time.Duration { return schedule.Phase(fmt.Sprint(w.round, group)) }
-		return w.Start(options)
+		clients, options := oursIn(w, period)
+		return virtual.Run(klog.Logger{}, func(ctx context.Context) { podautoscaler.Run(ctx, clients, options) })
 	}
+}
+
+// oursIn reads metrics with the controller's real client.
+func oursIn(w *world, period time.Duration) (podautoscaler.Clients, podautoscaler.Options) {
+	clients, options := w.Clients(), virtual.Options()
+	metrics, err := metricsapi.New(&rest.Config{Host: "127.0.0.1", Transport: metricsServer{w}}, discovery{virtual.Mapper})
+	utilruntime.Must(err)
+	clients.Metrics, options.SyncPeriod = metrics, period
+	// Each round gets the phases that other names would.
+	options.Phase = func(group string) time.Duration { return schedule.Phase(fmt.Sprint(w.round, group)) }
+	return clients, options
 }
 
 type discovery struct{ meta.RESTMapper }

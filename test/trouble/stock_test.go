@@ -33,6 +33,8 @@ type stockFlags struct {
 	period, window time.Duration
 	workers, burst int
 	qps            float32
+	// webhook is nil unless the chart is installed.
+	webhook *chart
 }
 
 var defaultFlags = stockFlags{period: defaultPeriod, window: defaultWindow, workers: 5, qps: 20, burst: 30}
@@ -47,7 +49,10 @@ func flagsToKeep(period time.Duration) stockFlags {
 func (f stockFlags) start(w *world) (stop func()) {
 	return virtual.Run(logr.Discard(), func(ctx context.Context) {
 		client := stockapi.Client{Cluster: w.Cluster, Throttle: f.newThrottle(ctx)}
-		scales := throttledScales{cluster: w.Cluster, throttle: f.newThrottle(ctx)}
+		scales := throttledScales{cluster: w.Cluster, throttle: f.newThrottle(ctx), webhook: f.webhook}
+		if f.webhook != nil {
+			client.Cluster = stocksWrites{chart: f.webhook}
+		}
 		hpas, pods := stockapi.NewHPAInformer(w.Cluster), stockapi.NewPodInformer(w.Cluster)
 		c := podautoscaler.NewHorizontalController(ctx, client, scales, client, virtual.Mapper, f.throttledMetrics(ctx, w).Client(),
 			hpas, pods, f.period, f.window, stockTolerance, cpuInitializationPeriod, initialReadinessDelay)
@@ -88,6 +93,7 @@ type throttledScales struct {
 	scale.ScaleInterface
 	cluster  *virtual.Cluster
 	throttle func()
+	webhook  *chart
 }
 
 func (s throttledScales) Scales(namespace string) scale.ScaleInterface {
@@ -102,5 +108,10 @@ func (s throttledScales) Get(ctx context.Context, resource schema.GroupResource,
 
 func (s throttledScales) Update(ctx context.Context, resource schema.GroupResource, sent *autoscalingv1.Scale, options metav1.UpdateOptions) (*autoscalingv1.Scale, error) {
 	s.throttle()
+	if s.webhook != nil {
+		if err := s.webhook.admitScale(ctx, resource, sent); err != nil {
+			return nil, err
+		}
+	}
 	return s.ScaleInterface.Update(ctx, resource, sent, options)
 }

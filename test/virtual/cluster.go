@@ -22,6 +22,7 @@ import (
 	"k8s.io/klog/v2"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
@@ -60,6 +61,7 @@ type Cluster struct {
 	ReplicaSets *Store[*appsv1.ReplicaSet]
 	Widgets     *Store[*autoscalingv1.Scale]
 	CRDs        *Store[*apiextensionsv1.CustomResourceDefinition]
+	Namespaces  *Store[*corev1.Namespace]
 	// These two kinds can be listed and watched, but not scaled.
 	StatefulSets           *Store[*appsv1.StatefulSet]
 	ReplicationControllers *Store[*corev1.ReplicationController]
@@ -92,6 +94,7 @@ func NewCluster() *Cluster {
 		ReplicaSets:            newStore[*appsv1.ReplicaSet](version, &appsv1.ReplicaSetList{}),
 		Widgets:                newStore[*autoscalingv1.Scale](version, &metav1.List{}),
 		CRDs:                   newStore[*apiextensionsv1.CustomResourceDefinition](version, &apiextensionsv1.CustomResourceDefinitionList{}),
+		Namespaces:             newStore[*corev1.Namespace](version, &corev1.NamespaceList{}),
 		StatefulSets:           newStore[*appsv1.StatefulSet](version, &appsv1.StatefulSetList{}),
 		ReplicationControllers: newStore[*corev1.ReplicationController](version, &corev1.ReplicationControllerList{}),
 		version:                version,
@@ -111,8 +114,14 @@ func Options() podautoscaler.Options {
 // Start runs our controller with all its limits, and returns when its first syncs have ended or wait for time to pass.
 // Its clients are plain calls, which is quick.
 func (c *Cluster) Start(options podautoscaler.Options) (stop func()) {
+	clients := c.Clients()
+	return Run(klog.Logger{}, func(ctx context.Context) { podautoscaler.Run(ctx, clients, options) })
+}
+
+// Clients returns those of Start.
+func (c *Cluster) Clients() podautoscaler.Clients {
 	sources := cache.Sources{Mapper: fixedKinds{Mapper}, Scales: c, Owners: owners{cluster: c}}
-	return c.run(podautoscaler.Clients{Sources: sources, Metrics: c.Metrics, Status: c, Events: &c.events}, options)
+	return c.withWatches(podautoscaler.Clients{Sources: sources, Metrics: c.Metrics, Events: &c.events}, c)
 }
 
 // StartOn is Start with the controller's real clients, for all but lists and watches.
@@ -120,14 +129,17 @@ func (c *Cluster) StartOn(server *Server, options podautoscaler.Options) (stop f
 	config := &rest.Config{Host: "127.0.0.1", Transport: server, ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeJSON}}
 	clients, err := podautoscaler.NewClients(config, config, &c.events)
 	utilruntime.Must(err)
-	return c.run(clients, options)
+	config.QPS = -1
+	clients = c.withWatches(clients, hpaclient.NewForConfigOrDie(config))
+	return Run(klog.Logger{}, func(ctx context.Context) { podautoscaler.Run(ctx, clients, options) })
 }
 
-func (c *Cluster) run(clients podautoscaler.Clients, options podautoscaler.Options) (stop func()) {
-	clients.HPAs, clients.Pods, clients.Deployments, clients.ReplicaSets = c.HPAs.Source(), c.Pods.Source(), c.Deployments.Source(), c.ReplicaSets.Source()
+func (c *Cluster) withWatches(clients podautoscaler.Clients, statuses hpaclient.HorizontalPodAutoscalersGetter) podautoscaler.Clients {
+	clients.HPAs = podautoscaler.Watch(c.HPAs.Source(), &podautoscaler.Kind{Status: statuses})
+	clients.Pods, clients.Deployments, clients.ReplicaSets = c.Pods.Source(), c.Deployments.Source(), c.ReplicaSets.Source()
 	clients.StatefulSets, clients.ReplicationControllers = c.StatefulSets.Source(), c.ReplicationControllers.Source()
 	clients.CRDs, clients.Custom = c.CRDs.Source(), c.customSource
-	return Run(klog.Logger{}, func(ctx context.Context) { podautoscaler.Run(ctx, clients, options) })
+	return clients
 }
 
 type fixedKinds struct{ meta.RESTMapper }

@@ -3,6 +3,7 @@ package adapter
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -10,53 +11,56 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/scale"
 
-	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/cmd/kube-hpa-controller/natives"
+	"github.com/kube-hpa/kube-hpa/cmd/kube-hpa-controller/takeover"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
-// guardedScales writes no count to the target of a native HPA. It asks the API server before each write,
-// because a watch can be behind, and a count may have been decided before the native HPA came.
+// guardedScales writes no count to a target that stock has. It asks the API server before each write,
+// because a watch can be behind, and a count may have been decided before stock came.
 type guardedScales struct {
-	next    scale.ScalesGetter
-	natives hpaclient.HorizontalPodAutoscalersGetter
-	mapper  observe.Mapper
+	next scale.ScalesGetter
+	*Adapter
 }
 
 func (g guardedScales) Scales(namespace string) scale.ScaleInterface {
-	return guardedNamespace{g.next.Scales(namespace), g.natives.HorizontalPodAutoscalers(namespace), g.mapper}
+	return guardedNamespace{g.next.Scales(namespace), g.Adapter, namespace}
 }
 
 type guardedNamespace struct {
 	scale.ScaleInterface
-	natives hpaclient.HorizontalPodAutoscalerInterface
-	mapper  observe.Mapper
+	adapter   *Adapter
+	namespace string
 }
 
 func (g guardedNamespace) Update(ctx context.Context, resource schema.GroupResource, sent *autoscalingv1.Scale, options metav1.UpdateOptions) (*autoscalingv1.Scale, error) {
-	if err := g.checkNoNative(ctx, resource, sent.Name); err != nil {
+	if err := g.check(ctx, resource, sent.Name); err != nil {
 		// A status of the 400 class tells the controller that nothing was written.
 		return nil, apierrors.NewForbidden(resource, sent.Name, err)
 	}
 	return g.ScaleInterface.Update(ctx, resource, sent, options)
 }
 
-func (g guardedNamespace) checkNoNative(ctx context.Context, resource schema.GroupResource, name string) error {
-	all, err := g.natives.List(ctx, metav1.ListOptions{})
+func (g guardedNamespace) check(ctx context.Context, resource schema.GroupResource, name string) error {
+	kind, err := g.adapter.Terms.KindOf(resource)
 	if err != nil {
 		return fmt.Errorf("cannot tell whether a native HPA has it: %w", err)
 	}
-	for i := range all.Items {
-		native := trim(&all.Items[i])
-		if native.target.Name != name || native.target.Kind.Group != resource.Group {
-			continue
-		}
-		kind, err := g.mapper.KindFor(resource.WithVersion(""))
-		if err != nil {
-			return fmt.Errorf("cannot tell whether the native HPA %s has it: %w", native.Name, err)
-		}
-		if observe.Lower(kind.GroupKind()) == native.target.Kind {
-			return fmt.Errorf("the native HPA %s has it too", native.Name)
-		}
+	target := observe.Key{Namespace: g.namespace, Name: name, Kind: kind}
+	known := g.adapter.Natives.OnTarget(target)
+	if i := slices.IndexFunc(known, (*natives.HPA).IsOurs); i >= 0 {
+		return takeover.Confirm(ctx, g.adapter.Native, known[i])
+	}
+	all, err := g.adapter.Native.HorizontalPodAutoscalers(g.namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return fmt.Errorf("cannot tell whether a native HPA has it: %w", err)
+	}
+	hasTarget := func(hpa hpav2.HorizontalPodAutoscaler) bool {
+		return observe.KeyOf(g.namespace, hpa.Spec.ScaleTargetRef) == target
+	}
+	if i := slices.IndexFunc(all.Items, hasTarget); i >= 0 {
+		return fmt.Errorf("the native HPA %s has it too", all.Items[i].Name)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/server"
+	"k8s.io/apiserver/pkg/server/healthz"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/leaderelection"
@@ -20,7 +21,6 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/kube-hpa/kube-hpa/cmd/internal/wiring"
-	"github.com/kube-hpa/kube-hpa/cmd/kube-hpa-controller/adapter"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 )
@@ -32,8 +32,8 @@ func NewCommand() *cobra.Command {
 	f, sections := newFlags()
 	cmd := &cobra.Command{
 		Use: program,
-		Long: `kube-hpa-controller scales workloads by their HorizontalPodAutoscalers of
-autoscaling.kube-hpa.io/v2. It leaves the target of a native HPA alone.`,
+		Long: `kube-hpa-controller scales workloads by the native HorizontalPodAutoscalers that have
+the label kube-hpa.io/enabled=true, and by those of autoscaling.kube-hpa.io/v2.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			verflag.PrintAndExitIfRequested()
@@ -63,14 +63,22 @@ func (f *flags) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// The webhook outlasts the controller.
+	answering, stopAnswering := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopAnswering()
+	replica, err := f.startReplica(answering, config, options)
+	if err != nil {
+		return err
+	}
+	defer replica.drain()
 	leading := leaderelection.NewLeaderHealthzAdaptor(f.election.LeaseDuration.Duration)
 	var unlisted atomic.Bool
-	if err := f.serve(ctx, leading, &unlisted); err != nil {
+	if err := f.serve(ctx, leading, &unlisted, healthz.NamedCheck("webhook", replica.canAnswer)); err != nil {
 		return err
 	}
 
 	ctx = klog.NewContext(ctx, klog.LoggerWithName(klog.Background(), wiring.ControllerName))
-	controller := wiring.Controller{Program: program, EventSource: program, Reader: config, Writer: config, Options: options, Unlisted: &unlisted, Adapt: adapter.Adapt}
+	controller := wiring.Controller{Program: program, EventSource: program, Reader: config, Writer: config, Options: options, Unlisted: &unlisted, Adapt: replica.adapt}
 	if !f.election.LeaderElect {
 		return controller.Run(ctx)
 	}

@@ -37,6 +37,7 @@ type flags struct {
 	added      wiring.AddedFlags
 	logs       *logsapi.LoggingConfiguration
 
+	webhookPort    int
 	debugging      componentconfig.DebuggingConfiguration
 	serving        *serveroptions.SecureServingOptions
 	authentication *serveroptions.DelegatingAuthenticationOptions
@@ -94,6 +95,7 @@ func (f *flags) bindServing(set *pflag.FlagSet) {
 	// Without a directory, the self-signed certificate stays in memory.
 	f.serving.ServerCert.CertDirectory = ""
 	f.serving.AddFlags(set)
+	set.IntVar(&f.webhookPort, "webhook-port", 0, "The port of the webhook that sets aside the writes of Kubernetes' own controller. With 0, no native HPA is served.")
 
 	f.authentication = serveroptions.NewDelegatingAuthenticationOptions()
 	// The lookup would read a ConfigMap. Tokens need none, and client certificates have --client-ca-file.

@@ -18,7 +18,7 @@ import (
 const shutdownTimeout = 5 * time.Second
 
 // serve answers for health, metrics and profiles until ctx ends. With --secure-port=0 it does nothing.
-func (f *flags) serve(ctx context.Context, leading healthz.HealthChecker, unlisted *atomic.Bool) error {
+func (f *flags) serve(ctx context.Context, leading healthz.HealthChecker, unlisted *atomic.Bool, webhook healthz.HealthChecker) error {
 	if err := f.serving.MaybeDefaultWithSelfSignedCerts("localhost", nil, nil); err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (f *flags) serve(ctx context.Context, leading healthz.HealthChecker, unlist
 
 	mux := genericmanager.NewBaseHandler(&f.debugging, managerhealthz.NewMutableHealthzHandler(leading))
 	healthz.InstallLivezHandler(mux, leading)
-	healthz.InstallReadyzHandler(mux, leading, healthz.NamedCheck("hpas-listed", func(*http.Request) error {
+	healthz.InstallReadyzHandler(mux, leading, webhook, healthz.NamedCheck("hpas-listed", func(*http.Request) error {
 		if unlisted.Load() {
 			return errors.New("the HPAs have not been listed, so none is synced")
 		}

@@ -20,17 +20,19 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: kube-hpa
+      {{- with .Values.podSecurityContext }}
       securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
       containers:
       - name: controller
-        image: {{ printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | replace "+" "_" | quote }}
+        image: {{ include "kube-hpa.image" . | quote }}
         imagePullPolicy: {{ .Values.image.pullPolicy }}
         args:
         - --leader-elect-resource-namespace={{ .Release.Namespace }}
+        {{- if include "kube-hpa.hasWebhook" . }}
+        - --webhook-port={{ .Values.webhook.port }}
+        {{- end }}
         {{- if (.Values.monitoring).serviceMonitor }}
         - --tls-cert-file=/etc/kube-hpa/tls/server.crt
         - --tls-private-key-file=/etc/kube-hpa/tls/server.key
@@ -45,9 +47,13 @@ spec:
         {{- end }}
         ports:
         - {name: https, containerPort: 10257, protocol: TCP}
+        {{- if include "kube-hpa.hasWebhook" . }}
+        - {name: webhook, containerPort: {{ .Values.webhook.port }}, protocol: TCP}
+        {{- end }}
         readinessProbe:
           httpGet: {path: /readyz, port: https, scheme: HTTPS}
           timeoutSeconds: 5
+          periodSeconds: 5
         livenessProbe:
           httpGet: {path: /livez, port: https, scheme: HTTPS}
           timeoutSeconds: 10
@@ -56,10 +62,10 @@ spec:
         resources:
           {{- toYaml . | nindent 10 }}
         {{- end }}
+        {{- with .Values.securityContext }}
         securityContext:
-          allowPrivilegeEscalation: false
-          readOnlyRootFilesystem: true
-          capabilities: {drop: [ALL]}
+          {{- toYaml . | nindent 10 }}
+        {{- end }}
         {{- if or (.Values.monitoring).serviceMonitor .Values.zoneinfo }}
         volumeMounts:
         {{- if (.Values.monitoring).serviceMonitor }}
@@ -90,7 +96,7 @@ spec:
         labelSelector:
           matchLabels:
             {{- include "kube-hpa.selector" . | nindent 12 }}
-      {{- range $name, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+      {{- range $name, $value := pick .Values "imagePullSecrets" "hostNetwork" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
       {{- if $value }}
       {{- dict $name $value | toYaml | nindent 6 }}
       {{- end }}

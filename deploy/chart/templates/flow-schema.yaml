@@ -18,7 +18,7 @@ spec:
       serviceAccount: {name: kube-hpa, namespace: {{ $.Release.Namespace | quote }}}
     {{- if eq $level "leader-election" }}
     resourceRules:
-    - {verbs: [get, create, update], apiGroups: [coordination.k8s.io], resources: [leases], namespaces: [{{ $.Release.Namespace | quote }}]}
+    - {verbs: [get, create, update, patch], apiGroups: [coordination.k8s.io], resources: [leases], namespaces: [{{ $.Release.Namespace | quote }}]}
     {{- else }}
     resourceRules:
     - {verbs: ["*"], apiGroups: ["*"], resources: ["*"], namespaces: ["*"], clusterScope: true}

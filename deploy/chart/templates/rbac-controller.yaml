@@ -23,7 +23,7 @@ rules:
 - apiGroups: [autoscaling.kube-hpa.io]
   resources: [loadhistories]
   verbs: [get, create, update, delete]
-# The target of a native HPA is left alone.
+# For their targets and their label.
 - apiGroups: [autoscaling]
   resources: [horizontalpodautoscalers]
   verbs: [list, watch]

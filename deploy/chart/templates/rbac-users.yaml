@@ -19,9 +19,11 @@ metadata:
     {{- include "kube-hpa.labels" . | nindent 4 }}
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
+{{- if ne (toString .Values.editorsMayUseCustomKind) "false" }}
 - apiGroups: [autoscaling.kube-hpa.io]
   resources: [horizontalpodautoscalers]
   verbs: [create, update, patch, delete, deletecollection]
+{{- end }}
 - apiGroups: [autoscaling.kube-hpa.io]
   resources: [loadhistories]
   verbs: [delete]

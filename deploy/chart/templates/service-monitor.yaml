@@ -10,6 +10,7 @@ spec:
   selector:
     matchLabels:
       {{- include "kube-hpa.selector" . | nindent 6 }}
+      kube-hpa.io/serves: metrics
   endpoints:
   - port: https
     scheme: https

@@ -6,6 +6,7 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- include "kube-hpa.labels" . | nindent 4 }}
+    kube-hpa.io/serves: metrics
 spec:
   clusterIP: None
   selector:

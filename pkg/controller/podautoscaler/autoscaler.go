@@ -1,6 +1,7 @@
 package podautoscaler
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -8,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/schedule"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
@@ -31,20 +33,23 @@ type autoscaler struct {
 	latest *scaling.Settings
 	timing schedule.Timing
 	// cancel is set while a sync runs. It ends that sync's observing, and its wait for a slot to write.
-	cancel context.CancelFunc
-	// mayInheritZero is set until the first sync, if a native HPA may have come and gone unseen.
-	mayInheritZero bool
+	cancel     context.CancelFunc
+	succession scaling.Succession
 	// replaced had this HPA's name until just now. It is nil once its history has been taken over.
 	replaced *autoscaler
 }
 
-func newAutoscaler(services *services, queue *schedule.Queue[*autoscaler], stored *report.Stored, replaced *autoscaler, due time.Time) *autoscaler {
+func newAutoscaler(services *services, queue *schedule.Queue[*autoscaler], kind *Kind, stored *report.Stored, replaced *autoscaler, due time.Time) *autoscaler {
 	hpa, now := stored.Decode(), time.Now()
-	a := &autoscaler{services: services, due: queue, timing: schedule.NewTiming(due), replaced: replaced, mayInheritZero: scaling.MayFollowUnseenNativeHPA(&hpa.Status)}
-	a.latest = a.withNativeHPA(a.options.Found(hpa, now))
-	a.hpa = stored.Identity
+	a := &autoscaler{services: services, due: queue, timing: schedule.NewTiming(due), replaced: replaced, succession: scaling.NewSuccession(kind.NativeHPAs, &hpa.Status)}
+	a.latest = a.succession.Apply(a.options.Found(hpa, now))
+	a.kind, a.hpa = kind, stored.Identity
+	a.hpa.APIVersion = cmp.Or(kind.APIVersion, hpav2.SchemeGroupVersion.String())
 	a.outbox = services.events.NewOutbox(a.hpa)
-	a.status = services.statuses.NewStatus(stored, a.outbox)
+	a.status = services.statuses.NewStatus(kind.Status, stored, a.outbox)
+	if kind.Status == nil {
+		a.outbox.Close()
+	}
 	a.memory = memory{history: decision.HistoryAfter(&hpa.Status), replicas: hpa.Status.CurrentReplicas}
 
 	a.mu.Lock()
@@ -88,7 +93,7 @@ func (a *autoscaler) update(before, after *report.Stored) {
 		return
 	}
 	old := a.latest.Claim
-	a.replace(a.withNativeHPA(a.options.Edited(a.latest, hpa, now)))
+	a.replace(a.succession.Apply(a.options.Edited(a.latest, hpa, now)))
 	a.timing.Edited(now)
 	// Another target, a pause or its end always cancels the sync.
 	decisive := *old.Ref != *a.latest.Claim.Ref || old.Paused != a.latest.Claim.Paused
@@ -102,6 +107,9 @@ func (a *autoscaler) update(before, after *report.Stored) {
 func (a *autoscaler) replace(settings *scaling.Settings) {
 	if from, to := a.latest.Claim.Strategy, settings.Claim.Strategy; from != to {
 		a.outbox.Add(corev1.EventTypeNormal, explain.Event{Reason: "StrategyChanged", Message: fmt.Sprintf("Pod selection strategy changed from %s to %s", from, to)})
+	}
+	if native := settings.Spec.NativeHPA.Name; native != "" && a.latest.Spec.NativeHPA.Name == "" {
+		a.outbox.Add(corev1.EventTypeWarning, explain.Event{Reason: "DryRun", Message: "This HPA writes no count any more, because the native HPA " + native + " has its target"})
 	}
 	a.cache.Claims.Add(&settings.Claim)
 	a.cache.Claims.Remove(&a.latest.Claim)
@@ -167,7 +175,7 @@ func (a *autoscaler) begin(ctx context.Context, due time.Time) *syncer {
 		// A clock that was set may have passed an edge or the end of a pause early. Then a check is not enough.
 		a.timing.DueAt(now)
 	}
-	current = a.withNativeHPA(current)
+	current = a.succession.Apply(current)
 	if current != a.latest {
 		a.replace(current)
 	}
@@ -193,11 +201,14 @@ func (a *autoscaler) end(s *syncer, r *decision.Result) {
 		return
 	}
 	if r != nil {
-		a.noteTakeover(s.settings.Claim.Target, r)
+		a.succession.Synced(s.settings.Claim.Target, r)
 		telemetry.Guard(s.observing, func() { telemetry.Decided(a.hpa.Namespace, a.hpa.Name, *r, s.timing(now)) })
 	}
 	if !s.onlyCheck {
 		next := s.next(r)
+		if r != nil && a.kind.Decided != nil {
+			a.kind.Decided(a.hpa, s.settings.Claim.Target, r, next)
+		}
 		a.timing.End(now, next, canceled)
 		a.memory.lastEnded = now
 		a.memory.overrun = max(0, now.Sub(next))

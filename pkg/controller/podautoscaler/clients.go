@@ -57,8 +57,8 @@ func NewClients(manager, controller *rest.Config, events report.Recorder) (Clien
 			},
 			Mapper: kinds, Owners: custom, Scales: scales,
 		},
-		HPAs:    all(hpas.AutoscalingV2().RESTClient(), "horizontalpodautoscalers"),
-		Metrics: metrics, Status: statuses.AutoscalingV2(), Events: events, Histories: histories,
+		HPAs:    Watch(all(hpas.AutoscalingV2().RESTClient(), "horizontalpodautoscalers"), &Kind{Status: statuses.AutoscalingV2()}),
+		Metrics: metrics, Events: events, Histories: histories,
 	}, nil
 }
 

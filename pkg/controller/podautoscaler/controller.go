@@ -14,8 +14,6 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
-	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
-	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/schedule"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
@@ -36,7 +34,7 @@ type controller struct {
 	services *services
 	due      *schedule.Queue[*autoscaler]
 	running  sync.WaitGroup
-	// autoscalers belongs to the goroutine of the HPA informer.
+	// autoscalers belongs to the Feed.
 	autoscalers map[types.UID]*autoscaler
 	// deleted keeps each autoscaler by name for a period, in case its HPA is only being replaced.
 	deleted *utilcache.Expiring
@@ -52,8 +50,8 @@ func Run(ctx context.Context, clients Clients, options Options) {
 	c := &controller{due: schedule.NewQueue[*autoscaler](), autoscalers: map[types.UID]*autoscaler{}, deleted: utilcache.NewExpiring()}
 	c.services = startServices(ctx, &c.running, clients, options)
 	// HPAs are listed last, so that their claims find their targets, and their first sync is not overdue.
-	hpas := cache.StartInformer(ctx, &c.running, clients.HPAs, &hpav2.HorizontalPodAutoscaler{}, report.Encode, c.hpaChanged)
-	if toolscache.WaitFor(ctx, "", hpas.Synced()) {
+	clients.HPAs(ctx, &c.running, c.hpaChanged)
+	if ctx.Err() == nil {
 		telemetry.Listed()
 		options.OnListed()
 		c.due.Run(ctx, func(due []schedule.Due[*autoscaler]) {
@@ -72,7 +70,7 @@ func Run(ctx context.Context, clients Clients, options Options) {
 	}
 }
 
-func (c *controller) hpaChanged(before, after *report.Stored) {
+func (c *controller) hpaChanged(kind *Kind, before, after *report.Stored) {
 	gone := before != nil && (after == nil || after.UID != before.UID)
 	if gone && c.autoscalers[before.UID] != nil {
 		c.autoscalers[before.UID].forget()
@@ -93,7 +91,7 @@ func (c *controller) hpaChanged(before, after *report.Stored) {
 		// Only the UID is new, as after a restore of etcd. Stock keeps its time then too.
 		due = replaced.nextDue()
 	}
-	c.autoscalers[after.UID] = newAutoscaler(c.services, c.due, after, replaced, due)
+	c.autoscalers[after.UID] = newAutoscaler(c.services, c.due, kind, after, replaced, due)
 }
 
 // startInWaves keeps a new leader, for which every HPA is due, from holding the memory of all their syncs at once.

@@ -3,9 +3,6 @@ package podautoscaler
 import (
 	"time"
 
-	toolscache "k8s.io/client-go/tools/cache"
-
-	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/loadhistory"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
@@ -31,13 +28,9 @@ type Options struct {
 // Clients are everything that the controller talks to. They have no limits of their own: the controller applies those.
 type Clients struct {
 	cache.Sources
-	HPAs    toolscache.ListerWatcher
+	HPAs    Feed
 	Metrics metricsapi.API
-	Status  hpaclient.HorizontalPodAutoscalersGetter
 	Events  report.Recorder
-	// Histories is nil to store no load history. APIVersion is that of the HPAs that own them, and empty for the native kind.
-	Histories  *loadhistory.Client
-	APIVersion string
-	// NativeHPAs is nil unless another controller serves HPAs too.
-	NativeHPAs NativeHPAs
+	// Histories is nil to store no load history.
+	Histories *loadhistory.Client
 }

@@ -34,8 +34,6 @@ type services struct {
 	statuses  *report.Writer
 	events    *report.EventSink
 	histories *history.Store
-	// natives may be nil.
-	natives NativeHPAs
 }
 
 // startServices starts the pools and the caches, which run until ctx ends and are counted in running.
@@ -73,16 +71,12 @@ func startServices(ctx context.Context, running *sync.WaitGroup, clients Clients
 		grid:     scaling.Grid{Epoch: time.Now(), Global: options.SyncPeriod},
 		cache:    cache.Start(ctx, running, clients.Sources, reads, options.Features.PodLevelResources),
 		rescaler: &rescale.Writer{Scales: clients.Scales, Up: start(limits(telemetry.ScaleBacklog)), Down: start(limits(telemetry.ScaleBacklog))},
-		statuses: report.NewWriter(clients.Status, statuses, options.SyncPeriod),
+		statuses: report.NewWriter(statuses, options.SyncPeriod),
 		events:   &report.EventSink{Recorder: clients.Events, Pool: start(events)},
 	}
 	firstReads := limits(nil)
 	firstReads.Rate = throttle.NewRate(history.ReadRateFactor*options.APIQPS, options.APIBurst)
-	s.histories = &history.Store{Client: clients.Histories, APIVersion: clients.APIVersion, Reads: start(firstReads), Saves: start(limits(nil))}
-	s.natives = clients.NativeHPAs
-	if s.natives != nil {
-		s.natives.Start(ctx, running)
-	}
+	s.histories = &history.Store{Client: clients.Histories, Reads: start(firstReads), Saves: start(limits(nil))}
 	queries := fetch.Limits{Stock: fetch.Size{Slots: options.Workers, QPS: float64(options.APIQPS)}, Burst: options.APIBurst, MaxQPS: float64(options.MetricsQPS)}
 	s.fetcher = fetch.New(clients.Metrics, s.cache.Pods.Count, queries, start)
 	running.Go(func() { s.statuses.Run(ctx) })

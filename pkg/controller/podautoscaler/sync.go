@@ -26,6 +26,7 @@ const decisionAttempts = 3
 
 // subject is the HPA that a sync works on.
 type subject struct {
+	kind   *Kind
 	hpa    report.Identity
 	status *report.Status
 	outbox *report.Outbox
@@ -197,8 +198,10 @@ func (s *syncer) adopt(latest *scaling.Settings, in *decision.Input) bool {
 
 func (s *syncer) report(ctx context.Context, result *decision.Result) {
 	features := s.options.Features
-	r := explain.Report{Result: *result, HPASpec: &s.settings.HPASpec, Generation: s.settings.Generation, Time: time.Now(), LastCount: s.memory.lastCount}
-	s.status.Submit(features.Render(s.previous, r), r.Spec.Metrics, s.due, s.next(result))
+	r := explain.Report{Result: *result, HPASpec: &s.settings.HPASpec, Generation: s.settings.Generation, Time: time.Now(), LastCount: s.memory.lastCount, Signed: s.kind.Signs}
+	if s.kind.Status != nil {
+		s.status.Submit(features.Render(s.previous, r), r.Spec.Metrics, s.due, s.next(result))
+	}
 	s.memory.sentEvents.Send(s.outbox, r)
 	if features.SelectionStrategy {
 		s.memory.sentEvents.SendUnownedPods(s.outbox, r.Pods)

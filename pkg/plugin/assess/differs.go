@@ -8,6 +8,7 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/stock"
@@ -42,7 +43,7 @@ func same(a, b stock.Answer) bool {
 func (e *Assessment) countDiffers(context.Context) []Finding {
 	// Stock looks at pods even if no metric needs them, and would ask for the values that the status gave.
 	unobserved := e.Target.Scale == nil || e.Incomplete || e.PodsUnread || e.FromStatus.Load() > 0 || e.assessor.View == Why && e.Runner != live.Stock
-	if e.Runner == live.KubeHPA || unobserved || e.stoppedByStock() || e.settingDecides() || e.justScaledUp() {
+	if e.Runner == live.KubeHPA || e.Mode == served.DryRun || unobserved || e.stoppedByStock() || e.settingDecides() || e.justScaledUp() {
 		return nil
 	}
 	controller := e.assessor.Stock.Get()
@@ -60,7 +61,7 @@ func (e *Assessment) countDiffers(context.Context) []Finding {
 	return e.one(CountDiffers,
 		fmt.Sprintf("the target has %s; stock %s, and kube-hpa %s. Rule: %s (%s)",
 			cli.Count(e.d.Current, "replica"), says(c.theirs), says(c.ours), strings.Join(names, ", "), strings.Join(effects, "; ")),
-		"kube-hpa's manager applies this rule with no setting; to see its answer before you change managers: "+e.plugin("why"))
+		"kube-hpa applies this rule with no setting; to see its answer first: "+e.plugin("why"))
 }
 
 func (e *Assessment) settingDecides() bool {

@@ -19,6 +19,7 @@ func init() {
 		{StuckAtZero, Error, Check | Top, "at zero, and will not wake", (*Assessment).atZero, nil},
 		{MissingRequest, Error, Check | Top, "a container has no request", (*Assessment).missingRequests, (*fileExam).missingRequests},
 		{InvalidMetric, Error, Check | Top, "a metric is invalid", (*Assessment).invalidMetrics, nil},
+		{StockInCharge, Error, all, "it asks for kube-hpa, and stock has it", (*Assessment).stockInCharge, nil},
 		{NotInForce, Error, all, "a setting is ignored", (*Assessment).notInForce, (*fileExam).notInForce},
 		{Fallback, Warning, Check | Top, "a fallback is in force", (*Assessment).fallback, nil},
 		{Unreachable, Warning, all, "no count can bring the metric to its target", (*Assessment).unreachable, (*fileExam).unreachable},
@@ -31,7 +32,7 @@ func init() {
 		{CountDiffers, Warning, Check | Why, "stock and kube-hpa differ", (*Assessment).countDiffers, nil},
 		{Flapping, Warning, Top, "the count keeps going up and down", (*Assessment).flaps, nil},
 		{Paused, Warning, Check | Top, "paused", (*Assessment).paused, nil},
-		{DryRun, Warning, Check | Top, "a native HPA has its target", (*Assessment).dryRun, (*fileExam).dryRun},
+		{DryRun, Warning, all, "kube-hpa decides, and stock writes the count", (*Assessment).dryRun, (*fileExam).dryRun},
 		{Unknown, Warning, Top, "not everything could be read", (*Assessment).unknown, nil},
 		{Idle, Warning, Top, "at a minimum of 2 or more, far below its target", (*Assessment).idles, nil},
 	}

@@ -9,7 +9,7 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
-	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 )
 
@@ -29,17 +29,18 @@ func (e *Assessment) ignoredByStock() []Finding {
 		keys = append(keys, setting.Key)
 		effects = append(effects, fmt.Sprintf("it %s (%s)", setting.UnderStock, setting.Key))
 	}
-	if len(keys) == 0 {
+	// StockInCharge and DryRun say more.
+	if len(keys) == 0 || e.Mode == served.On || e.Mode == served.DryRun {
 		return nil
 	}
-	fix := "remove the setting, or install kube-hpa's chart and move the HPA to its controller: " + e.plugin("convert")
+	fix := "remove the setting, or install kube-hpa's chart; " + e.enable()
 	switch {
 	case e.Settings.Spec.Pause != nil && !e.stoppedByStock() && e.OwnedByKEDA():
 		fix = "KEDA would undo an edit of this HPA; to hold the count, annotate its ScaledObject with autoscaling.keda.sh/paused=true"
 	case e.Settings.Spec.Pause != nil && !e.stoppedByStock():
 		fix = "to hold the count under this controller, give minReplicas and maxReplicas the same value: " + e.kubectl("edit", e.hpa())
 	case e.OwnedByKEDA():
-		fix = "remove the setting from the ScaledObject and the HPA, or run kube-hpa's controller manager, since KEDA cannot use the chart's"
+		fix = "remove the setting from the ScaledObject and the HPA, or install kube-hpa's chart and give the ScaledObject the label " + served.Label + "=true"
 	}
 	message := "the controller that writes the statuses of HPAs here is not kube-hpa's: " + strings.Join(effects, "; ")
 	return []Finding{e.ignored("stock ignores", keys, message, fix)}
@@ -94,6 +95,7 @@ func (e *Assessment) reports(ctx context.Context) []string {
 }
 
 func (e *Assessment) badAnnotations(context.Context) (findings []Finding) {
+	findings = e.badLabel()
 	for _, problem := range e.Settings.Spec.Problems {
 		if !slices.ContainsFunc(annotations.All, func(a annotations.Annotation) bool { return problem == a.GateReport() }) {
 			findings = append(findings, e.finding(BadAnnotation, problem, "correct or remove the annotation: "+e.kubectl("edit", e.hpa())))
@@ -113,25 +115,4 @@ func (e *Assessment) paused(context.Context) []Finding {
 	}
 	return e.one(Paused, fmt.Sprintf("the annotation %s pauses it %s: kube-hpa writes no count, though stock ignores a pause", annotations.Paused, end),
 		"to resume: "+e.annotate(annotations.Paused+"-", e.hpa()))
-}
-
-func (e *Assessment) dryRun(context.Context) []Finding {
-	nativeHPA := e.Settings.Spec.NativeHPA.Name
-	if nativeHPA == "" {
-		return nil
-	}
-	return e.one(DryRun, dryRun(nativeHPA), "to let it take over: "+e.kubectl("delete", customkind.NativeShortName+"/"+nativeHPA))
-}
-
-func dryRun(nativeHPA string) string {
-	return fmt.Sprintf("it writes no count while the native HPA %s has the same target", nativeHPA)
-}
-
-func (e *fileExam) dryRun() {
-	if e.in == nil || !e.Custom {
-		return
-	}
-	if native := e.native.hpaOf(e.settings.Claim.Target); native != "" {
-		e.add(DryRun, e.File, dryRun(native), "to let it take over, remove the native HPA")
-	}
 }

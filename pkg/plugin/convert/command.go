@@ -16,6 +16,7 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
@@ -36,7 +37,7 @@ func NewCommand(connection *genericclioptions.ConfigFlags) *cobra.Command {
 		Use:   "convert [NAME...]",
 		Short: "Print native HPAs as those of autoscaling.kube-hpa.io, or back",
 		Long: `Print native HPAs as those of autoscaling.kube-hpa.io/v2 (khpa), or back. It changes nothing.
-Other objects in a file are printed too.`,
+Other objects in a file are printed too. A native HPA needs no conversion if it has the label kube-hpa.io/enabled=true.`,
 		Example: `  # Start a dry run beside the HPA "web", then let it take over
   kubectl hpa convert web | kubectl apply -f -
   kubectl delete hpa web
@@ -78,6 +79,10 @@ func (o *options) run(cmd *cobra.Command, args []string) error {
 	}
 	if err != nil {
 		return err
+	}
+	if !c.toNative {
+		cli.Note(cmd.ErrOrStderr(), "Note: where the chart has its webhook, the label %s=true is the better way. Whatever looks for the native HPA "+
+			"stops working once that is deleted: Flagger, a CronHPA, and adapters that take their queries from it, such as Datadog's and Zalando's.", served.Label)
 	}
 	for _, warning := range c.warnings {
 		cli.Note(cmd.ErrOrStderr(), "Warning: %s", warning)

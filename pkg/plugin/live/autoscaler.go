@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +11,8 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 )
 
@@ -23,14 +26,22 @@ type Autoscaler struct {
 	Settings *scaling.Settings
 	Runner   Runner
 	Reported Reported
+	// Mode is that of a native HPA's label, or else of its namespace's.
+	Mode served.Mode
 
 	// written are the settings with those, or nil if there are none.
 	written *scaling.Settings
 }
 
-func newAutoscaler(config *scaling.Config, hpa *hpav2.HorizontalPodAutoscaler, runner Runner) *Autoscaler {
+func newAutoscaler(config *scaling.Config, hpa *hpav2.HorizontalPodAutoscaler, g Group) *Autoscaler {
 	now := time.Now()
-	a := &Autoscaler{HorizontalPodAutoscaler: hpa, Settings: config.Settings(hpa, now), Runner: runner, Reported: readStatus(hpa)}
+	a := &Autoscaler{HorizontalPodAutoscaler: hpa, Settings: config.Settings(hpa, now), Runner: g.runner, Reported: readStatus(hpa)}
+	if !customkind.Is(hpa) {
+		a.Mode = cmp.Or(served.ModeOf(hpa.Labels), g.mode)
+	}
+	if served.StandingOf(&hpa.Status) == served.Signed {
+		a.Runner = KubeHPA
+	}
 	if run := a.AsRun(); run != hpa {
 		a.written, a.Settings = a.Settings, config.Settings(run, now)
 		a.Settings.Spec.Problems = a.written.Spec.Problems
@@ -58,7 +69,7 @@ func (a *Autoscaler) AsWritten() *Autoscaler {
 	if a.written == nil {
 		return a
 	}
-	return &Autoscaler{HorizontalPodAutoscaler: a.HorizontalPodAutoscaler, Settings: a.written, Runner: a.Runner, Reported: a.Reported}
+	return &Autoscaler{HorizontalPodAutoscaler: a.HorizontalPodAutoscaler, Settings: a.written, Runner: a.Runner, Reported: a.Reported, Mode: a.Mode}
 }
 
 // OwnedByKEDA recognizes an HPA of KEDA, which takes an idle workload to zero itself, and wakes it.

@@ -131,6 +131,7 @@ func (c *Choice) Resolve(ctx context.Context, cluster *Cluster) (*Chosen, error)
 		named := len(names) == 0 || slices.ContainsFunc(names, func(n name) bool { return n.matches(hpa) })
 		return named && isKind(hpa, c.Kind) && selector.Matches(labels.Set(hpa.Labels))
 	})
+	chosen.readLabels(ctx, cluster)
 	return chosen, nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 )
 
 // Group is the HPAs of one kind in one namespace, of which at least one is chosen. Only those of one kind can stop each other.
@@ -16,6 +17,8 @@ type Group struct {
 	// natives are the namespace's native HPAs, if these are of the custom kind.
 	natives []*hpav2.HorizontalPodAutoscaler
 	runner  Runner
+	// mode is that of the namespace's label.
+	mode served.Mode
 	// lastWrite is when a controller last wrote the status of a listed HPA of this kind, in any namespace.
 	lastWrite time.Time
 	// sweep is shared by all the groups, or nil.

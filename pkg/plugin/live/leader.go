@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 )
 
 const (
@@ -41,6 +42,8 @@ func (o *Observation) AbandonedLease(ctx context.Context) (Lease, bool) {
 	switch {
 	case err != nil:
 		return Lease{}, false
+	case served.StandingOf(&o.Status) == served.Signed:
+		return l.chart, l.abandoned(l.chart, time.Time{}, time.Now())
 	case !customkind.Is(o.HorizontalPodAutoscaler):
 		return l.manager, l.abandoned(l.manager, n.lastWrite, time.Now())
 	case l.chart.Name == "":
@@ -49,6 +52,13 @@ func (o *Observation) AbandonedLease(ctx context.Context) (Lease, bool) {
 	default:
 		return l.chart, l.abandoned(l.chart, n.lastWrite, time.Now())
 	}
+}
+
+// ChartRuns is true unless the leases show that the chart's controller does not.
+func (o *Observation) ChartRuns(ctx context.Context) bool {
+	n := o.namespace
+	l, err := n.leaders.get(struct{}{}, func() (leaders, error) { return n.listLeaders(ctx) })
+	return err != nil || l.chart.Name != "" && !l.abandoned(l.chart, time.Time{}, time.Now())
 }
 
 // abandoned needs both clocks to agree, since either may be fast.

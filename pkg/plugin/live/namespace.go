@@ -59,7 +59,7 @@ func (c *Cluster) newNamespace(g Group) *Namespace {
 		natives[observe.KeyOf(n.name, native.Spec.ScaleTargetRef)] = scaling.NativeHPAOf(native)
 	}
 	for _, hpa := range g.all {
-		a := newAutoscaler(c.config, hpa, g.runner)
+		a := newAutoscaler(c.config, hpa, g)
 		nativeHPA := natives[a.Settings.Claim.Target]
 		a.Settings = a.Settings.Beside(nativeHPA)
 		if a.written != nil {

@@ -23,7 +23,7 @@ func settledAt(runner Runner, average string) *Observation {
 		{Type: metric.Type, External: &autoscalingv2.ExternalMetricStatus{Metric: metric.External.Metric, Current: current}},
 	}
 	config := scaling.DefaultConfig()
-	return &Observation{Autoscaler: newAutoscaler(&config, hpa, runner), Target: observe.Target{Scale: &observe.Scale{Replicas: 2, StatusReplicas: 2}}}
+	return &Observation{Autoscaler: newAutoscaler(&config, hpa, Group{runner: runner}), Target: observe.Target{Scale: &observe.Scale{Replicas: 2, StatusReplicas: 2}}}
 }
 
 func TestAValueIsNotOfAnEditedSelector(t *testing.T) {

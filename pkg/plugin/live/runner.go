@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 )
 
@@ -30,6 +31,9 @@ func runnerOf(hpas []*hpav2.HorizontalPodAutoscaler) Runner {
 		write := lastStatusWrite(hpa)
 		ours := write.Manager == scaling.FieldManager || hpa.Status.LastScaleDecision != nil
 		switch {
+		case served.StandingOf(&hpa.Status) >= served.Invited:
+			// The chart's controller has written this one, beside stock.
+			runner = Stock
 		case write.Time == nil && ours && runner == UnknownRunner:
 			runner = KubeHPA
 		case write.Time == nil || !wasSynced(hpa) || !write.Time.After(latest):

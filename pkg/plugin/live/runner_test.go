@@ -53,10 +53,10 @@ func TestStockIgnoresTheSchedule(t *testing.T) {
 	hpa := written(stocksName, 1, "ReadyForNewScale", "")
 	hpa.Spec.MaxReplicas = 3
 	hpa.Annotations = map[string]string{annotations.Schedules: "[{name: sale, cron: '@daily', for: 24h, maxReplicas: 8}]"}
-	if a := newAutoscaler(&config, hpa, Stock); a.Settings.Spec.Max != 3 || a.AsWritten().Settings.Spec.Max != 8 {
+	if a := newAutoscaler(&config, hpa, Group{runner: Stock}); a.Settings.Spec.Max != 3 || a.AsWritten().Settings.Spec.Max != 8 {
 		t.Errorf("under stock: %+v", a.Settings.Spec)
 	}
-	if a := newAutoscaler(&config, hpa, KubeHPA); a.Settings.Spec.Max != 8 {
+	if a := newAutoscaler(&config, hpa, Group{runner: KubeHPA}); a.Settings.Spec.Max != 8 {
 		t.Errorf("under kube-hpa: %+v", a.Settings.Spec)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 )
 
@@ -76,9 +77,9 @@ func (c *Cluster) OfRelease(gitVersion string) (*Cluster, error) {
 // Assumed reports whether either flag was given.
 func (c *Cluster) Assumed() bool { return c.assumed }
 
-// Runs reports whether stock's controller is assumed to run the HPA. The custom kind has the chart's on any cluster.
+// Runs reports whether stock's controller is assumed to run the HPA. The custom kind and a labelled one have the chart's on any cluster.
 func (c *Cluster) Runs(hpa *hpav2.HorizontalPodAutoscaler) bool {
-	return c.assumed && !customkind.Is(hpa)
+	return c.assumed && !customkind.Is(hpa) && served.ModeOf(hpa.Labels) != served.On
 }
 
 // String names the cluster in a message.
@@ -110,9 +111,9 @@ type Admission struct {
 	Refused, Ignored []Lack
 }
 
-// Admit takes a valid HPA with its defaults. It returns the same one unless stock is assumed to run it.
+// Admit takes a valid HPA with its defaults. It returns the same one unless stock's API server is assumed to store it.
 func (c *Cluster) Admit(hpa *hpav2.HorizontalPodAutoscaler) Admission {
-	if !c.Runs(hpa) {
+	if !c.assumed || customkind.Is(hpa) {
 		return Admission{HPA: hpa}
 	}
 	return c.AdmitNative(hpa)
@@ -124,6 +125,9 @@ func (c *Cluster) AdmitNative(hpa *hpav2.HorizontalPodAutoscaler) Admission {
 	c.admitAddedFields(&a)
 	c.admitTolerances(&a)
 	c.admitGatedValues(&a)
+	if served.ModeOf(hpa.Labels) == served.On {
+		return a
+	}
 	for _, setting := range annotations.IgnoredByStock(a.HPA, time.Now()) {
 		a.Ignored = append(a.Ignored, c.IgnoredAnnotation(setting.Key))
 	}
@@ -134,7 +138,7 @@ func (c *Cluster) AdmitNative(hpa *hpav2.HorizontalPodAutoscaler) Admission {
 // IgnoredAnnotation describes an annotation of kube-hpa, whose value stock neither checks nor uses.
 func (c *Cluster) IgnoredAnnotation(key string) Lack {
 	return Lack{key, fmt.Sprintf("%s ignores the annotation %s", c, key),
-		"remove it, or install kube-hpa's chart and move the HPA to its controller with kubectl hpa convert"}
+		"remove it, or install kube-hpa's chart and give the HPA the label " + served.Label + "=true"}
 }
 
 func (c *Cluster) unknownField(path, fix string) Lack {
@@ -142,7 +146,7 @@ func (c *Cluster) unknownField(path, fix string) Lack {
 }
 
 func (c *Cluster) admitAddedFields(a *Admission) {
-	const fix = "remove the field, or install kube-hpa's chart and move the HPA to its controller with kubectl hpa convert"
+	const fix = "use the field's annotation, install kube-hpa's chart and give the HPA the label " + served.Label + "=true"
 	spec := &a.HPA.Spec
 	if spec.SelectionStrategy != nil {
 		spec.SelectionStrategy = nil

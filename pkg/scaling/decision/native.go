@@ -16,5 +16,16 @@ func followNativeHPA(h *History, in *Input) {
 	if w.dryRun && in.Replicas != w.wanted {
 		w.changes = in.Spec.Algorithm.arithmetic.withChange(slices.Clone(w.changes), change{at: in.Now.Sub(h.start), delta: in.Replicas - w.wanted}, in.Spec)
 	}
+	if (w.dryRun || in.Spec.NativeHPA.Name != "") && in.Replicas < w.wanted {
+		h.windows.loweredByNative = in.Now.Sub(h.start)
+	}
 	w.dryRun = in.Spec.NativeHPA.Name != ""
+}
+
+// keepNativeScaleDown does not restore a count that the other controller has lowered by its own window.
+func keepNativeScaleDown(d *draft, down *window) {
+	if lowered := d.past.windows.loweredByNative; lowered > 0 {
+		since, _ := d.past.windows.highest.After(lowered)
+		down.limit = min(down.limit, max(since, d.Current, d.Desired))
+	}
 }

@@ -108,3 +108,16 @@ func TestARestartThatACacheStillShowsKeepsOnlyThosePods(t *testing.T) {
 		}
 	}
 }
+
+func TestAScaleDownOfTheOtherControllerIsNotUndone(t *testing.T) {
+	for native, want := range map[string]int32{"web": 5, "": 8} {
+		f := newFleet(fixture.External("queue", fixture.Average("1")), 8)
+		f.sync(time.Hour, 0, 8)
+		f.spec.NativeHPA.Name, f.replicas = native, 5
+		f.sync(time.Hour+15*time.Second, 0, 5)
+		f.spec.NativeHPA.Name, f.replicas = "", 5
+		if got := f.sync(time.Hour+30*time.Second, 0, 5); got != want {
+			t.Errorf("with the native HPA %q: got %d replicas, want %d", native, got, want)
+		}
+	}
+}

@@ -25,6 +25,8 @@ type windows struct {
 	unconfirmed freshStart
 	// beforeSchedule is lastRecommended from before a schedule gave the minimum, until the count is back there.
 	beforeSchedule int32
+	// loweredByNative is when the count last fell in a dry run, or 0.
+	loweredByNative time.Duration
 	// paused is set if the HPA was paused at the last sync.
 	paused bool
 }

@@ -12,6 +12,7 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
@@ -57,7 +58,7 @@ func (l *conditionList) set(kind autoscalingv2.HorizontalPodAutoscalerConditionT
 // conditions keeps the types, reasons and messages of Kubernetes' own controller, because alerts match on them.
 func (f Features) conditions(previous []condition, r Report) []condition {
 	l := conditionList{items: slices.Clone(previous), now: r.Time}
-	l.set(autoscalingv2.AbleToScale, ableToScale(r.Result))
+	l.set(autoscalingv2.AbleToScale, ableToScale(r.Result).signed(r))
 	// A count that is only brought back into range says nothing about the metrics, but does end ScalingDisabled.
 	if r.Obstacle != "" || r.FromMetrics() || slices.ContainsFunc(previous, isDisabled) {
 		l.set(autoscalingv2.ScalingActive, scalingActive(r))
@@ -65,6 +66,18 @@ func (f Features) conditions(previous []condition, r Report) []condition {
 	}
 	f.setScaledToZero(&l, r.Result)
 	return l.items
+}
+
+// signed also has the decision's sentence, since a stock API server has no other place for it.
+func (v verdict) signed(r Report) verdict {
+	switch {
+	case !r.Signed:
+	case v.status == corev1.ConditionTrue:
+		v.message = served.Signature + Message(r.Result)
+	default:
+		v.message = served.Signature + v.message
+	}
+	return v
 }
 
 func isDisabled(c condition) bool {

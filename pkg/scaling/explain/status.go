@@ -29,6 +29,8 @@ type Report struct {
 	Time       time.Time
 	// LastCount is from before the result.
 	LastCount LastCount
+	// Signed is for a native HPA beside stock's controller.
+	Signed bool
 }
 
 // Render returns the status that follows previous.

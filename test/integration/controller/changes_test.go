@@ -78,8 +78,8 @@ func TestCustomOwnershipIsFollowed(t *testing.T) {
 func TestUnreadableOwnerMakesPodsUnknown(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t, shared)
-	target := s.custom(s.install("Pool"), "web", nil)
-	podSet := s.install("PodSet")
+	pool, podSet := s.install("Pool"), s.install("PodSet")
+	target := s.custom(pool, "web", nil)
 	s.pod("own", "100m", target)
 	s.pod("doubtful", "900m", s.custom(podSet, "set", target))
 
@@ -100,6 +100,11 @@ func TestUnreadableOwnerMakesPodsUnknown(t *testing.T) {
 
 	s.autoscale(target, fixture.CPU(50))
 	d := expect(s, "web", owned, census{Owned: 1, Unknown: 1})
+	if kind.labelled {
+		// Stock has had its way if it found the new kind sooner.
+		s.kubectl("scale", pool.Resource().GroupResource().String(), "web", "--replicas=2")
+		d = expect(s, "web", func(d *hpav2.ScaleDecision) int32 { return d.CurrentReplicas }, 2)
+	}
 	if m := d.Metrics[0]; d.DesiredReplicas != 2 || m.Reason != hpav2.MetricDamped || m.MissingPods == nil || d.Pods.Ready != 1 {
 		t.Errorf("the unknown pod does not damp as one without a sample: %v", d)
 	}

@@ -40,6 +40,12 @@ var changing = []struct {
 // rescalesTable depends on how soon the caches see the pods, except where a policy allows just one step.
 var rescalesTable = regexp.MustCompile(`(?m)^Recent rescales:\n(  .*\n)+`)
 
+// Beside stock, the message of AbleToScale is a signature and the sentence that the description has anyway.
+var (
+	ableMessage   = regexp.MustCompile(`(?m)^(  AbleToScale +\w+ +\w+ +).*$`)
+	signedMessage = regexp.MustCompile(`(?m)^(  AbleToScale +\w+ +\w+ +)kube-hpa: .*$`)
+)
+
 // golden waits until our kubectl describes the HPA "web" as the file has it.
 func (s space) golden(name string) {
 	s.Helper()
@@ -48,6 +54,9 @@ func (s space) golden(name string) {
 		text := s.kubectl("describe", kind.shortName, "web", "--show-events=false")
 		for _, c := range changing {
 			text = c.pattern.ReplaceAllString(text, c.with)
+		}
+		if kind.labelled {
+			text = signedMessage.ReplaceAllString(text, "${1}SIGNED")
 		}
 		if name != "policy-limited" {
 			text = rescalesTable.ReplaceAllString(text, "")
@@ -59,6 +68,9 @@ func (s space) golden(name string) {
 		clustertest.Must(s.T, os.WriteFile(path, []byte(describe()), 0o644))
 	}
 	want := string(must(os.ReadFile(path))(s))
+	if kind.labelled {
+		want = ableMessage.ReplaceAllString(want, "${1}SIGNED")
+	}
 	clustertest.Eventually(s.T, func() error {
 		if diff := cmp.Diff(want, describe()); diff != "" {
 			return fmt.Errorf("%s (-want +got):\n%s", path, diff)
@@ -161,6 +173,7 @@ func TestDescribeAfterARestart(t *testing.T) {
 	clustertest.Must(t, s.controller().Restart(t.Context()))
 	s.golden("restarted")
 
+	s.Manager.Kill()
 	s.controller().Kill()
 	s.patch("web", `{"spec":{"maxReplicas":40}}`)
 	hpa := must(s.hpas.Get(t.Context(), "web", metav1.GetOptions{}))(s)

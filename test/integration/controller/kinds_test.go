@@ -15,7 +15,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 )
 
-// hpaKind is all that differs between the two kinds of HPA.
+// hpaKind is all that differs between the ways to serve an HPA.
 type hpaKind struct {
 	name, shortName string
 	client          func(*rest.Config) (hpaclient.AutoscalingV2Interface, error)
@@ -25,6 +25,8 @@ type hpaKind struct {
 	start func(s space, server string)
 	// role is the ClusterRole with which the controller lists workloads.
 	role string
+	// labelled is set if each namespace gets the label.
+	labelled bool
 }
 
 // quick has a short global period, which lets changes that can wait be written soon.
@@ -57,7 +59,26 @@ var kinds = []hpaKind{{
 	start: func(s space, server string) {
 		clustertest.StartController(s.T, s.Cluster, localcluster.ControllerOptions{Flags: quick, Server: server})
 	},
+}, {
+	// The API server is ours, so that the decisions can be read. The manager is stock's.
+	name: "labelled", shortName: customkind.NativeShortName, role: "kube-hpa:controller", labelled: true,
+	client: func(config *rest.Config) (hpaclient.AutoscalingV2Interface, error) {
+		return hpaclient.NewForConfig(config)
+	},
+	cluster: func(flags []string, controllers ...string) localcluster.Options {
+		return localcluster.Options{
+			APIServer: localcluster.APIServerOptions{Gates: localcluster.AllGates}, Metrics: localcluster.AdapterMetrics,
+			Manager:    &localcluster.ManagerOptions{Build: localcluster.Stock, Flags: managerFlags(flags, append(controllers, "clusterrole-aggregation")...)},
+			Controller: &localcluster.ControllerOptions{Flags: append([]string{"--leader-elect=false"}, flags...)},
+		}
+	},
+	start: func(s space, server string) {
+		clustertest.StartManager(s.T, s.Cluster, localcluster.ManagerOptions{Build: localcluster.Stock, Flags: managerFlags(quick)})
+		clustertest.StartController(s.T, s.Cluster, localcluster.ControllerOptions{Flags: quick, Server: server})
+	},
 }}
+
+func (k hpaKind) hasChart() bool { return k.isCustom() || k.labelled }
 
 func (k hpaKind) isCustom() bool { return k.shortName == customkind.ShortName }
 
@@ -70,7 +91,7 @@ func withoutController(t *testing.T, serverFlags ...string) space {
 	options := kind.cluster(nil)
 	options.APIServer.Flags, options.Manager, options.Controller = serverFlags, nil, nil
 	c := clustertest.Start(t, options)
-	if kind.isCustom() {
+	if kind.hasChart() {
 		clustertest.Must(t, c.InstallChart(t.Context()))
 	}
 	return newSpace(t, c)
@@ -78,7 +99,7 @@ func withoutController(t *testing.T, serverFlags ...string) space {
 
 // controller returns the process that serves the kind.
 func (s space) controller() *localcluster.Manager {
-	if kind.isCustom() {
+	if kind.hasChart() {
 		return s.Controller
 	}
 	return s.Manager

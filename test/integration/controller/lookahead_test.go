@@ -40,7 +40,7 @@ func TestNewLeaderScalesAheadFromTheStoredHistory(t *testing.T) {
 	subject := loadhistory.SubjectOf(hpa)
 	lookAhead := func() { s.kubectl("annotate", kind.shortName, "web", annotations.LookAheadSeconds+"=900") }
 
-	if !kind.isCustom() {
+	if !kind.hasChart() {
 		t.Log("The manager has neither the role nor the CRD.")
 		lookAhead()
 		s.event("LoadHistoryNotStored")
@@ -75,7 +75,7 @@ func TestNewLeaderScalesAheadFromTheStoredHistory(t *testing.T) {
 	s.expectOutput(kind.shortName+"-web   deployment.apps/web", "get", "loadhistories")
 
 	t.Log("The history goes with its HPA.")
-	if kind.isCustom() {
+	if kind.hasChart() {
 		// The garbage collector would take up to 30 s to discover the chart's kinds.
 		clustertest.Must(t, s.Manager.Restart(t.Context()))
 	}
@@ -94,7 +94,7 @@ func TestMissingCRDIsToldFromAMissingHistory(t *testing.T) {
 	subject := loadhistory.SubjectOf(&hpav2.HorizontalPodAutoscaler{ObjectMeta: metav1.ObjectMeta{Namespace: s.name, Name: "web"}})
 	// Of the shared clusters, only the chart's has the CRD.
 	want := loadhistory.ErrNotInstalled
-	if kind.isCustom() {
+	if kind.hasChart() {
 		want = nil
 	}
 	if object, err := must(loadhistory.NewClient(s.Config))(s).Get(t.Context(), subject); object != nil || !errors.Is(err, want) {

@@ -1,5 +1,5 @@
 // Package controller tests the controller against a real API server, once for each kind of HPA: in our controller manager
-// under stock's RBAC roles, and as kube-hpa-controller under the chart's.
+// under stock's RBAC roles, and as kube-hpa-controller under the chart's, for the custom kind and for labelled HPAs beside stock.
 //
 // The workload controllers and the garbage collector are off, so each test says exactly which pods exist
 // and who owns them. Only rollout_test.go runs them, in a cluster of its own.
@@ -25,6 +25,7 @@ import (
 	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
 
@@ -33,7 +34,7 @@ var (
 	kind   hpaKind
 	shared *localcluster.Cluster
 
-	onlyKind  = flag.String("kind", "", "run the tests only for this kind: native or custom")
+	onlyKind  = flag.String("kind", "", "run the tests only for this kind: native, custom or labelled")
 	webLabels = map[string]string{"app": "web"}
 )
 
@@ -63,7 +64,11 @@ func newSpace(t *testing.T, c *localcluster.Cluster) space {
 	name := clustertest.Namespace(t, c)
 	client, err := kind.client(c.Config)
 	clustertest.Must(t, err)
-	return space{t, c, name, client.HorizontalPodAutoscalers(name)}
+	s := space{t, c, name, client.HorizontalPodAutoscalers(name)}
+	if kind.labelled {
+		s.kubectl("label", "namespace", name, served.Label+"=true")
+	}
+	return s
 }
 
 // must is called as must(f())(s), and ends the test on an error.

@@ -21,7 +21,7 @@ const deployDir = "../../../deploy"
 
 func helm(t *testing.T, c *localcluster.Cluster, args ...string) {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), must(localcluster.Tool("helm"))(t), append(args, "--namespace=kube-hpa")...)
+	cmd := exec.CommandContext(t.Context(), must(localcluster.Tool("helm"))(t), append([]string{"--namespace=kube-hpa"}, args...)...)
 	cmd.Env = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + t.TempDir()}
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("helm %s: %v\n%s", args, err, output)
@@ -38,6 +38,16 @@ func TestHelmInstallsUpgradesAndLeavesTheHPAs(t *testing.T) {
 
 	helm(t, c, "upgrade", "kube-hpa", deployDir+"/chart", "--set=args={--kube-api-qps=50},image.tag=7,podLabels.team=a,tolerations[0].operator=Exists")
 	own.expect(get("deployment/kube-hpa", "{.spec.template}"), `"--kube-api-qps=50"`, `controller:7"`, `"team":"a"`, `"operator":"Exists"`)
+
+	values := filepath.Join(t.TempDir(), "values.yaml")
+	const others = "{image: {tag: 20270102, digest: 'sha256:ab'}, commonLabels: {team: b}, hostNetwork: true, podSecurityContext: {runAsUser: 7}, webhook: {enabled: false}}"
+	clustertest.Must(t, os.WriteFile(values, []byte(others), 0o600))
+	helm(t, c, "upgrade", "kube-hpa", deployDir+"/chart", "--values="+values)
+	own.expect(get("deployment/kube-hpa", "{.spec.template}"), `controller:20270102@sha256:ab"`, `"team":"b"`, `"hostNetwork":true`, `"runAsUser":7`)
+	own.expect([]string{"get", "clusterrole", "--selector=team=b"}, "kube-hpa:controller")
+	if left := own.kubectl("get", "mutatingwebhookconfiguration,secret,role", "--output=name"); strings.Contains(left, "webhook") {
+		t.Errorf("these are left without a webhook:\n%s", left)
+	}
 
 	helm(t, c, "uninstall", "kube-hpa")
 	s.wantUninstalled()

@@ -36,6 +36,7 @@ func TestFlagsAreTheManagers(t *testing.T) {
 	t.Parallel()
 	manager, controller := defaults(t, "kube-controller-manager"), defaults(t, "kube-hpa-controller")
 	ownDefault := regexp.MustCompile(`^(leader-elect-resource-name|authentication-skip-lookup)`)
+	delete(controller, "webhook-port")
 	for name, got := range controller {
 		if want, found := manager[name]; !found || got != want && !ownDefault.MatchString(name) {
 			t.Errorf("--%s has %q; the manager has the flag: %t, with %q", name, got, found, want)

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
 
@@ -78,7 +79,7 @@ func (i PodInformer) Lister() corelisters.PodLister { return corelisters.NewPodL
 
 // Client writes statuses to a cluster, and discards events.
 type Client struct {
-	Cluster *virtual.Cluster
+	Cluster hpaclient.HorizontalPodAutoscalersGetter
 	// Throttle, if set, is called before each request. The manager gives statuses and events one rate limiter.
 	Throttle func()
 }

@@ -50,7 +50,7 @@ type Keeper struct {
 
 // Keep returns a keeper, which has sent no request yet.
 func (s *Store) Keep(hpa report.Identity, target observe.Key, history *decision.History, outbox *report.Outbox) *Keeper {
-	subject := loadhistory.Subject{APIVersion: s.APIVersion, Name: hpa.Name, UID: hpa.UID, Target: target}
+	subject := loadhistory.Subject{APIVersion: hpa.APIVersion, Name: hpa.Name, UID: hpa.UID, Target: target}
 	now := time.Now()
 	k := &Keeper{store: s, subject: subject, history: history, outbox: outbox, createAt: now.Add(createDelay)}
 	k.saveAfter(now)

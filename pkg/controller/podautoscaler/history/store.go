@@ -32,8 +32,6 @@ const (
 // Store is what the keepers of all HPAs share.
 type Store struct {
 	Client *loadhistory.Client
-	// APIVersion is that of the HPAs, as in a loadhistory.Subject.
-	APIVersion string
 	// Reads has each HPA's first read. Saves has the saves, and the reads that are tried again.
 	Reads, Saves *throttle.Pool
 

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/record"
 
-	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
@@ -138,7 +137,7 @@ func (o *Outbox) send(w *waitingEvent) {
 	o.waiting = slices.DeleteFunc(o.waiting, func(other *waitingEvent) bool { return other == w })
 	o.mu.Unlock()
 	about := &corev1.ObjectReference{
-		APIVersion: hpav2.SchemeGroupVersion.String(), Kind: "HorizontalPodAutoscaler", Namespace: o.hpa.Namespace, Name: o.hpa.Name, UID: o.hpa.UID,
+		APIVersion: o.hpa.APIVersion, Kind: "HorizontalPodAutoscaler", Namespace: o.hpa.Namespace, Name: o.hpa.Name, UID: o.hpa.UID,
 	}
 	o.sink.Recorder.Event(about, w.eventType, w.reason, w.message)
 }

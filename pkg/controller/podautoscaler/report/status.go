@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 
+	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
@@ -34,8 +35,8 @@ type Status struct {
 }
 
 // NewStatus returns the status of an HPA as the informer shows it.
-func (w *Writer) NewStatus(hpa *Stored, outbox *Outbox) *Status {
-	return &Status{writer: w, outbox: outbox, versions: versions{stored: hpa}}
+func (w *Writer) NewStatus(client hpaclient.HorizontalPodAutoscalersGetter, hpa *Stored, outbox *Outbox) *Status {
+	return &Status{writer: w, outbox: outbox, versions: versions{client: client, stored: hpa}}
 }
 
 // Informed takes an informer's event about the HPA.

@@ -14,6 +14,8 @@ import (
 type Identity struct {
 	types.NamespacedName
 	UID types.UID
+	// APIVersion is empty in a Stored.
+	APIVersion string
 }
 
 // Stored is one version of an HPA. It is immutable, and is kept encoded, which takes a third of the memory.
@@ -30,7 +32,7 @@ func Encode(hpa *hpav2.HorizontalPodAutoscaler) *Stored {
 	head := hpav2.HorizontalPodAutoscaler{ObjectMeta: hpa.ObjectMeta, Spec: hpa.Spec}
 	head.ManagedFields = nil
 	return &Stored{
-		Identity:        Identity{types.NamespacedName{Namespace: observe.Intern(hpa.Namespace), Name: hpa.Name}, hpa.UID},
+		Identity:        Identity{NamespacedName: types.NamespacedName{Namespace: observe.Intern(hpa.Namespace), Name: hpa.Name}, UID: hpa.UID},
 		resourceVersion: hpa.ResourceVersion, head: marshal(&head), status: encodeStatus(&hpa.Status),
 	}
 }

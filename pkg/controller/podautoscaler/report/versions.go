@@ -5,13 +5,15 @@ import (
 	"sync"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
 // versions holds one HPA as it is stored, and the status that it is to get.
 type versions struct {
-	mu sync.Mutex
+	client hpaclient.HorizontalPodAutoscalersGetter
+	mu     sync.Mutex
 	// stored is the newest version that the informer or the API server has shown.
 	stored *Stored
 	// pending is noStatus unless a status is yet to be written.

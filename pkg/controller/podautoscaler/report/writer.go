@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
 
-	hpaclient "github.com/kube-hpa/api/client/clientset/typed/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 )
@@ -47,8 +46,7 @@ type Pools struct {
 
 // Writer is what the statuses of all HPAs share.
 type Writer struct {
-	client hpaclient.HorizontalPodAutoscalersGetter
-	pools  Pools
+	pools Pools
 	// interval is the least time between two writes that only change values, and the longest before a retry.
 	interval time.Duration
 	retries  workqueue.TypedRateLimitingInterface[*Status]
@@ -57,9 +55,9 @@ type Writer struct {
 }
 
 // NewWriter returns a writer, which must be run.
-func NewWriter(client hpaclient.HorizontalPodAutoscalersGetter, pools Pools, interval time.Duration) *Writer {
+func NewWriter(pools Pools, interval time.Duration) *Writer {
 	return &Writer{
-		client: client, pools: pools, interval: interval,
+		pools: pools, interval: interval,
 		urgent:  pools.Changes.Share(urgentShare, urgentBurst),
 		retries: workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[*Status](firstRetryDelay, interval)),
 	}
@@ -89,7 +87,7 @@ func (w *Writer) write(ctx context.Context, v *versions, generation *int64) erro
 		if generation != nil && hpa.Generation != *generation {
 			return ErrOutdated
 		}
-		client := w.client.HorizontalPodAutoscalers(hpa.Namespace)
+		client := v.client.HorizontalPodAutoscalers(hpa.Namespace)
 		result, err := client.UpdateStatus(ctx, hpa, metav1.UpdateOptions{FieldManager: scaling.FieldManager})
 		if err == nil {
 			v.wrote(base, status, result)

@@ -13,14 +13,15 @@ import (
 )
 
 var (
-	reasonDesc         = perHPADesc("decision_reason", "1 for the reason of the HPA's latest decision.", "reason")
-	invalidMetricsDesc = perHPADesc("invalid_metrics", "Metrics that were invalid in the HPA's latest decision, except for lack of a pod that has started.")
-	unownedPodsDesc    = perHPADesc("unowned_pods", "Pods that the HPA counts although its target does not own them.")
-	missingPodsDesc    = perHPADesc("missing_pods", "Replicas that neither run nor are starting, with their main cause. It is absent while there are none.", "cause")
-	lastSuccessDesc    = perHPADesc("last_success_timestamp_seconds", "When a sync of the HPA last ended without any failure. It is absent until one has.")
+	reasonDesc         = PerHPADesc("decision_reason", "1 for the reason of the HPA's latest decision.", "reason")
+	invalidMetricsDesc = PerHPADesc("invalid_metrics", "Metrics that were invalid in the HPA's latest decision, except for lack of a pod that has started.")
+	unownedPodsDesc    = PerHPADesc("unowned_pods", "Pods that the HPA counts although its target does not own them.")
+	missingPodsDesc    = PerHPADesc("missing_pods", "Replicas that neither run nor are starting, with their main cause. It is absent while there are none.", "cause")
+	lastSuccessDesc    = PerHPADesc("last_success_timestamp_seconds", "When a sync of the HPA last ended without any failure. It is absent until one has.")
 )
 
-func perHPADesc(name, help string, labels ...string) *metrics.Desc {
+// PerHPADesc describes a gauge that names an HPA.
+func PerHPADesc(name, help string, labels ...string) *metrics.Desc {
 	return metrics.NewDesc(subsystem+"_"+name, help, append([]string{"namespace", "hpa_name"}, labels...), nil, metrics.ALPHA, "")
 }
 

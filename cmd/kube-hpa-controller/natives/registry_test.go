@@ -1,4 +1,4 @@
-package adapter
+package natives
 
 import (
 	"context"
@@ -58,8 +58,8 @@ func startShop(t *testing.T) (stored *virtual.Store[*hpav2.HorizontalPodAutoscal
 
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
-	natives := newNatives(stored.Source(), lister{stored: stored})
-	natives.Start(t.Context(), &running)
+	natives := Start(t.Context(), &running, Sources{HPAs: stored.Source(), Client: lister{stored: stored}})
+	synctest.Wait()
 	return stored, func(want decision.NativeHPA) {
 		t.Helper()
 		synctest.Wait()
