@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -20,6 +21,8 @@ const InviteManager = "kube-hpa-invitation"
 
 const (
 	inviteQPS = 20
+	// confirmTimeout outlasts that of the webhook.
+	confirmTimeout = 2 * time.Second
 	// After a miss, an HPA is left with stock for up to longestAbsence. Misses are forgotten after twice that.
 	longestAbsence = 10 * time.Minute
 )
@@ -38,16 +41,22 @@ func AnswerInvitation(stored *hpav2.HorizontalPodAutoscalerStatus, dryRun bool) 
 	return nil
 }
 
-// Confirm returns nil if the webhook is reached at this moment, and finds the HPA signed. It writes nothing.
+// Confirm fails if the webhook is not reached at this moment, or finds the HPA unsigned. It writes nothing.
 // The signature alone is not enough: a write of stock's that misses the webhook can lose a conflict with the leader's, every time.
 func Confirm(ctx context.Context, client hpaclient.HorizontalPodAutoscalersGetter, hpa *natives.HPA) error {
+	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
+	defer cancel()
 	sent := hpa.Decode()
 	sent.ResourceVersion = ""
 	answer, err := client.HorizontalPodAutoscalers(hpa.Namespace).UpdateStatus(ctx, sent, metav1.UpdateOptions{FieldManager: InviteManager, DryRun: []string{metav1.DryRunAll}})
 	if err == nil && served.StandingOf(&answer.Status) != served.Invited {
 		return fmt.Errorf("the HPA %s is back with Kubernetes' own controller, or the API server cannot reach the webhook", hpa.Name)
 	}
-	return err
+	if apierrors.IsNotFound(err) {
+		return err
+	}
+	// Trouble with statuses must not stop a count.
+	return nil
 }
 
 // miss leaves the HPA with stock for twice as long each time, so that the two never fight. The first may be a hiccup. It needs the lock.

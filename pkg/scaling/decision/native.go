@@ -16,14 +16,21 @@ func followNativeHPA(h *History, in *Input) {
 	if w.dryRun && in.Replicas != w.wanted {
 		w.changes = in.Spec.Algorithm.arithmetic.withChange(slices.Clone(w.changes), change{at: in.Now.Sub(h.start), delta: in.Replicas - w.wanted}, in.Spec)
 	}
-	if (w.dryRun || in.Spec.NativeHPA.Name != "") && in.Replicas < w.wanted {
-		h.windows.loweredByNative = in.Now.Sub(h.start)
+	switch now := in.Now.Sub(h.start); {
+	case !w.dryRun && in.Spec.NativeHPA.Name == "":
+	case in.Replicas < w.wanted:
+		h.windows.loweredByNative, h.windows.raisedByNative = now, freshStart{}
+	case in.Replicas > w.wanted:
+		h.windows.raisedByNative = freshStart{at: now, replicas: in.Replicas}
 	}
 	w.dryRun = in.Spec.NativeHPA.Name != ""
 }
 
-// keepNativeScaleDown does not restore a count that the other controller has lowered by its own window.
-func keepNativeScaleDown(d *draft, down *window) {
+// keepNativeRescale does not undo what the other controller has done, on samples that this one may not have seen.
+func keepNativeRescale(d *draft, down *window) {
+	if raised := d.past.windows.raisedByNative; raised.replicas > 0 && d.Spec.NativeHPA.Name == "" {
+		down.starts = append(slices.Clip(down.starts), raised)
+	}
 	if lowered := d.past.windows.loweredByNative; lowered > 0 {
 		since, _ := d.past.windows.highest.After(lowered)
 		down.limit = min(down.limit, max(since, d.Current, d.Desired))

@@ -40,7 +40,7 @@ var KubeHPA = &Algorithm{
 	windows: []windowRule{
 		{Rule{"Outage", "after a long outage the scale-down window starts again"}, restartWindowAfterOutage},
 		{Rule{"Stabilization", "the window adds replicas only while the target may be overloaded"}, stopAfterSpike},
-		{Rule{Name: "Dry run"}, keepNativeScaleDown},
+		{Rule{Name: "Dry run"}, keepNativeRescale},
 	},
 
 	limits: limits,

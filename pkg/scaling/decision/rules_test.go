@@ -121,3 +121,15 @@ func TestAScaleDownOfTheOtherControllerIsNotUndone(t *testing.T) {
 		}
 	}
 }
+
+func TestAScaleUpOfTheOtherControllerIsHeldFromTheTakeover(t *testing.T) {
+	f := newFleet(fixture.External("queue", fixture.Average("1")), 2)
+	f.sync(time.Hour, 0, 2)
+	f.spec.NativeHPA.Name, f.replicas = "web", 6
+	inDryRun := f.sync(time.Hour+15*time.Second, 0, 2)
+	f.spec.NativeHPA.Name, f.replicas = "", 6
+	got := []int32{inDryRun, f.sync(time.Hour+30*time.Second, 0, 2), f.sync(time.Hour+6*time.Minute, 0, 2)}
+	if want := []int32{2, 6, 2}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
