@@ -81,7 +81,7 @@ test: test-binaries ## Run the tests of every module
 	@status=0; for module in $(MODULES); do go -C $$module $(GO_TEST) $(TEST_FLAGS) ./... || status=1; done; exit $$status
 
 test-race: ## Run the controller's tests under the race detector (needs a C compiler)
-	CGO_ENABLED=1 go $(GO_TEST) -race ./pkg/controller/... ./pkg/scaling/observe ./cmd/internal/lease
+	CGO_ENABLED=1 go $(GO_TEST) -race ./pkg/controller/... ./pkg/scaling/observe ./cmd/internal/lease ./cmd/kube-hpa-controller/natives ./cmd/kube-hpa-controller/takeover
 
 test-alerts: ## Test the alerting rules (needs promtool, on the PATH or in _output/tools)
 	PATH='$(TOOLS)':$$PATH promtool test rules examples/monitoring/alerts_test.yaml

@@ -25,8 +25,8 @@ func installed(t *testing.T, values ...string) space {
 	return newSpace(t, c)
 }
 
-func (s space) startReplica(flags ...string) *localcluster.Manager {
-	return clustertest.StartController(s.T, s.Cluster, localcluster.ControllerOptions{Flags: append([]string{quickPeriod, highQPS}, flags...)})
+func (s space) startReplica() *localcluster.Manager {
+	return clustertest.StartController(s.T, s.Cluster, localcluster.ControllerOptions{Flags: []string{quickPeriod, highQPS}})
 }
 
 func (s space) beside() space { return newSpace(s.T, s.Cluster) }
