@@ -18,8 +18,9 @@ func TestLocalUpInCluster(t *testing.T) {
 	u := l.newUser(t)
 
 	u.sees(t, "version", `Server Version: v[0-9.]+\n`)
-	u.sees(t, l.awaitOutput(t, `kubectl (get khpa.*)`)[1], `cpu: 50%/50% +1 +10 +4 .* OwnerReferences .* WithinTolerance`)
-	u.sees(t, "get hpa", `No resources found`)
+	// Stock alone gives no count, for the pod without a request.
+	u.sees(t, l.awaitOutput(t, `kubectl (get hpa.*)`)[1], `cpu: 50%/50% +1 +10 +4 `)
+	u.sees(t, "describe hpa workload", `kube-hpa: cpu is within tolerance`)
 	u.sees(t, l.awaitOutput(t, `kubectl (--server=.* /metrics)`)[1], `\nhorizontal_pod_autoscaler_controller_decisions_total`)
 	l.pressCtrlC(t)
 	l.expectNothingLeft(t)
