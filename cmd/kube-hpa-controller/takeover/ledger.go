@@ -89,7 +89,7 @@ func (l *Ledger) Decided(hpa report.Identity, r *decision.Result, nextSync time.
 	if r.Obstacle == "" || r.Pods != nil {
 		e.alone = r.Pods == nil || r.Pods.NotOwned+r.Pods.UnknownOwner == 0
 	}
-	e.restarted = r.Hold() != nil && r.Hold().Origin == decision.FromRestart
+	e.restarted = r.Hold() != nil && slices.Contains([]decision.Origin{decision.FromRestart, decision.FromNativeHPA}, r.Hold().Origin)
 	if !e.blind && e.hpa.IsOurs() {
 		e.decided = time.Now()
 	}

@@ -21,7 +21,7 @@ func followNativeHPA(h *History, in *Input) {
 	case in.Replicas < w.wanted:
 		h.windows.loweredByNative, h.windows.raisedByNative = now, freshStart{}
 	case in.Replicas > w.wanted:
-		h.windows.raisedByNative = freshStart{at: now, replicas: in.Replicas}
+		h.windows.raisedByNative = freshStart{at: now, replicas: in.Replicas, origin: FromNativeHPA}
 	}
 	w.dryRun = in.Spec.NativeHPA.Name != ""
 }

@@ -21,6 +21,7 @@ const (
 	FromOutage
 	FromPause
 	FromSchedule
+	FromNativeHPA
 )
 
 // freshStart is a count that a window treats as a recommendation.

@@ -109,6 +109,7 @@ var holdOrigins = map[decision.Origin]string{
 	decision.FromNewTarget: ", a hold that began when the target changed",
 	decision.FromPause:     ", a hold that began when the pause ended",
 	decision.FromSchedule:  ", a hold that began when a schedule's minimum ended",
+	decision.FromNativeHPA: ", a hold that began when the other controller scaled up",
 	decision.FromOutage:    ", a hold that began again because syncs had failed for most of the window",
 }
 

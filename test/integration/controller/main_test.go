@@ -212,9 +212,14 @@ func owned(d *hpav2.ScaleDecision) census {
 // event waits for an event of that reason, and returns all that there are.
 func (s space) event(reason string) []corev1.Event {
 	s.Helper()
+	selector := "reason=" + reason
+	if kind.labelled {
+		// Stock may have sent one before the HPA was taken over.
+		selector += ",source=kube-hpa-controller"
+	}
 	var events []corev1.Event
 	clustertest.Eventually(s.T, func() error {
-		if events = must(s.Client.CoreV1().Events(s.name).List(s.Context(), metav1.ListOptions{FieldSelector: "reason=" + reason}))(s).Items; len(events) == 0 {
+		if events = must(s.Client.CoreV1().Events(s.name).List(s.Context(), metav1.ListOptions{FieldSelector: selector}))(s).Items; len(events) == 0 {
 			return fmt.Errorf("there is no %s event", reason)
 		}
 		return nil

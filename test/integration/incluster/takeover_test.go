@@ -91,7 +91,12 @@ func TestStockTakesOverWhenEveryReplicaIsGone(t *testing.T) {
 			idle.setQueue("3")
 			s.expect(replicas, "<40>")
 			idle.expect(replicas, "<3>")
-			s.expect(able, "<the HPA controller was able")
+			clustertest.Eventually(t, func() error {
+				if message := s.kubectl(able...); strings.Contains(message, served.Signature) {
+					return fmt.Errorf("the status is still kube-hpa's: %s", message)
+				}
+				return nil
+			})
 			wantText(t, s.plugin("", "top"), "StockInCharge")
 		})
 	}
