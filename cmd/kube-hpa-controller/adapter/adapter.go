@@ -70,14 +70,18 @@ func (f *feed) run(ctx context.Context, running *sync.WaitGroup, changed changeF
 	})
 	podautoscaler.Watch(f.CustomHPAs, f.custom)(ctx, running, inTurn)
 	if f.Publish != nil {
-		running.Go(func() { f.ledger.Publish(ctx, f.Publish) })
+		running.Go(func() { f.ledger.Publish(ctx, f.Publish, f.Natives.Retell) })
 		running.Go(func() { f.ledger.Invite(ctx, f.Native) })
 	}
 }
 
 func (f *feed) nativeChanged(before, after *natives.HPA, changed changeFunc) {
+	from := f.kindOf(before)
 	f.ledger.Changed(before, after)
-	from, to := f.kindOf(before), f.kindOf(after)
+	to := f.kindOf(after)
+	if from == to && before == after {
+		return
+	}
 	if from == to && to != nil {
 		changed(to, before.Stored, after.Stored)
 		return
@@ -93,7 +97,7 @@ func (f *feed) nativeChanged(before, after *natives.HPA, changed changeFunc) {
 // kindOf returns nil for an HPA that is gone, or left wholly to stock.
 func (f *feed) kindOf(hpa *natives.HPA) *podautoscaler.Kind {
 	switch {
-	case hpa == nil || hpa.Mode != served.On && hpa.Mode != served.DryRun:
+	case hpa == nil || hpa.Mode != served.On && hpa.Mode != served.DryRun || f.ledger.Rests(hpa.UID):
 		return nil
 	case hpa.IsOurs():
 		return f.ours

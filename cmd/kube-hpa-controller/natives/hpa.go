@@ -25,9 +25,10 @@ type HPA struct {
 	// Mode is that of its own label, or else of its namespace's.
 	Mode     served.Mode
 	Standing served.Standing
-	// Desired and Active, which is ScalingActive, are from its status.
-	Desired int32
-	Active  bool
+	// Desired is from its status. Active and Inactive are its ScalingActive, which a new HPA lacks.
+	Desired          int32
+	Active, Inactive bool
+	APIs             APIs
 	// Ceiling is a count that it never wants to exceed, whatever its schedules say.
 	Ceiling int32
 	Pause   annotations.Pause
@@ -47,6 +48,7 @@ func trim(hpa *hpav2.HorizontalPodAutoscaler) *HPA {
 		Standing: served.StandingOf(&hpa.Status), Desired: hpa.Status.DesiredReplicas, Ceiling: hpa.Spec.MaxReplicas, Pause: values.Pause,
 		Active: explain.Holds(hpa.Status.Conditions, autoscalingv2.ScalingActive), label: served.ModeOf(hpa.Labels), asNative: scaling.NativeHPAOf(hpa),
 	}
+	h.Inactive, h.APIs = !h.Active && len(hpa.Status.Conditions) > 0, apisOf(hpa.Spec.Metrics)
 	for _, setting := range annotations.IgnoredByStock(hpa, time.Now()) {
 		h.OwnedOnly = h.OwnedOnly || setting.Key == annotations.SelectionStrategy
 		h.AddsReplicas = h.AddsReplicas || setting.Key != annotations.SelectionStrategy && setting.Key != annotations.SyncPeriodSeconds

@@ -79,6 +79,17 @@ func (r *Registry) Subscribe(changed func(before, after *HPA)) {
 	}
 }
 
+// Retell tells the subscriber of each HPA again, as a change to itself.
+func (r *Registry) Retell() {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	for _, hpa := range r.All() {
+		if r.subscriber != nil {
+			r.subscriber(hpa, hpa)
+		}
+	}
+}
+
 // All returns every HPA.
 func (r *Registry) All() (all []*HPA) {
 	r.mu.Lock()

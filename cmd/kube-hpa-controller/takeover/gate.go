@@ -123,7 +123,7 @@ func (g *Gate) Status(stored, sent *hpav2.HorizontalPodAutoscaler) *hpav2.Horizo
 	case l.late:
 		cause = "kube-hpa is late"
 	case l.blind && able.Status == corev1.ConditionTrue && explain.Holds(sent.Status.Conditions, autoscalingv2.ScalingActive):
-		cause = "kube-hpa cannot decide, and it can"
+		cause = "kube-hpa cannot decide, or spares a metrics API that may not bear both"
 	}
 	switch {
 	case cause == "" && signed:

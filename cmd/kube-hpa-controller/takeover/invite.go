@@ -23,14 +23,23 @@ const (
 	inviteQPS = 20
 	// confirmTimeout outlasts that of the webhook.
 	confirmTimeout = 2 * time.Second
-	// After a miss, an HPA is left with stock for up to longestAbsence. Misses are forgotten after twice that.
+	// HPAs are left with stock for up to longestAbsence at a time. That is forgotten after twice as long.
 	longestAbsence = 10 * time.Minute
 )
 
-// misses are the times that the webhook was not reached for one HPA.
-type misses struct {
+// absence is a time for which kube-hpa stays away, and how often it has done so of late.
+type absence struct {
 	count    int
 	outUntil time.Time
+}
+
+// extend begins one that lasts for first the first time. What it grows by starts at step, and doubles.
+func (a *absence) extend(now time.Time, first, step time.Duration) {
+	if now.Sub(a.outUntil) > 2*longestAbsence {
+		a.count = 0
+	}
+	a.outUntil = now.Add(min(first+step*(1<<min(a.count, 16)-1), longestAbsence))
+	a.count++
 }
 
 // AnswerInvitation is the webhook's part: the status in place of the one that was sent, or nil. A dry run is a Confirm.
@@ -61,12 +70,7 @@ func Confirm(ctx context.Context, client hpaclient.HorizontalPodAutoscalersGette
 
 // miss leaves the HPA with stock for twice as long each time, so that the two never fight. The first may be a hiccup. It needs the lock.
 func (l *Ledger) miss(e *entry, cause string) {
-	now := time.Now()
-	if now.Sub(e.outUntil) > 2*longestAbsence {
-		e.count = 0
-	}
-	e.outUntil = now.Add(min(l.Period*(1<<min(e.count, 16)-1), longestAbsence))
-	if e.count++; e.count > 1 {
+	if e.extend(time.Now(), 0, l.Period); e.count > 1 {
 		warn(l.events, e.hpa, served.NotReachedReason, "kube-hpa leaves this HPA to Kubernetes' own controller, because "+cause)
 	}
 }

@@ -29,6 +29,9 @@ type Ledger struct {
 	entries map[types.UID]*entry
 	// published is when the last report that was stored was made.
 	published time.Time
+	// resting are the metrics APIs that kube-hpa spares, and rests has an entry for each API.
+	resting natives.APIs
+	rests   [natives.NumberOfAPIs]absence
 }
 
 type entry struct {
@@ -42,8 +45,13 @@ type entry struct {
 	// lastLeave is when a report last asked for stock's help, and reportedLate is of the last report.
 	lastLeave    time.Time
 	reportedLate bool
-	misses
+	// absence follows the times that the webhook was not reached for it.
+	absence
+	strain
 }
+
+func (e *entry) isCrowded() bool { return e.hpa.OwnedOnly && !e.alone }
+func (e *entry) isPlain() bool   { return leave{crowded: e.isCrowded()}.isPlain(e.hpa) }
 
 // NewLedger returns an empty ledger.
 func NewLedger(terms *Terms, events report.Recorder) *Ledger {
@@ -63,11 +71,12 @@ func (l *Ledger) Changed(before, after *natives.HPA) {
 	}
 	e, now := l.entries[after.UID], time.Now()
 	if e == nil {
-		l.entries[after.UID] = &entry{hpa: after, nextSync: now, due: now, decided: now}
-		return
+		e = &entry{hpa: after, nextSync: now, due: now, decided: now, strain: strain{failing: after.Inactive}}
+		l.entries[after.UID] = e
 	}
 	overwritten := e.hpa.Standing >= served.Invited && after.Standing == served.WithStock
 	e.hpa = after
+	l.followRests(e)
 	if overwritten && now.Sub(l.published) < l.patience() && now.Sub(e.lastLeave) > l.patience() {
 		l.miss(e, "a write of Kubernetes' own controller did not pass through the webhook: its user is not in webhook.stockUsers, or only some requests arrive")
 	}
@@ -86,6 +95,7 @@ func (l *Ledger) Decided(hpa report.Identity, r *decision.Result, nextSync time.
 	e.nextSync, e.blind = time.Now().Add(max(0, time.Until(nextSync))), isBlind(r)
 	e.due = e.nextSync.Add(took)
 	e.unsure = isUnsure(r)
+	e.record(r, took > l.Period)
 	if r.Obstacle == "" || r.Pods != nil {
 		e.alone = r.Pods == nil || r.Pods.NotOwned+r.Pods.UnknownOwner == 0
 	}
@@ -109,27 +119,33 @@ func isBlind(r *decision.Result) bool {
 	if r.Error != "" || r.Obstacle == hpav2.ReasonTargetUnavailable {
 		return r.Spec.Pause == nil
 	}
-	unanswered := slices.ContainsFunc(r.Proposals, func(p decision.Proposal) bool { return p.Reason == hpav2.MetricFetchFailed })
-	return unanswered && r.Spec.Pause == nil && r.Spec.Scheduled == nil && r.Spec.Fallback.Replicas == 0
+	return hasFailedQuery(r) && r.Spec.Pause == nil && r.Spec.Scheduled == nil && r.Spec.Fallback.Replicas == 0
 }
 
 // leaveFor needs the lock.
 func (l *Ledger) leaveFor(e *entry, now time.Time) leave {
+	if e.resting {
+		// Stock gets it only if it can decide, so a backend that is simply down hands nothing over.
+		return leave{unsure: true, blind: true, released: true, late: !e.hpa.IsOurs()}
+	}
 	overdue := now.Sub(e.due) > l.patience()
 	atWork := e.hpa.IsOurs() && !overdue && !e.blind
 	released := !atWork && now.Sub(e.decided) > l.hold(e.hpa)
 	// One that is blind keeps the HPA for as long as it holds the count, and does not take it back.
 	givesUp := e.blind && (released || !e.hpa.IsOurs())
-	given := leave{unsure: e.unsure, late: overdue || now.Before(e.outUntil), blind: givesUp, crowded: e.hpa.OwnedOnly && !e.alone}
+	given := leave{unsure: e.unsure, late: overdue || now.Before(e.outUntil), blind: givesUp, crowded: e.isCrowded()}
 	// Stock has the history that a new leader lacks.
 	given.released = released || e.restarted && given.isPlain(e.hpa)
 	return given
 }
 
-// Publish hands on a report every few seconds, until ctx ends.
-func (l *Ledger) Publish(ctx context.Context, store func(context.Context, *Report) error) {
+// Publish hands on a report every few seconds, until ctx ends. It calls retell when Changed must see every HPA again.
+func (l *Ledger) Publish(ctx context.Context, store func(context.Context, *Report) error, retell func()) {
 	wait.NonSlidingUntilWithContext(ctx, func(ctx context.Context) {
 		now := time.Now()
+		if l.reviseRests(now) {
+			retell()
+		}
 		storing, cancel := context.WithTimeout(ctx, l.patience())
 		defer cancel()
 		if err := store(storing, l.report(now)); err != nil {

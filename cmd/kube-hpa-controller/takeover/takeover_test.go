@@ -72,7 +72,7 @@ func inShop(t *testing.T, settings map[string]string, story func(*shop)) {
 			s.ledger.Publish(leading, func(_ context.Context, r *Report) error {
 				s.gate.Receive(r, time.Now())
 				return nil
-			})
+			}, s.hpas.Retell)
 		})
 		story(s)
 	})
