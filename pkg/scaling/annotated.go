@@ -41,6 +41,9 @@ func (f Features) readAnnotations(hpa *hpav2.HorizontalPodAutoscaler) (values an
 	if entry := values.Calendar.Unreachable(f.baseOf(&hpa.Spec)); entry != "" {
 		problems = append(problems, fmt.Sprintf("annotation %s: %s", annotations.Schedules, entry))
 	}
+	if entry := values.Sources.Unused(hpa.Spec.Metrics); entry != "" {
+		problems = append(problems, fmt.Sprintf("annotation %s: %s", annotations.Sources, entry))
+	}
 	unknown := annotations.UnknownKeys(WithoutInvalidMark(hpa.Annotations))
 	for _, key := range unknown[:min(len(unknown), maxUnknownKeys)] {
 		ignore(plaintext.Clean(key, plaintext.ForeignLimit), "there is no such setting")

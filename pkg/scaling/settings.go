@@ -86,6 +86,10 @@ func (c *Config) Settings(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) *Se
 	s.Spec.Fallback = decision.Fallback(values.Fallback)
 	s.Spec.WarmUp, s.Spec.LookAhead = values.WarmUp, values.LookAhead
 	s.Spec.TimeZone = values.TimeZone
+	for i := range s.Spec.Metrics {
+		m := &s.Spec.Metrics[i]
+		m.Source = values.Sources.For(m.Type, m.Name)
+	}
 	s.Spec.Problems = problems
 	s.Spec.Invalid = InvalidCause(hpa)
 	if values.PausedAt(now) {

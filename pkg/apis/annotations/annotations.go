@@ -9,6 +9,7 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations/calendar"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations/source"
 )
 
 // Prefix starts every key.
@@ -44,4 +45,5 @@ type Values struct {
 	Calendar          *calendar.Calendar
 	TimeZone          *time.Location
 	WarmUp, LookAhead time.Duration
+	Sources           source.List
 }

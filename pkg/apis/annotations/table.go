@@ -40,6 +40,7 @@ var All = []Annotation{
 	timeZone,
 	warmUpSeconds,
 	lookAheadSeconds,
+	sources,
 }
 
 // Find returns the annotation that has the key, or nil.

@@ -40,7 +40,7 @@ func (s *syncer) observe() (*decision.Input, *observe.Scale) {
 	features := s.options.Features
 	found := s.readTarget()
 	observer := observe.Observer{Targets: found, Pods: s.cache.Pods, Metrics: s.queries}
-	if features.SelectionStrategy || features.DecisionTrace {
+	if features.SelectionStrategy || features.DecisionTrace || s.settings.Spec.ReadsPages() {
 		observer.Owners = s.cache.Owners
 	}
 	in := &decision.Input{Spec: s.settings.Spec, Began: s.due, Replicas: s.memory.replicas, ScaledToZero: features.ScaledToZero(s.previous)}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
+	"github.com/kube-hpa/kube-hpa/internal/sources"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/loadhistory"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/report"
@@ -13,6 +14,7 @@ import (
 // Options are the controller's flags and feature gates.
 type Options struct {
 	scaling.Config
+	Sources sources.Config
 	// Workers sizes the pools, so that one namespace can have at least that many requests of each kind in flight.
 	Workers int
 	// APIQPS and APIBurst limit each kind of request to the API server, and are where the rate of each metrics API

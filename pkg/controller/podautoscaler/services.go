@@ -78,7 +78,7 @@ func startServices(ctx context.Context, running *sync.WaitGroup, clients Clients
 	firstReads.Rate = throttle.NewRate(history.ReadRateFactor*options.APIQPS, options.APIBurst)
 	s.histories = &history.Store{Client: clients.Histories, Reads: start(firstReads), Saves: start(limits(nil))}
 	queries := fetch.Limits{Stock: fetch.Size{Slots: options.Workers, QPS: float64(options.APIQPS)}, Burst: options.APIBurst, MaxQPS: float64(options.MetricsQPS)}
-	s.fetcher = fetch.New(clients.Metrics, s.cache.Pods.Count, queries, start)
+	s.fetcher = fetch.New(clients.Metrics, &options.Sources, s.cache.Pods.Count, queries, start)
 	running.Go(func() { s.statuses.Run(ctx) })
 	return s
 }

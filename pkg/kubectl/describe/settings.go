@@ -34,6 +34,9 @@ func settings(hpa *hpav2.HorizontalPodAutoscaler, now time.Time) [][]string {
 		rows = append(rows, row("Fallback:", fmt.Sprintf("at least %d, once a metric has been invalid for %.0fs", min(f.Replicas, values.Calendar.HighestMax(hpa.Spec.MaxReplicas)), f.After.Seconds())))
 	}
 	rows = append(rows, aheadRows(values, calendar.BaseOf(&hpa.Spec), now)...)
+	for _, s := range values.Sources {
+		rows = append(rows, row("Source:", s.String()))
+	}
 	for _, p := range problems {
 		rows = append(rows, row("Bad annotation:", fmt.Sprintf("%s; %s", strings.TrimPrefix(p.String(), "annotation "), p.Effect())))
 	}

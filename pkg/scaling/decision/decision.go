@@ -68,6 +68,8 @@ type Proposal struct {
 	Above bool
 	// Because follows the metric's name in a message, if a rule has more to say than Reason does.
 	Because string
+	// Note is that of the reading.
+	Note string
 	// byRevision is set if the metric asks for more than its average would, because one revision of a rollout is above target.
 	byRevision bool
 	// Partial is set if the count stays because some series have no number.

@@ -50,6 +50,8 @@ type Reading struct {
 	Value exact.Int
 	// Partial is set if Value or Samples leave out a series that has no number.
 	Partial bool
+	// Note says what else went wrong with a reading that is of use.
+	Note string
 	// Samples belong to a per-pod metric, by pod name. Some may be of pods that the input lacks.
 	Samples map[string]Sample
 }

@@ -39,7 +39,9 @@ func (d *draft) propose(in *Input, index int) Proposal {
 	if !d.NoHistory {
 		from.past = &d.past
 	}
-	return from.estimate(index, in.Spec.Algorithm.proposal).Proposal
+	p := from.estimate(index, in.Spec.Algorithm.proposal).Proposal
+	p.Note = from.reading.Note
+	return p
 }
 
 // estimate does stock's arithmetic, and then applies the rules.

@@ -16,6 +16,7 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/internal/exact"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations/calendar"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations/source"
 )
 
 // Defaults are the settings that apply to every HPA.
@@ -85,6 +86,8 @@ type Metric struct {
 	Container string
 	Selector  labels.Selector
 	Object    *autoscalingv2.CrossVersionObjectReference
+	// Source is nil for a metric that comes from a metrics API. It is for observers: no rule reads it.
+	Source *source.Source
 
 	TargetType autoscalingv2.MetricTargetType
 	// Target is a percentage for a Utilization target, and in thousandths otherwise.
@@ -219,6 +222,11 @@ func (s *Spec) CountsPods() bool { return slices.ContainsFunc(s.Metrics, Metric.
 
 // ReadsResources reports whether any metric comes from the resource metrics API.
 func (s *Spec) ReadsResources() bool { return slices.ContainsFunc(s.Metrics, Metric.IsResource) }
+
+// ReadsPages reports whether any metric comes from the pods' own pages.
+func (s *Spec) ReadsPages() bool {
+	return slices.ContainsFunc(s.Metrics, func(m Metric) bool { return m.Source != nil && m.Source.Pods != nil })
+}
 
 func (s *Spec) worksWithoutPods() bool {
 	return slices.ContainsFunc(s.Metrics, func(m Metric) bool { return !m.NeedsPods() })

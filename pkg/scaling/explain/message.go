@@ -28,6 +28,11 @@ func Message(r decision.Result) string {
 		parts = append(parts, "earlier syncs are not known, so a window or a policy may still hold the count")
 	}
 	parts = append(parts, scheduledBounds(d), warmingPods(d), atFallback(d), refusal(r), invalidMetrics(d), shortage(d), unownedPods(d))
+	for i := range d.Proposals {
+		if note := d.Proposals[i].Note; note != "" {
+			parts = append(parts, MetricName(&d.Spec.Metrics[i])+": "+note)
+		}
+	}
 	parts = append(parts, lookAheadLimits(d)...)
 	return plaintext.Fit(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; "), textLimit)
 }

@@ -60,6 +60,8 @@ type Query struct {
 	// Selector is nil if the target has none. Pods are those that match it.
 	Selector *Selector
 	Pods     []decision.Pod
+	// Owned are those of them that are known to be the target's, and have not finished. It is nil unless the spec ReadsPages.
+	Owned []*Pod
 }
 
 // Wants reports whether a reading of the metric could be evaluated.
@@ -93,23 +95,25 @@ func (o Observer) Observe(ctx context.Context, claim *Claim, in *decision.Input)
 		in.Ambiguity = fmt.Sprintf("the target is controlled by more than one HPA: %s has it too", rival)
 	}
 	countsPods := target.Selector != nil && claim.CountsPods
+	var owned []*Pod
 	if in.NeedsMetrics() && countsPods {
-		o.observePods(ctx, claim, target, in)
+		owned = o.observePods(ctx, claim, target, in)
 	}
 	if !in.NeedsMetrics() {
 		return scale
 	}
 	asked := time.Now()
-	in.Readings = o.Metrics.Read(ctx, &Query{Namespace: scale.Namespace, Spec: in.Spec, Selector: target.Selector, Pods: in.Pods})
+	in.Readings = o.Metrics.Read(ctx, &Query{Namespace: scale.Namespace, Spec: in.Spec, Selector: target.Selector, Pods: in.Pods, Owned: owned})
 	if countsPods && time.Since(asked) >= slowAnswer {
 		o.observePods(ctx, claim, target, in)
 	}
 	return scale
 }
 
-func (o Observer) observePods(ctx context.Context, claim *Claim, target Target, in *decision.Input) {
-	namespace, timeout := claim.Target.Namespace, reportOwnerTimeout
-	if claim.Strategy == hpav2.OwnerReferences {
+// observePods returns the Owned of a Query.
+func (o Observer) observePods(ctx context.Context, claim *Claim, target Target, in *decision.Input) (owned []*Pod) {
+	namespace, timeout, readsPages := claim.Target.Namespace, reportOwnerTimeout, in.Spec.ReadsPages()
+	if claim.Strategy == hpav2.OwnerReferences || readsPages {
 		timeout = ownerTimeout
 	}
 	w := Walker{Owners: o.Owners, Namespace: namespace, Deadline: time.Now().Add(timeout)}
@@ -126,6 +130,9 @@ func (o Observer) observePods(ctx context.Context, claim *Claim, target Target, 
 		}
 		if o.Owners != nil && !pod.Finished {
 			in.Pods[i].Ownership = w.Owns(ctx, target.Scale, pod.Owners)
+			if readsPages && in.Pods[i].Ownership == decision.Owned {
+				owned = append(owned, pod)
+			}
 		}
 		if in.Pods[i].Counts(claim.Strategy) {
 			counted = append(counted, pod)
@@ -138,4 +145,5 @@ func (o Observer) observePods(ctx context.Context, claim *Claim, target Target, 
 		in.Ambiguity = fmt.Sprintf("pods by selector %s are controlled by more than one HPA: %s counts some of them too",
 			plaintext.Clean(target.Scale.Selector, plaintext.ForeignLimit), rival)
 	}
+	return owned
 }

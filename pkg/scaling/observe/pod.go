@@ -23,6 +23,7 @@ type Pod struct {
 	Owners    []Ref
 	// Obstacle is nil unless the pod is pending and cannot start.
 	Obstacle *Obstacle
+	Address  Address
 }
 
 // GetObjectMeta lets an informer key the pod.
@@ -38,7 +39,7 @@ func TrimPod(pod *corev1.Pod, podLevelResources bool) *Pod {
 	if p.Finished {
 		return p
 	}
-	p.Obstacle = startObstacle(&pod.Status)
+	p.Obstacle, p.Address = startObstacle(&pod.Status), addressOf(pod)
 	if pod.Status.StartTime != nil {
 		p.Started = pod.Status.StartTime.Time
 	}
@@ -156,6 +157,9 @@ func (p *Pod) ShareWith(sibling *Pod) {
 	}
 	if slices.Equal(p.Owners, sibling.Owners) {
 		p.Owners = sibling.Owners
+	}
+	if slices.Equal(p.Address.ports, sibling.Address.ports) {
+		p.Address.ports = sibling.Address.ports
 	}
 	if slices.Equal(p.InitContainers, sibling.InitContainers) {
 		p.InitContainers = sibling.InitContainers

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kube-hpa/kube-hpa/internal/plaintext"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations/internal/yamllist"
 )
 
 // The limits on a list of schedules.
@@ -28,26 +27,20 @@ const (
 
 // written is an entry as the user wrote it. Every value is text, so that YAML guesses no type.
 type written struct {
-	Name        string            `yaml:"name"`
-	Cron        string            `yaml:"cron"`
-	From        string            `yaml:"from"`
-	For         string            `yaml:"for"`
-	MinReplicas string            `yaml:"minReplicas"`
-	MaxReplicas string            `yaml:"maxReplicas"`
-	Unknown     map[string]string `yaml:",inline"`
+	Name        string           `yaml:"name"`
+	Cron        string           `yaml:"cron"`
+	From        string           `yaml:"from"`
+	For         string           `yaml:"for"`
+	MinReplicas string           `yaml:"minReplicas"`
+	MaxReplicas string           `yaml:"maxReplicas"`
+	Unknown     yamllist.Unknown `yaml:",inline"`
 }
 
 // Parse reads a YAML or JSON list of entries. An error may quote the text, so clean it before you print it.
 func Parse(text string) ([]Entry, error) {
-	if len(text) > MaxBytes {
-		return nil, fmt.Errorf("it is longer than the limit of %d bytes", MaxBytes)
-	}
-	items, err := listItems(text)
+	items, err := yamllist.Items(text, MaxBytes, MaxEntries)
 	if err != nil {
 		return nil, err
-	}
-	if len(items) > MaxEntries {
-		return nil, fmt.Errorf("it has %d entries, and the limit is %d", len(items), MaxEntries)
 	}
 	var entries []Entry
 	for i, item := range items {
@@ -63,57 +56,21 @@ func Parse(text string) ([]Entry, error) {
 	return entries, nil
 }
 
-func listItems(text string) ([]*yaml.Node, error) {
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	var document yaml.Node
-	err := decoder.Decode(&document)
-	switch {
-	case errors.Is(err, io.EOF):
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("%w; check the brackets and the indentation, and put each cron in quotes", err)
-	case !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF):
-		return nil, errors.New("more text follows the list")
-	}
-	list := document.Content[0]
-	if list.Kind != yaml.SequenceNode && list.ShortTag() != "!!null" {
-		return nil, errors.New(`it is no list; start each entry with "- "`)
-	}
-	return list.Content, nil
-}
-
 const fields = "name, cron, from, for, minReplicas and maxReplicas"
 
-// maxNodes limits the keys and values of an entry. The YAML library makes an error for each pair of equal keys,
-// which takes gigabytes for a text within MaxBytes.
+// maxNodes limits the keys and values of an entry.
 const maxNodes = 64
 
-// countNodes follows aliases, and stops once it is above the limit.
-func countNodes(node *yaml.Node, limit int) int {
-	children := node.Content
-	if node.Alias != nil {
-		children = []*yaml.Node{node.Alias}
-	}
-	count := 1
-	for _, child := range children {
-		if count > limit {
-			break
-		}
-		count += countNodes(child, limit-count)
-	}
-	return count
-}
-
 func parseEntry(item *yaml.Node) (Entry, error) {
-	if countNodes(item, maxNodes) > maxNodes {
+	if yamllist.Exceeds(item, maxNodes) {
 		return Entry{}, fmt.Errorf("it has far more than the fields %s", fields)
 	}
 	var w written
 	if err := item.Decode(&w); err != nil {
 		return Entry{}, fmt.Errorf("it must have plain values for some of %s: %w", fields, err)
 	}
-	if len(w.Unknown) > 0 {
-		return Entry{}, fmt.Errorf("%.40q is none of the fields %s", slices.Min(slices.Collect(maps.Keys(w.Unknown))), fields)
+	if err := w.Unknown.Err(fields); err != nil {
+		return Entry{}, err
 	}
 	e := Entry{Name: strings.TrimSpace(w.Name)}
 	if e.Name == "" || e.Name != plaintext.Clean(e.Name, MaxNameLength) {

@@ -30,7 +30,7 @@ type lastTry struct {
 
 func (t lastTry) hung() bool { return t.failed && t.took >= minPatience }
 
-// backend is one of the three metrics APIs. Its pool has the size of its limit.
+// backend is one of the three metrics APIs, or Prometheus. Its pool has the size of its limit.
 type backend struct {
 	*throttle.Pool
 	rate *rate.Limiter

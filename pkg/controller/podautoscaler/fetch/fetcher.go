@@ -6,6 +6,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
+	"github.com/kube-hpa/kube-hpa/internal/sources"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/telemetry"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/throttle"
@@ -16,12 +17,13 @@ const maxSlots = 32
 
 // Fetcher fetches the metrics of all HPAs.
 type Fetcher struct {
-	api metricsapi.API
+	api     metricsapi.API
+	sources *sources.Config
 	// countPods returns the number of pods in a namespace.
 	countPods func(namespace string) int
 	batches   cache.ByNamespace[batch]
 
-	resource, custom, external *backend
+	resource, custom, external, prometheus *backend
 }
 
 // Limits apply to each metrics API.
@@ -33,7 +35,7 @@ type Limits struct {
 }
 
 // New returns a fetcher whose queries wait in the pools that newPool makes.
-func New(api metricsapi.API, countPods func(string) int, limits Limits, newPool func(throttle.Limits) *throttle.Pool) *Fetcher {
+func New(api metricsapi.API, own *sources.Config, countPods func(string) int, limits Limits, newPool func(throttle.Limits) *throttle.Pool) *Fetcher {
 	floor, ceiling := limits.Stock, Size{Slots: max(maxSlots, limits.Stock.Slots), QPS: limits.MaxQPS}
 	if floor.QPS <= 0 || floor.QPS > ceiling.QPS {
 		floor.QPS = ceiling.QPS
@@ -48,5 +50,8 @@ func New(api metricsapi.API, countPods func(string) int, limits Limits, newPool 
 		b.hung = newPool(throttle.Limits{Rate: throttle.NewRate(0, 0), Slots: floor.Slots + 1, Share: floor.Slots + 1, Timeout: queryTimeout + silenceLimit, Running: inFlight("hung")})
 		return b
 	}
-	return &Fetcher{api: api, countPods: countPods, resource: newBackend("resource"), custom: newBackend("custom"), external: newBackend("external")}
+	return &Fetcher{
+		api: api, sources: own, countPods: countPods,
+		resource: newBackend("resource"), custom: newBackend("custom"), external: newBackend("external"), prometheus: newBackend("prometheus"),
+	}
 }

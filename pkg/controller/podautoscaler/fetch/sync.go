@@ -19,8 +19,8 @@ const maxPerHPA, maxMoves = 4, 16
 // Memory is what one HPA's queries have shown. The zero value knows nothing.
 type Memory struct {
 	sharing sharing
-	// tries has an entry for each metric, if the HPA asks an adapter.
-	tries []lastTry
+	// metrics has an entry for each metric, unless all are of resources.
+	metrics []metricMemory
 	// failures is the number of syncs in a row in which a query failed.
 	failures uint
 	// Moves counts the times that the HPA is to take another place in the period. Under a backend's quota, the same
@@ -115,15 +115,15 @@ func (s *Sync) readResources(ctx context.Context, q *observe.Query, indexes []in
 }
 
 func (s *Sync) readAdapters(ctx context.Context, q *observe.Query, indexes []int, results []result) error {
-	if len(s.memory.tries) != len(results) {
-		s.memory.tries = make([]lastTry, len(results))
+	if len(s.memory.metrics) != len(results) {
+		s.memory.metrics = make([]metricMemory, len(results))
 	}
 	var queries errgroup.Group
 	queries.SetLimit(maxPerHPA)
 	for _, i := range indexes {
 		queries.Go(func() error {
 			began := time.Now()
-			results[i] = s.readAdapter(ctx, q, &q.Spec.Metrics[i], &s.memory.tries[i])
+			results[i] = s.readMetric(ctx, q, &q.Spec.Metrics[i], &s.memory.metrics[i])
 			s.Took[i] = time.Since(began)
 			return results[i].err
 		})
