@@ -129,6 +129,9 @@ func (g *Gate) Status(stored, sent *hpav2.HorizontalPodAutoscaler) *hpav2.Horizo
 	case cause == "" && signed:
 		g.unsigned.Delete(hpa.UID)
 		return &stored.Status
+	case cause == "" && able.Status == corev1.ConditionTrue:
+		// It is true until the leader writes one, which may take a while for many HPAs at once.
+		return served.Sign(&sent.Status)
 	case cause == "":
 		return served.Sign(&stored.Status)
 	case signed:
