@@ -77,9 +77,9 @@ func (in *Input) validate(cmd *cobra.Command, names []string) error {
 	switch {
 	case len(in.files) == 0 && len(names) == 0:
 		return fmt.Errorf("%s needs an HPA and a load, as in: kubectl hpa %[1]s web --prometheus URL, or kubectl hpa %[1]s -f hpa.yaml --load load.csv", cmd.Name())
-	case len(in.files) > 0 && in.load == "" && in.prometheus.url == "":
+	case len(in.files) > 0 && in.load == "" && in.prometheus.URL == "":
 		return errors.New("an HPA in a file needs a load; give --load FILE or --prometheus URL")
-	case in.load != "" && in.prometheus.url != "":
+	case in.load != "" && in.prometheus.URL != "":
 		return errors.New("give --load or --prometheus, not both")
 	case in.load == "" && len(in.columns) > 0:
 		return errors.New("--column needs --load")
@@ -147,7 +147,7 @@ func (in *Input) readLoad(cmd *cobra.Command, subjects []*Subject) (*load.Load, 
 	switch {
 	case in.load != "":
 		return load.Read(in.load, cmd.InOrStdin(), zoneOf(subjects))
-	case in.prometheus.url != "":
+	case in.prometheus.URL != "":
 		return in.prometheus.read(cmd, subjects)
 	default:
 		return in.storedLoad(cmd.Context(), subjects)

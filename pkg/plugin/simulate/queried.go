@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 
+	promclient "github.com/kube-hpa/kube-hpa/internal/prometheus"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/prometheus"
@@ -25,16 +26,18 @@ const maxStep = 24 * time.Hour
 
 // prometheusFlags says where a load is to be queried, and for which time.
 type prometheusFlags struct {
-	url, tokenFile string
-	queries        []string
-	since, step    model.Duration
-	until          time.Time
+	promclient.Flags
+	tokenFile   string
+	queries     []string
+	since, step model.Duration
+	until       time.Time
 }
 
 func (p *prometheusFlags) add(cmd *cobra.Command) {
 	p.since, p.step = model.Duration(14*24*time.Hour), model.Duration(time.Minute)
 	flags := cmd.Flags()
-	flags.StringVar(&p.url, "prometheus", "", "Take the load from the Prometheus at this URL")
+	p.Bind(flags)
+	flags.StringVar(&p.URL, "prometheus", "", "Take the load from the Prometheus at this URL; short for --prometheus-url")
 	flags.StringVar(&p.tokenFile, "prometheus-token-file", "", "A file with a bearer token for Prometheus, or - for standard input")
 	flags.StringArrayVar(&p.queries, "query", nil, "METRIC=PROMQL, for a metric's total demand, in place of the query that is built; may be repeated")
 	flags.Var(&p.since, "since", "How much load to take from Prometheus, such as 36h or 30d")
@@ -43,14 +46,14 @@ func (p *prometheusFlags) add(cmd *cobra.Command) {
 }
 
 func (p *prometheusFlags) validate(cmd *cobra.Command) error {
-	for _, flag := range []string{"prometheus-token-file", "query", "since", "step", "until"} {
-		if p.url == "" && cmd.Flags().Changed(flag) {
+	for _, flag := range []string{"prometheus-config-file", "prometheus-token-file", "query", "since", "step", "until"} {
+		if p.URL == "" && cmd.Flags().Changed(flag) {
 			return fmt.Errorf("--%s needs --prometheus", flag)
 		}
 	}
 	step := time.Duration(p.step)
 	switch {
-	case p.url == "" && cmd.Flags().Changed("prometheus"):
+	case p.URL == "" && (cmd.Flags().Changed("prometheus") || cmd.Flags().Changed("prometheus-url")):
 		return errors.New("--prometheus is empty; give a URL, such as http://localhost:9090")
 	case step < time.Second || step > maxStep:
 		return fmt.Errorf("--step must be from 1s to %s", cli.Duration(maxStep))
@@ -94,7 +97,7 @@ func (p *prometheusFlags) token(stdin io.Reader) (string, error) {
 
 // querier is a recorder that asks Prometheus, and prints each query before it does.
 type querier struct {
-	client *prometheus.Client
+	server *prometheus.Server
 	span   v1.Range
 	own    ownQueries
 	notes  io.Writer
@@ -108,17 +111,18 @@ func (p *prometheusFlags) read(cmd *cobra.Command, subjects []*Subject) (*load.L
 		return nil, fmt.Errorf("--prometheus-token-file: %w", err)
 	}
 	q := &querier{span: p.span(), notes: cmd.ErrOrStderr(), answers: map[string]*prometheus.Answer{}}
-	q.client, err = prometheus.NewClient(p.url, token)
+	client, err := p.ClientWithToken(token)
 	if err != nil {
-		return nil, fmt.Errorf("--prometheus: %w", err)
+		return nil, err
 	}
+	q.server = prometheus.NewServer(client)
 	q.own, err = p.ownQueries(subjects)
 	if err != nil {
 		return nil, err
 	}
 	l, err := recordedLoad(cmd.Context(), subjects, q.span.Step, q.series)
 	// A warning may be why there is no load.
-	for _, warning := range q.client.Warnings {
+	for _, warning := range q.server.Warnings() {
 		cli.Note(q.notes, "Note: Prometheus warned: %s", warning)
 	}
 	return l, err
@@ -160,7 +164,7 @@ func (q *querier) firstAnswer(ctx context.Context, m *decision.Metric, queries [
 	for _, query := range queries {
 		if q.answers[query] == nil {
 			cli.Note(q.notes, "Query for %s: %s", FullName(m), query)
-			answer, err := q.client.Fetch(ctx, query, q.span)
+			answer, err := q.server.Fetch(ctx, query, q.span)
 			if err != nil {
 				return nil, fmt.Errorf("asking Prometheus for %s: %w", FullName(m), err)
 			}

@@ -59,9 +59,9 @@ func TestTheTokenGoesOnlyToPrometheus(t *testing.T) {
 		"/moved":   "with a peak of 2 cores",
 		"/loop":    "redirects without end",
 		"/away":    "it redirects to " + elsewhere + ", which is not followed",
-		"/refused": "401; give the URL that comes before /api/v1, and a valid token",
+		"/refused": "401 Unauthorized: Bearer TOKEN; credentials and headers go in",
 		"/broken":  "502",
-		"/page":    "not that of a Prometheus range query",
+		"/page":    "not that of a Prometheus query",
 		"/endless": "larger than the limit of 64 MiB",
 	} {
 		got := query(t, hpa("", cpu)+deployment, url+path, "--prometheus-token-file", file)
@@ -85,7 +85,7 @@ func TestRefusalsBeforeAnyQuery(t *testing.T) {
 		"--prometheus-token-file: no such file":                   {web, "--prometheus-token-file=" + secret},
 		"it must hold one token":                                  {web, "--prometheus-token-file=" + write(t, "token", "token: "+secret)},
 		"only one file can be standard input":                     {web, "--prometheus-token-file=-"},
-		"--prometheus: it must be a URL":                          {web, "--prometheus=user:" + secret + "@" + strings.TrimPrefix(url, "http://")},
+		"Prometheus must be a URL":                                {web, "--prometheus=user:" + secret + "@" + strings.TrimPrefix(url, "http://")},
 		"--since needs --prometheus":                              {web, "--prometheus= --load=load.csv"},
 		"not both":                                                {web, "--load=load.csv"},
 		"--column needs --load":                                   {web, "--column=cpu=a"},
