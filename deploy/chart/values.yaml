@@ -24,6 +24,17 @@ webhook:
 # For an API server that cannot reach the network of the pods.
 hostNetwork: false
 
+# Where the annotation kube-hpa.io/sources may take metrics from.
+sources:
+  # The pods' own metrics pages.
+  pods: true
+  prometheus:
+    url: ""
+    # A Secret whose key config.yaml has TLS, tokens and headers. Its other keys are files beside that.
+    configSecret: ""
+    # HPAs in these namespaces may query every series. Any other sees only those of its namespace.
+    trustedNamespaces: []
+
 # More flags for kube-hpa-controller, such as --horizontal-pod-autoscaler-sync-period=10s.
 args: []
 # This GOGC takes a quarter off the memory, for a little more CPU.

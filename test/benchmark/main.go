@@ -36,10 +36,15 @@ var scenarios = []scenario{
 	{"cost", cost}, {"capacity", capacity}, {"adapter", onAnAdapter}, {"small-pods", smallPods}, {"rollouts", rollouts}, {"largest", largest},
 	{"crowded", crowded}, {"growth", growthInHPAs}, {"namespace", growthInOneNamespace}, {"isolation", isolation}, {"overlap", overlap},
 	{"churn", churn}, {"ownership", ownership}, {"in-cluster", inCluster}, {"labelled", labelled}, {"look-ahead", lookAhead},
+	{"sources", sourcesReact}, {"pages", pages},
 }
 
 func main() {
 	flag.Parse()
+	if *serveOn != "" {
+		serveWeb()
+		return
+	}
 	klog.SetLogger(logr.Discard())
 	if *profiles != "" {
 		if err := os.MkdirAll(*profiles, 0o755); err != nil {

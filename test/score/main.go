@@ -1,4 +1,4 @@
-// Command score compares looking ahead with a plain HPA of the same cost, on a folder of loads. docs/performance.md has the method.
+// Command score compares looking ahead, or a source, with a plain HPA of the same cost, on a folder of loads. docs/performance.md has the method.
 package main
 
 import (
@@ -27,6 +27,7 @@ const (
 
 var (
 	plugin      = flag.String("plugin", "_output/bin/kubectl-hpa", "the kubectl plugin, which replays the loads")
+	ofSource    = flag.Bool("source", false, "score a source at a period of 1 s, with pods that start in 15 s, in place of looking ahead")
 	onlyDefault = flag.Bool("only-default", false, "try only the default behavior, which takes a tenth of the time")
 )
 
@@ -79,20 +80,23 @@ func score(path string) (r row, err error) {
 		return r, err
 	}
 	defer l.close()
-	byDefault := variants()[0]
-	unchanged, err := l.replay([]hpa{{variant: byDefault, target: 1}, {variant: byDefault, target: 1, looksAhead: true}})
+	byDefault, replay := variants()[0], l.replay
+	if *ofSource {
+		replay = l.traffic().replay
+	}
+	unchanged, err := replay([]hpa{{variant: byDefault, target: 1}, {variant: byDefault, target: 1, ours: true}})
 	if err != nil {
 		return r, err
 	}
 	r.extraCost = unchanged[1].cost/unchanged[0].cost - 1
-	plain, errPlain := l.within(budgetShare*unchanged[0].cost, false)
-	ahead, errAhead := l.within(budgetShare*unchanged[0].cost, true)
+	plain, errPlain := within(replay, budgetShare*unchanged[0].cost, false)
+	ahead, errAhead := within(replay, budgetShare*unchanged[0].cost, true)
 	r.best, r.byDefault = pair{slices.Min(plain), slices.Min(ahead)}, pair{plain[0], ahead[0]}
 	return r, errors.Join(errPlain, errAhead)
 }
 
 func report(rows []row) error {
-	lines := []string{"Minutes overloaded\tbest plain\tahead\tratio\tdefault\tahead\tratio\tcost at the same target"}
+	lines := []string{"Minutes overloaded\tbest plain\tours\tratio\tdefault\tours\tratio\tcost at the same target"}
 	var ratios []float64
 	worst, logs := math.Inf(1), 0.0
 	for _, r := range rows {

@@ -41,20 +41,21 @@ func variants() (all []variant) {
 type hpa struct {
 	variant
 	// target is in cores.
-	target     float64
-	looksAhead bool
+	target float64
+	// ours gives it what is being scored.
+	ours bool
 }
 
 type outcome struct{ cost, minutesOverloaded float64 }
 
 // within moves each variant's target towards the budget, and returns its fewest minutes overloaded within that.
-func (l *load) within(budget float64, looksAhead bool) (least []float64, err error) {
+func within(replay func([]hpa) ([]outcome, error), budget float64, ours bool) (least []float64, err error) {
 	var hpas []hpa
 	for _, v := range variants() {
-		hpas, least = append(hpas, hpa{v, 0.95, looksAhead}), append(least, math.Inf(1))
+		hpas, least = append(hpas, hpa{v, 0.95, ours}), append(least, math.Inf(1))
 	}
 	for range searchSteps {
-		outcomes, err := l.replay(hpas)
+		outcomes, err := replay(hpas)
 		if err != nil {
 			return least, err
 		}
@@ -105,7 +106,7 @@ func atLeastOne(cores float64) int { return max(1, int(math.Ceil(cores))) }
 
 func (l *load) manifest(index int, h hpa) string {
 	annotation := ""
-	if h.looksAhead {
+	if h.ours {
 		annotation = fmt.Sprintf(`%s: "%.0f"`, annotations.LookAheadSeconds, startup.Seconds())
 	}
 	return fmt.Sprintf(`---

@@ -45,7 +45,7 @@ type flags struct {
 }
 
 func newFlags() (*flags, cliflag.NamedFlagSets) {
-	f := &flags{logs: logsapi.NewLoggingConfiguration()}
+	f := &flags{added: wiring.AddedFlags{ReadPods: true}, logs: logsapi.NewLoggingConfiguration()}
 	var sections cliflag.NamedFlagSets
 	f.bindAutoscaling(sections.FlagSet("autoscaling"))
 	f.bindConnection(sections.FlagSet("connection"))

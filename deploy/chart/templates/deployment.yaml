@@ -38,6 +38,19 @@ spec:
         - --tls-private-key-file=/etc/kube-hpa/tls/server.key
         - --client-ca-file=/etc/kube-hpa/tls/ca.crt
         {{- end }}
+        {{- if eq (toString (.Values.sources).pods) "false" }}
+        - --horizontal-pod-autoscaler-read-pods=false
+        {{- end }}
+        {{- $prometheus := (.Values.sources).prometheus | default dict }}
+        {{- with $prometheus.url }}
+        - {{ print "--prometheus-url=" . | quote }}
+        {{- end }}
+        {{- if $prometheus.configSecret }}
+        - --prometheus-config-file=/etc/kube-hpa/prometheus/config.yaml
+        {{- end }}
+        {{- with $prometheus.trustedNamespaces }}
+        - --prometheus-trusted-namespaces={{ join "," . }}
+        {{- end }}
         {{- range .Values.args }}
         - {{ quote . }}
         {{- end }}
@@ -66,8 +79,11 @@ spec:
         securityContext:
           {{- toYaml . | nindent 10 }}
         {{- end }}
-        {{- if or (.Values.monitoring).serviceMonitor .Values.zoneinfo }}
+        {{- if or (.Values.monitoring).serviceMonitor .Values.zoneinfo $prometheus.configSecret }}
         volumeMounts:
+        {{- if $prometheus.configSecret }}
+        - {name: prometheus, mountPath: /etc/kube-hpa/prometheus, readOnly: true}
+        {{- end }}
         {{- if (.Values.monitoring).serviceMonitor }}
         - {name: tls, mountPath: /etc/kube-hpa/tls, readOnly: true}
         {{- end }}
@@ -75,6 +91,10 @@ spec:
         - {name: zoneinfo, mountPath: /zoneinfo, readOnly: true}
         {{- end }}
       volumes:
+      {{- with $prometheus.configSecret }}
+      - name: prometheus
+        secret: {secretName: {{ quote . }}}
+      {{- end }}
       {{- if (.Values.monitoring).serviceMonitor }}
       - name: tls
         secret:

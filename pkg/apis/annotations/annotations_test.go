@@ -1,6 +1,7 @@
 package annotations_test
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -79,7 +80,7 @@ func TestParse(t *testing.T) {
 		{given: given{schedules: "[{name: a, cron: '@daily', for: 1h, minReplicas: 2}]", zone: "Local"}, bad: []string{zone}},
 	} {
 		got, problems := annotations.Parse(tc.given)
-		if got != tc.want {
+		if !reflect.DeepEqual(got, tc.want) {
 			t.Errorf("%q: got %+v, want %+v", tc.given, got, tc.want)
 		}
 		var bad []string

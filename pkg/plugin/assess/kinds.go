@@ -18,7 +18,7 @@ func init() {
 		{InvalidSelector, Error, Check | Top, "its target has no usable selector", (*Assessment).invalidSelector, nil},
 		{StuckAtZero, Error, Check | Top, "at zero, and will not wake", (*Assessment).atZero, nil},
 		{MissingRequest, Error, Check | Top, "a container has no request", (*Assessment).missingRequests, (*fileExam).missingRequests},
-		{InvalidMetric, Error, Check | Top, "a metric is invalid", (*Assessment).invalidMetrics, nil},
+		{InvalidMetric, Error, Check | Top, "a metric is invalid", (*Assessment).invalidMetrics, (*fileExam).badSources},
 		{StockInCharge, Error, all, "it asks for kube-hpa, and stock has it", (*Assessment).stockInCharge, nil},
 		{NotInForce, Error, all, "a setting is ignored", (*Assessment).notInForce, (*fileExam).notInForce},
 		{Fallback, Warning, Check | Top, "a fallback is in force", (*Assessment).fallback, nil},

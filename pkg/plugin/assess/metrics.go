@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
@@ -64,6 +65,8 @@ func (e *Assessment) metricFix(m *decision.Metric, p *decision.Proposal) string 
 		return selectorFix
 	case p.Reason == hpav2.MetricNoPods:
 		return "find out why the target has no pods: " + e.kubectl("describe", e.target())
+	case m.Source != nil && e.Runner != live.Stock:
+		return "correct its entry in " + annotations.Sources + ", or what that names: " + e.kubectl("describe", e.hpa())
 	case m.IsResource() && p.Reason == hpav2.MetricNoSamples:
 		return "see which pods have a sample: " + e.kubectl("top", "pods", "--containers", "-l", e.Target.Scale.Selector)
 	case e.apiIsDown(p.Index) && !m.IsResource():

@@ -41,7 +41,11 @@ func (s sources) read(ctx context.Context, q *observe.Query, index int) (decisio
 		usage, err := s.Usage(ctx, q.Namespace, q.Selector.String())
 		return usage.Reading(q, m), err
 	}
-	if reading, found := s.reported(q, index); found && s.trustsStatus {
+	if m.Source != nil && s.Runner != Stock {
+		s.FromStatus.Add(1)
+		return s.ofSource(q, index), nil
+	}
+	if reading, found := s.reported(q, index); found && s.trustsStatus && s.isSettled() {
 		s.FromStatus.Add(1)
 		return reading, nil
 	}

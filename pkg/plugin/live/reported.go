@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/kube-hpa/kube-hpa/internal/exact"
+	"github.com/kube-hpa/kube-hpa/internal/plaintext"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
@@ -30,7 +31,7 @@ func ReportedValue(status *autoscalingv2.MetricStatus) *autoscalingv2.MetricValu
 
 // reported returns the reading that an adapter's metric must have had, by its value in the status.
 func (o *Observation) reported(q *observe.Query, index int) (reading decision.Reading, found bool) {
-	if !o.isSettled() || len(o.Status.CurrentMetrics) != len(q.Spec.Metrics) {
+	if len(o.Status.CurrentMetrics) != len(q.Spec.Metrics) {
 		return reading, false
 	}
 	m, status := &q.Spec.Metrics[index], &o.Status.CurrentMetrics[index]
@@ -52,6 +53,21 @@ func (o *Observation) reported(q *observe.Query, index int) (reading decision.Re
 		reading.Value = exact.Milli(*current.AverageValue).Mul(exact.Of(o.Status.CurrentReplicas))
 	}
 	return reading, true
+}
+
+// ofSource takes the controller's word, since only it can reach a source.
+func (o *Observation) ofSource(q *observe.Query, index int) decision.Reading {
+	reading, found := o.reported(q, index)
+	switch d, failure := o.Status.LastScaleDecision, o.Reported.Stopped(); {
+	case found:
+	case d != nil && index < len(d.Metrics) && d.Metrics[index].Message != "":
+		reading.Absent = d.Metrics[index].Message
+	case failure != nil && failure.Source == q.Spec.Metrics[index].Type:
+		reading.Absent = plaintext.Clean(failure.Message, 2*plaintext.ForeignLimit)
+	default:
+		reading.Absent = "the status has no value from its source"
+	}
+	return reading
 }
 
 // isSettled reports whether the status is of this spec and this count. Otherwise it is not known what its averages were divided by.

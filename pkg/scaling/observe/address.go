@@ -44,19 +44,26 @@ func addressOf(pod *corev1.Pod) Address {
 	return a
 }
 
-// Of returns where to reach a port that a container declares. Whoever writes an HPA can reach no other place through it.
-func (a Address) Of(wanted intstr.IntOrString) (netip.AddrPort, error) {
+// Port returns the number of a port that a container declares. Whoever writes an HPA can reach no other place through it.
+func (a Address) Port(wanted intstr.IntOrString) (uint16, error) {
 	i := slices.IndexFunc(a.ports, func(p port) bool {
 		return wanted.Type == intstr.String && p.name == wanted.StrVal || wanted.Type == intstr.Int && int32(p.number) == wanted.IntVal
 	})
 	switch {
 	case a.hostNetwork:
-		return netip.AddrPort{}, errors.New("it has hostNetwork, so its ports are the node's")
+		return 0, errors.New("it has hostNetwork, so its ports are the node's")
 	case i < 0:
-		return netip.AddrPort{}, fmt.Errorf("no container declares the TCP port %s", wanted.String())
-	case !a.ip.IsGlobalUnicast() && !a.ip.IsLoopback():
-		return netip.AddrPort{}, errors.New("it has no IP of its own")
+		return 0, fmt.Errorf("no container declares the TCP port %s", wanted.String())
 	default:
-		return netip.AddrPortFrom(a.ip, a.ports[i].number), nil
+		return a.ports[i].number, nil
 	}
+}
+
+// Of returns where to reach such a port.
+func (a Address) Of(wanted intstr.IntOrString) (netip.AddrPort, error) {
+	number, err := a.Port(wanted)
+	if err == nil && !a.ip.IsGlobalUnicast() && !a.ip.IsLoopback() {
+		err = errors.New("it has no IP of its own")
+	}
+	return netip.AddrPortFrom(a.ip, number), err
 }

@@ -7,15 +7,16 @@ import (
 	"time"
 )
 
-// The longest averages. They are what a plain HPA sees: a rate over a minute, and a gauge once in a period.
+// The longest averages. A plain HPA sees a gauge, or a rate over a minute, once in 15 s. One that looks at every
+// second meets more peaks, so it needs those 15 s on top.
 const (
-	OfRates  = time.Minute
+	OfRates  = 75 * time.Second
 	OfGauges = 15 * time.Second
 )
 
 const (
-	// beyondChance is in standard deviations. Chance gets that far about once a day.
-	beyondChance = 4.5
+	// beyondChance is in standard deviations. Chance gets that far once in some days.
+	beyondChance = 5
 	// noiseMemory is how many samples the noise is learned from. While there are few, the limit is wider by doubt over their number.
 	noiseMemory, doubt = 600, 15
 	// lesserShare is the mean of the lesser of two successive squared differences, in variances of independent samples.

@@ -39,6 +39,11 @@ func TestHelmInstallsUpgradesAndLeavesTheHPAs(t *testing.T) {
 	helm(t, c, "upgrade", "kube-hpa", deployDir+"/chart", "--set=args={--kube-api-qps=50},image.tag=7,podLabels.team=a,tolerations[0].operator=Exists")
 	own.expect(get("deployment/kube-hpa", "{.spec.template}"), `"--kube-api-qps=50"`, `controller:7"`, `"team":"a"`, `"operator":"Exists"`)
 
+	helm(t, c, "upgrade", "kube-hpa", deployDir+"/chart",
+		"--set=sources.pods=false,sources.prometheus.url=http://p:9090,sources.prometheus.configSecret=login,sources.prometheus.trustedNamespaces={a,b}")
+	own.expect(get("deployment/kube-hpa", "{.spec.template}"), `read-pods=false"`, `"--prometheus-url=http://p:9090"`, `namespaces=a,b"`,
+		`file=/etc/kube-hpa/prometheus/config.yaml"`, `"mountPath":"/etc/kube-hpa/prometheus"`, `"secretName":"login"`)
+
 	values := filepath.Join(t.TempDir(), "values.yaml")
 	const others = "{image: {tag: 20270102, digest: 'sha256:ab'}, commonLabels: {team: b}, hostNetwork: true, podSecurityContext: {runAsUser: 7}, webhook: {enabled: false}}"
 	clustertest.Must(t, os.WriteFile(values, []byte(others), 0o600))

@@ -38,7 +38,7 @@ type written struct {
 
 // Parse reads a YAML or JSON list of entries. An error may quote the text, so clean it before you print it.
 func Parse(text string) ([]Entry, error) {
-	items, err := yamllist.Items(text, MaxBytes, MaxEntries)
+	items, err := yamllist.Items(text, MaxBytes, MaxEntries, "cron")
 	if err != nil {
 		return nil, err
 	}

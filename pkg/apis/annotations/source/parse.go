@@ -50,7 +50,7 @@ type (
 
 // Parse reads a YAML or JSON list of sources. An error may quote the text, so clean it before you print it.
 func Parse(text string) (list List, err error) {
-	items, err := yamllist.Items(text, MaxBytes, MaxEntries)
+	items, err := yamllist.Items(text, MaxBytes, MaxEntries, "series and query")
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // Items returns the entries of a list within those limits. An error may quote the text, so clean it before you print it.
-func Items(text string, maxBytes, maxEntries int) ([]*yaml.Node, error) {
+func Items(text string, maxBytes, maxEntries int, needsQuotes string) ([]*yaml.Node, error) {
 	if len(text) > maxBytes {
 		return nil, fmt.Errorf("it is longer than the limit of %d bytes", maxBytes)
 	}
@@ -24,7 +24,7 @@ func Items(text string, maxBytes, maxEntries int) ([]*yaml.Node, error) {
 	case errors.Is(err, io.EOF):
 		return nil, nil
 	case err != nil:
-		return nil, fmt.Errorf("%w; check the brackets and the indentation, and put each cron, series and query in quotes", err)
+		return nil, fmt.Errorf("%w; check the brackets and the indentation, and put each %s in quotes", err, needsQuotes)
 	case !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF):
 		return nil, errors.New("more text follows the list")
 	}
