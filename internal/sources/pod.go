@@ -58,7 +58,7 @@ func (s *scrape) run(ctx context.Context, transport http.RoundTripper, url strin
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("its page answers with the status %d", response.StatusCode)
+		return nil, fmt.Errorf("its page answers with the status %d, and only 200 is read", response.StatusCode)
 	}
 	return readPage(response.Body, response.Header.Get("Content-Type"), wanted)
 }

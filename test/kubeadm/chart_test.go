@@ -8,16 +8,17 @@ import (
 
 // chartReader is one reader's way through the pages of the chart.
 type chartReader struct {
-	install, kind page
+	install, kind, sources page
 }
 
 func TestChart(t *testing.T) {
-	r := &chartReader{install: readPage(t, "install.md"), kind: readPage(t, "custom-kind.md")}
+	r := &chartReader{install: readPage(t, "install.md"), kind: readPage(t, "custom-kind.md"), sources: readPage(t, "sources.md")}
 	runSteps(t, []step{
 		{"kubeadm starts a stock cluster", startCluster},
 		{"a native HPA scales a loaded workload", scaleNatively},
 		{"Helm installs the chart", keepsCount(r.installChart)},
 		{"the label serves the native HPA, through the Service", r.label},
+		{"the pods' own pages scale it", r.readPods},
 		{"ours is a dry run beside the native HPA", keepsCount(r.dryRun)},
 		{"ours takes over", keepsCount(r.takeOver)},
 		{"Helm upgrades the chart", keepsCount(r.upgrade)},
@@ -100,6 +101,22 @@ func (r *chartReader) label(t *testing.T) {
 		onNode(t, "kubectl -n kube-hpa rollout restart deployment kube-hpa && kubectl -n kube-hpa rollout status deployment kube-hpa && sleep 35")
 	})(t)
 	onNode(t, "kubectl annotate hpa workload kube-hpa.io/schedules- && kubectl label hpa workload kube-hpa.io/enabled-")
+	awaitReadyPods(t, "4")
+}
+
+// readPods leaves the HPA no metric that stock could read, and then gives it back as it was.
+func (r *chartReader) readPods(t *testing.T) {
+	patch := func(spec string) { onNode(t, `kubectl patch hpa workload --type=merge -p '{"spec": {`+spec+`}}'`) }
+	before := onNode(t, "kubectl get hpa workload -o jsonpath='{.spec.metrics}'")
+	onNode(t, r.install.script(t, "Turn it on for an HPA", 0))
+	onNode(t, r.sources.script(t, "A web service", 0))
+	patch(`"behavior": {"scaleDown": {"stabilizationWindowSeconds": 0}},
+		"metrics": [{"type": "Pods", "pods": {"metric": {"name": "requests"}, "target": {"type": "AverageValue", "averageValue": "500m"}}}]`)
+	scaleDownAndUp(t)
+	awaitOutput(t, "kubectl describe hpa workload", "kube-hpa: pods metric requests asks for")
+	patch(`"behavior": null, "metrics": ` + before)
+	onNode(t, "kubectl annotate hpa workload kube-hpa.io/sources- kube-hpa.io/sync-period-seconds- && kubectl label hpa workload kube-hpa.io/enabled-")
+	awaitOutput(t, "kubectl get hpa workload -o jsonpath='{.status.conditions[*].reason}'", "TooManyReplicas")
 	awaitReadyPods(t, "4")
 }
 

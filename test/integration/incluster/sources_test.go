@@ -76,10 +76,12 @@ func TestPodsAreReadForBothKinds(t *testing.T) {
 			s.expect(whole, "2 pods have no sample, such as stranger")
 			s.kubectl("delete", "pod", "stranger")
 
-			t.Log("With no page at all, the count stays until an adapter has the name.")
+			t.Log("With no page at all, the fallback applies until an adapter has the name.")
 			first.Close()
 			s.expect(whole, "FailedGetPodsMetric", "2 pods have no sample, such as web-1")
 			wantText(t, s.plugin("", "check"), "InvalidMetric", "connection refused", annotations.Sources)
+			s.kubectl("annotate", hpa, annotations.FallbackReplicas+"=6", annotations.FallbackAfterSeconds+"=0")
+			s.expect(setReplicas, "<6>")
 			s.Adapter.SetPod(s.name, "web-1", "jobs", resource.MustParse("50"))
 			s.Adapter.SetPod(s.name, "web-2", "jobs", resource.MustParse("50"))
 			s.expect(setReplicas, "<10>")

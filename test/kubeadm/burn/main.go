@@ -1,9 +1,12 @@
-// Command burn uses 20m of CPU while the file that its argument names exists.
+// Command burn uses 20m of CPU while the file that its argument names exists, and counts its rounds as requests.
 package main
 
 import (
+	"fmt"
 	"log"
+	"net/http"
 	"os"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -17,9 +20,14 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: burn FILE")
 	}
+	var rounds atomic.Int64
+	page := func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "http_requests_total", rounds.Load()) }
+	// It runs only in a pod, inside the test's node.
+	go func() { log.Fatal(http.ListenAndServe(":9090", http.HandlerFunc(page))) }()
 	for range time.Tick(period) {
 		if _, err := os.Stat(os.Args[1]); err == nil {
 			spin(busy)
+			rounds.Add(1)
 		}
 	}
 }
