@@ -16,6 +16,7 @@ import (
 	externalv1beta1 "k8s.io/metrics/pkg/apis/external_metrics/v1beta1"
 	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
 
+	"github.com/kube-hpa/kube-hpa/internal/restclient"
 	"github.com/kube-hpa/kube-hpa/internal/roundtrip"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
@@ -50,8 +51,7 @@ type Client struct {
 
 // New returns the metrics APIs of a cluster. The caller limits the rate and the duration of requests.
 func New(config *rest.Config, discovery Discovery) (*Client, error) {
-	config = rest.CopyConfig(config)
-	config.QPS, config.RateLimiter = -1, nil
+	config = restclient.Unlimited(config)
 	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
 	config.Wrap(roundtrip.Wrapper(truncateErrors))
 	metrics, err := metricsclient.NewForConfig(config)

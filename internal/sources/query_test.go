@@ -21,8 +21,13 @@ func (warning) Query(context.Context, string) (model.Value, []string, error) {
 }
 
 func read(t *testing.T, config *Config, m *decision.Metric) decision.Reading {
-	r, err := config.Of(m, &Memory{}).Read(t.Context(), &observe.Query{Namespace: "shop"}, m)
-	return OrElse(r, err, func() (decision.Reading, error) { return decision.Reading{}, errors.New("no adapter") })
+	r, err := config.Read(t.Context(), &observe.Query{Namespace: "shop"}, m, &Memory{},
+		func(read Query) (decision.Reading, error) { return read(t.Context()) },
+		func() (decision.Reading, error) { return decision.Reading{}, errors.New("no adapter") })
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
 }
 
 func TestAWarningMakesTheValuePartial(t *testing.T) {

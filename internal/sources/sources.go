@@ -4,7 +4,6 @@ package sources
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"net/http"
 	"strconv"
@@ -61,21 +60,37 @@ type Memory struct {
 	source Source
 }
 
-// Of returns the source of a metric that has one.
-func (c *Config) Of(m *decision.Metric, memory *Memory) Source {
+// Query sends one query.
+type Query func(context.Context) (decision.Reading, error)
+
+// Read asks the metric's source, if it has one. If not, or if that is of no use, it asks an adapter, which may serve the same name.
+// A query to Prometheus goes through limited. The error is that of an adapter that was the only one to ask.
+func (c *Config) Read(ctx context.Context, q *observe.Query, m *decision.Metric, memory *Memory,
+	limited func(Query) (decision.Reading, error), adapter func() (decision.Reading, error),
+) (decision.Reading, error) {
+	if m.Source == nil {
+		return adapter()
+	}
 	if memory.id != m.Source.ID {
 		*memory = Memory{m.Source.ID, c.open(m.Source)}
 	}
-	return memory.source
+	read := func(ctx context.Context) (decision.Reading, error) { return memory.source.Read(ctx, q, m) }
+	if m.Source.Pods != nil {
+		limited = func(read Query) (decision.Reading, error) { return read(ctx) }
+	}
+	own, err := limited(read)
+	if ctx.Err() != nil {
+		return own, ctx.Err()
+	}
+	return orElse(own, err, adapter), nil
 }
 
-// OrElse returns what a source has read. If that is of no use it asks an adapter, which may serve the same name.
-func OrElse(own decision.Reading, err error, adapter func() (decision.Reading, error)) decision.Reading {
+func orElse(own decision.Reading, err error, adapter func() (decision.Reading, error)) decision.Reading {
 	if err != nil {
 		own = decision.Reading{Error: "unable to fetch metrics from Prometheus: " + plaintext.Error(err)}
 	}
 	failure := cmp.Or(own.Error, own.Absent)
-	if failure == "" || errors.Is(err, context.Canceled) {
+	if failure == "" {
 		return own
 	}
 	other, err := adapter()

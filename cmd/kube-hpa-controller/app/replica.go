@@ -13,8 +13,6 @@ import (
 	"time"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/server"
@@ -31,6 +29,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/cmd/kube-hpa-controller/natives"
 	"github.com/kube-hpa/kube-hpa/cmd/kube-hpa-controller/takeover"
 	"github.com/kube-hpa/kube-hpa/cmd/kube-hpa-controller/webhook"
+	"github.com/kube-hpa/kube-hpa/internal/restclient"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler"
@@ -66,9 +65,9 @@ func (f *flags) startReplica(ctx context.Context, config *rest.Config, options p
 		namespace: f.election.ResourceNamespace,
 		terms:     &takeover.Terms{Period: options.SyncPeriod, DownWindow: options.DownscaleWindow, Mapper: cache.NewDiscovery(kube.Discovery())},
 	}
-	sources := natives.Sources{HPAs: listAll(native.RESTClient(), customkind.Plural), Client: native}
+	sources := natives.Sources{HPAs: restclient.All(native.RESTClient(), customkind.Plural), Client: native}
 	if f.webhookPort != 0 {
-		sources.Namespaces = listAll(kube.CoreV1().RESTClient(), "namespaces")
+		sources.Namespaces = restclient.All(kube.CoreV1().RESTClient(), "namespaces")
 	}
 	var running sync.WaitGroup
 	r.natives = natives.Start(ctx, &running, sources)
@@ -84,10 +83,6 @@ func (f *flags) startReplica(ctx context.Context, config *rest.Config, options p
 	}}
 	go r.keepReady(ctx)
 	return r, f.serveWebhook(ctx, webhook.NewHandler(gate), r.certificate)
-}
-
-func listAll(client rest.Interface, resource string) toolscache.ListerWatcher {
-	return toolscache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything())
 }
 
 // keepReady keeps the certificate valid and discovery loaded, so that no request waits for either.
@@ -134,9 +129,7 @@ func (r *replica) drain() {
 
 // adapt gives the leader's clients both kinds of HPA. The config may write only while this process holds the lease.
 func (r *replica) adapt(clients *podautoscaler.Clients, config *rest.Config) error {
-	// The controller applies its own limits.
-	config = rest.CopyConfig(config)
-	config.QPS = -1
+	config = restclient.Unlimited(config)
 	custom, errCustom := customkind.NewClient(config)
 	native, errNative := hpaclient.NewForConfig(config)
 	kube, errKube := kubernetes.NewForConfig(config)
@@ -144,7 +137,7 @@ func (r *replica) adapt(clients *podautoscaler.Clients, config *rest.Config) err
 		return fmt.Errorf("creating the clients of both kinds of HPA: %w", err)
 	}
 	a := &adapter.Adapter{
-		Terms: r.terms, Natives: r.natives, Series: r.series, Native: native, Custom: custom, CustomHPAs: listAll(custom.RESTClient(), customkind.Plural),
+		Terms: r.terms, Natives: r.natives, Series: r.series, Native: native, Custom: custom, CustomHPAs: restclient.All(custom.RESTClient(), customkind.Plural),
 	}
 	if r.certificate != nil {
 		a.Publish = webhook.Reports{Client: kube.CoordinationV1(), Namespace: r.namespace}.Publish

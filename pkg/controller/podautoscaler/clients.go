@@ -1,15 +1,11 @@
 package podautoscaler
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
 
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
@@ -20,6 +16,7 @@ import (
 
 	hpaclientset "github.com/kube-hpa/api/client/clientset"
 	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
+	"github.com/kube-hpa/kube-hpa/internal/restclient"
 	"github.com/kube-hpa/kube-hpa/internal/roundtrip"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/loadhistory"
 	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler/cache"
@@ -32,14 +29,14 @@ func NewClients(manager, controller *rest.Config, events report.Recorder) (Clien
 	kube, errKube := kubernetes.NewForConfig(manager)
 	hpas, errHPAs := hpaclientset.NewForConfig(manager)
 	crds, errCRDs := apiextensions.NewForConfig(manager)
-	custom, errCustom := dynamic.NewForConfig(unlimited(manager))
-	discoverer, errDiscovery := discovery.NewDiscoveryClientForConfig(unlimited(manager))
-	statuses, errStatuses := hpaclientset.NewForConfig(unlimited(controller))
-	histories, errHistories := loadhistory.NewClient(unlimited(controller))
+	custom, errCustom := dynamic.NewForConfig(restclient.Unlimited(manager))
+	discoverer, errDiscovery := discovery.NewDiscoveryClientForConfig(restclient.Unlimited(manager))
+	statuses, errStatuses := hpaclientset.NewForConfig(restclient.Unlimited(controller))
+	histories, errHistories := loadhistory.NewClient(restclient.Unlimited(controller))
 
 	kinds := cache.NewDiscovery(discoverer)
 	metrics, errMetrics := metricsapi.New(controller, kinds)
-	scaling := unlimited(controller)
+	scaling := restclient.Unlimited(controller)
 	scaling.Wrap(roundtrip.Wrapper(neverResend))
 	scales, errScales := scale.NewForConfig(scaling, kinds, dynamic.LegacyAPIPathResolverFunc, scale.NewDiscoveryScaleKindResolver(discoverer))
 	if err := errors.Join(errKube, errHPAs, errCRDs, errCustom, errDiscovery, errStatuses, errHistories, errMetrics, errScales); err != nil {
@@ -49,36 +46,17 @@ func NewClients(manager, controller *rest.Config, events report.Recorder) (Clien
 	apps, core := kube.AppsV1().RESTClient(), kube.CoreV1().RESTClient()
 	return Clients{
 		Sources: cache.Sources{
-			Pods: all(core, "pods"), ReplicationControllers: all(core, "replicationcontrollers"),
-			Deployments: all(apps, "deployments"), ReplicaSets: all(apps, "replicasets"), StatefulSets: all(apps, "statefulsets"),
-			CRDs: all(crds.RESTClient(), "customresourcedefinitions"),
+			Pods: restclient.All(core, "pods"), ReplicationControllers: restclient.All(core, "replicationcontrollers"),
+			Deployments: restclient.All(apps, "deployments"), ReplicaSets: restclient.All(apps, "replicasets"), StatefulSets: restclient.All(apps, "statefulsets"),
+			CRDs: restclient.All(crds.RESTClient(), "customresourcedefinitions"),
 			Custom: func(resource schema.GroupVersionResource) toolscache.ListerWatcher {
-				return allCustom(custom.Resource(resource))
+				return restclient.AllCustom(custom.Resource(resource))
 			},
 			Mapper: kinds, Owners: custom, Scales: scales,
 		},
-		HPAs:    Watch(all(hpas.AutoscalingV2().RESTClient(), "horizontalpodautoscalers"), &Kind{Status: statuses.AutoscalingV2()}),
+		HPAs:    Watch(restclient.All(hpas.AutoscalingV2().RESTClient(), "horizontalpodautoscalers"), &Kind{Status: statuses.AutoscalingV2()}),
 		Metrics: metrics, Events: events, Histories: histories,
 	}, nil
-}
-
-func all(client rest.Interface, resource string) toolscache.ListerWatcher {
-	return toolscache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything())
-}
-
-func allCustom(client dynamic.ResourceInterface) toolscache.ListerWatcher {
-	return &toolscache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			return client.List(ctx, options)
-		},
-		WatchFuncWithContext: client.Watch,
-	}
-}
-
-func unlimited(config *rest.Config) *rest.Config {
-	config = rest.CopyConfig(config)
-	config.QPS, config.RateLimiter = -1, nil
-	return config
 }
 
 // neverResend keeps client-go from sending a write again by itself, when its count may have become stale.

@@ -29,8 +29,7 @@ type Sources struct {
 // Mapper is the part of a RESTMapper that the caches use.
 type Mapper interface {
 	RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error)
-	RESTMappings(kind schema.GroupKind, versions ...string) ([]*meta.RESTMapping, error)
-	KindFor(resource schema.GroupVersionResource) (schema.GroupVersionKind, error)
+	observe.Mapper
 	// Reset says that the served kinds have changed.
 	Reset()
 }

@@ -21,33 +21,27 @@ type metricMemory struct {
 	source              sources.Memory
 }
 
-// readMetric asks the metric's source, if it has one, and otherwise or after its failure an adapter.
+// readMetric reads one custom or external metric, within the limit of each backend that it takes.
 func (s *Sync) readMetric(ctx context.Context, q *observe.Query, m *decision.Metric, memory *metricMemory) (r result) {
 	f, b := s.fetcher, s.fetcher.custom
 	if m.Type == autoscalingv2.ExternalMetricSourceType {
 		b = f.external
 	}
-	adapter := func() (decision.Reading, error) {
-		r = s.ask(ctx, b, &memory.adapter, func(ctx context.Context) (decision.Reading, error) { return metricsapi.ReadAdapter(ctx, f.api, q, m) })
+	within := func(b *backend, last *lastTry, read sources.Query) (decision.Reading, error) {
+		r = s.ask(ctx, b, last, read)
 		return r.reading, r.err
 	}
-	own := func(ctx context.Context) (decision.Reading, error) {
-		return f.sources.Of(m, &memory.source).Read(ctx, q, m)
-	}
-	switch {
-	case m.Source == nil:
-		_, _ = adapter()
-		return r
-	case m.Source.Prometheus != nil:
-		r = s.ask(ctx, f.prometheus, &memory.prometheus, own)
-	default:
-		r.reading, r.err = own(ctx)
-	}
-	return result{reading: sources.OrElse(r.reading, r.err, adapter), waited: r.waited}
+	adapter := func(ctx context.Context) (decision.Reading, error) { return metricsapi.ReadAdapter(ctx, f.api, q, m) }
+	r.reading, r.err = f.sources.Read(ctx, q, m, &memory.source,
+		func(read sources.Query) (decision.Reading, error) {
+			return within(f.prometheus, &memory.prometheus, read)
+		},
+		func() (decision.Reading, error) { return within(b, &memory.adapter, adapter) })
+	return r
 }
 
 // ask sends one query within the backend's limit, and notes how it went in last.
-func (s *Sync) ask(wanted context.Context, b *backend, last *lastTry, read func(context.Context) (decision.Reading, error)) (r result) {
+func (s *Sync) ask(wanted context.Context, b *backend, last *lastTry, read sources.Query) (r result) {
 	asked, sent := time.Now(), false
 	request := throttle.Request{Namespace: s.namespace, Priority: s.priority}
 	query := func(ctx context.Context) (err error) {
