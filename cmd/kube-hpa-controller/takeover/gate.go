@@ -101,7 +101,8 @@ func (l leave) allowsScale(hpa *natives.HPA, from, to int32) bool {
 	case to < from && from <= hpa.Ceiling:
 		return false
 	default:
-		return l.late || l.unsure
+		// Until a plain HPA is taken over, only stock has its history.
+		return l.late || l.unsure || !hpa.IsOurs() && l.isPlain(hpa)
 	}
 }
 

@@ -197,8 +197,11 @@ func TestStockIsRefusedOnlyOnceForAnHPAThatIsNotSigned(t *testing.T) {
 		hpa.Status = stocks
 		s.HPAs.Put(hpa)
 		s.decide(healthy, period)
-		if s.gate.Scale(deployments, "shop", "web", 10, 11) == nil {
-			t.Error("the first count passes, before kube-hpa could take over")
+		if err := s.gate.Scale(deployments, "shop", "web", 10, 11); err != nil {
+			t.Errorf("a plain HPA's scale-up waits for the takeover: %v", err)
+		}
+		if s.gate.Scale(deployments, "shop", "web", 10, 9) == nil {
+			t.Error("the first scale-down passes, before kube-hpa could take over")
 		}
 		s.expect("while no signed status is stored", "ud")
 	})
