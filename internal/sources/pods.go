@@ -106,30 +106,34 @@ func (s *pods) scrape(ctx context.Context, owned []*observe.Pod) {
 func (s *pods) read(q *observe.Query) decision.Reading {
 	sampled, failures := s.sort(q)
 	if len(sampled) == 0 {
-		return decision.Reading{Absent: cmp.Or(failures.String(), "no pod that the target owns is running")}
+		return decision.Reading{Absent: cmp.Or(failures.String(), "no running pod of the target has a sample yet")}
 	}
 	var total, usual float64
-	span := steady.OfGauges
+	span, ofEvents := steady.OfGauges, true
 	for _, name := range sampled {
 		total += s.byName[name].value
-		if s.byName[name].last.page.counts {
+		page := s.byName[name].last.page
+		if ofEvents = ofEvents && page.countsEvents(); page.counts {
 			span = steady.OfRates
 		}
 	}
-	total, samples := s.total.Add(s.at, total, span)
+	run := s.total.Add(s.at, total, span)
 	for _, name := range sampled {
 		p := s.byName[name]
-		p.samples = min(p.samples+1, samples)
+		p.samples = min(p.samples+1, run.Samples)
 		p.usual += (p.value - p.usual) / float64(p.samples)
 		usual += p.usual
 	}
 	reading := decision.Reading{Samples: make(map[string]decision.Sample, len(sampled)), Note: failures.String()}
+	if ofEvents {
+		reading.MarginPercent = run.MarginPercent()
+	}
 	for _, name := range sampled {
 		share := 1 / float64(len(sampled))
 		if usual > 0 {
 			share = s.byName[name].usual / usual
 		}
-		reading.Samples[name] = decision.Sample{Value: milli(total * share)}
+		reading.Samples[name] = decision.Sample{Value: milli(run.Mean() * share)}
 	}
 	return reading
 }

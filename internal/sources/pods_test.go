@@ -108,6 +108,20 @@ func TestACounterIsItsRateFromTheFirstSyncAndAcrossAReset(t *testing.T) {
 	})
 }
 
+func TestOnlyTheFirstEventsHaveAMargin(t *testing.T) {
+	for perSecond, want := range map[float64][2]int32{200: {30, 0}, 2: {100, 36}, 0.123: {0, 0}} {
+		withTarget(t, "requests_total", func(w *target) {
+			w.add("a", counter(perSecond))
+			first, _ := w.source.Read(w.Context(), &w.query, nil)
+			time.Sleep(34 * time.Second)
+			later, _ := w.source.Read(w.Context(), &w.query, nil)
+			if got := [2]int32{first.MarginPercent, later.MarginPercent}; got != want {
+				w.Errorf("at %v a second the margins are %v, want %v", perSecond, got, want)
+			}
+		})
+	}
+}
+
 func TestLoadThatMovesToNewPodsIsNotCountedTwice(t *testing.T) {
 	withTarget(t, "jobs", func(w *target) {
 		w.add("a", static("jobs 60"))

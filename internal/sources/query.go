@@ -53,7 +53,7 @@ func (s *query) Read(ctx context.Context, q *observe.Query, m *decision.Metric) 
 	case numbers == 0:
 		return decision.Reading{Absent: "the Prometheus query returned no number: the value is NaN, infinite or a histogram"}, nil
 	}
-	total, _ = s.value.Add(time.Now(), total, steady.OfGauges)
+	total = s.value.Add(time.Now(), total, steady.OfGauges).Mean()
 	r = decision.Reading{Value: milli(total), Partial: numbers < series || len(warnings) > 0}
 	if len(warnings) > 0 {
 		r.Note = "Prometheus warns: " + plaintext.Clean(slices.Min(warnings), plaintext.ForeignLimit)

@@ -35,6 +35,7 @@ const (
 type traffic struct {
 	median                float64
 	demand, plain, source []float64
+	margins               []int32
 }
 
 func newTraffic(demand []float64, requestsPerPod float64, seed uint64) *traffic {
@@ -45,9 +46,9 @@ func newTraffic(demand []float64, requestsPerPod float64, seed uint64) *traffic 
 		arrived := poisson(random, pods*requestsPerPod)
 		counter = append(counter, counter[second]+arrived)
 		window := min(plainWindow, second+1)
-		rate, _ := average.Add(time.Unix(int64(second), 0), arrived, steady.OfRates)
+		run := average.Add(time.Unix(int64(second), 0), arrived, steady.OfRates)
 		t.plain = append(t.plain, (counter[second+1]-counter[second+1-window])/float64(window)/requestsPerPod)
-		t.source = append(t.source, rate/requestsPerPod)
+		t.source, t.margins = append(t.source, run.Mean()/requestsPerPod), append(t.margins, run.MarginPercent())
 	}
 	return t
 }
@@ -94,7 +95,7 @@ func (t *traffic) specOf(h hpa) *decision.Spec {
 	return config.Settings(object, time.Time{}).Spec
 }
 
-// run is the closed loop. It judges from the second window of a plain HPA on, when both have their averages.
+// run is the closed loop. A source starts with nothing, and a plain HPA once its first rate is complete.
 func (t *traffic) run(h hpa) (o outcome) {
 	signal, history := t.plain, decision.NewHistory(decision.FromCreation)
 	if h.ours {
@@ -104,10 +105,13 @@ func (t *traffic) run(h hpa) (o outcome) {
 	in := &decision.Input{Spec: t.specOf(h), Readings: make([]decision.Reading, 1)}
 	recent := slices.Repeat([]int32{count}, quickStartup+1)
 	var last [3]float64
-	for second := plainWindow; second < len(t.demand); second++ {
+	for second := range t.demand {
 		pods := signal[second] / h.target
 		state := [...]float64{math.Ceil(pods), float64(count), math.Floor(10 * pods / float64(count))}
-		if second%plainPeriod == 0 || h.ours && (state != last || second%idlePeriod == 0) {
+		if h.ours {
+			in.Readings[0].MarginPercent = t.margins[second]
+		}
+		if second%plainPeriod == 0 && second >= plainWindow || h.ours && (state != last || second%idlePeriod == 0) {
 			last, in.Now = state, time.Unix(int64(second), 0)
 			in.Began, in.Replicas, in.StatusReplicas, in.Readings[0].Value = in.Now, count, count, exact.Of(int64(1e6*signal[second]))
 			r := decision.Result{Decision: decision.Decide(in, history), Outcome: decision.Outcome{At: in.Now}}

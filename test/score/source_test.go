@@ -21,3 +21,18 @@ func TestSourceCostsNoMoreOnSteadyArrivals(t *testing.T) {
 		}
 	}
 }
+
+// Each new leader starts without an average.
+func TestSourceCostsNoMoreInItsFirstMinutes(t *testing.T) {
+	for _, perPod := range []float64{5, 40, 500} {
+		var plain, source float64
+		for seed := range uint64(100) {
+			arrivals := newTraffic(slices.Repeat([]float64{[]float64{0.9, 1.8, 3.6, 9.5}[seed%4]}, 300), perPod, seed)
+			plain += arrivals.run(hpa{variant: variants()[0], target: 1}).cost
+			source += arrivals.run(hpa{variant: variants()[0], target: 1, ours: true}).cost
+		}
+		if t.Logf("at %v a second: %+.1f%%", perPod, 100*(source/plain-1)); source > 1.03*plain {
+			t.Errorf("at %v a second, it costs %.3f times a plain HPA's", perPod, source/plain)
+		}
+	}
+}

@@ -50,6 +50,8 @@ type Reading struct {
 	Value exact.Int
 	// Partial is set if Value or Samples leave out a series that has no number.
 	Partial bool
+	// MarginPercent is how far off it may be by chance, up to 100. It is 0 unless that is much.
+	MarginPercent int32
 	// Note says what else went wrong with a reading that is of use.
 	Note string
 	// Samples belong to a per-pod metric, by pod name. Some may be of pods that the input lacks.

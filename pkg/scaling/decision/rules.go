@@ -35,6 +35,7 @@ var KubeHPA = &Algorithm{
 		{Rule{"Replaced target", "what the pods of a deleted target ask for is not remembered"}, distrustPodsOfOldTarget},
 		{Rule{Name: "Short period"}, awaitNewSamples},
 		{Rule{Name: "Warm-up"}, raiseWhileAllWarm},
+		{Rule{Name: "Chance"}, allowForChance},
 	},
 
 	windows: []windowRule{

@@ -23,65 +23,91 @@ const (
 	lesserShare = 0.9
 	// Times that are closer than jitter are the same: such a sample replaces the last.
 	jitter = 400 * time.Millisecond
+	// The first sample is a rate over firstSeconds. Such an early one has a margin of earlyMargin standard deviations, until it is of manyEvents.
+	firstSeconds, earlyMargin, manyEvents = 0.5, 3, 2500
 	// largest keeps sums finite.
 	largest = 1e30
 )
 
 // Average follows one signal. The zero value has no samples.
 type Average struct {
+	began   time.Time
 	samples []sample
 	// noise is the variance of a sample's square root, which for random arrivals is the same at any load.
 	noise   float64
 	learned int
 }
 
+// sample stands for the seconds since the one before.
 type sample struct {
-	at    time.Time
-	value float64
+	at             time.Time
+	value, seconds float64
 }
 
-// Add returns the longest average, up to that span, that no shorter one exceeds by more than chance. It also returns how many samples that has.
-func (a *Average) Add(at time.Time, value float64, span time.Duration) (average float64, samples int) {
-	if math.IsNaN(value) {
-		// Only sums that have overflowed get here.
-		value = largest
+// Run is some samples in a row.
+type Run struct {
+	// integral is the sum of each value times its seconds.
+	integral, seconds float64
+	Samples           int
+	// early is set until the signal has been followed for a whole span.
+	early bool
+}
+
+// Mean is the run's average over time.
+func (r Run) Mean() float64 { return r.integral / r.seconds }
+
+// MarginPercent is how far off a rate of random events may be, while there has been no time to learn their noise.
+func (r Run) MarginPercent() int32 {
+	if !r.early || r.integral >= manyEvents {
+		return 0
 	}
-	if last := len(a.samples) - 1; last >= 0 && at.Sub(a.samples[last].at) < jitter {
-		a.samples = a.samples[:last]
-	}
-	a.samples = append(a.samples, sample{at, max(-largest, min(value, largest))})
+	return int32(min(100, 100*earlyMargin/math.Sqrt(max(r.integral, 1))))
+}
+
+// Add returns the longest run, up to that span, that no shorter one exceeds by more than chance.
+func (a *Average) Add(at time.Time, value float64, span time.Duration) Run {
+	a.append(at, value)
 	a.learn()
 	a.samples = slices.DeleteFunc(a.samples, func(s sample) bool { return at.Sub(s.at) > span-jitter })
 
 	limit := beyondChance * math.Sqrt(a.noise) * (1 + doubt/float64(max(a.learned, 1)))
-	// The averages are of the last 1, 2, 4 and so on, and of all.
-	var shorter []run
-	var all run
+	// The runs are of the last 1, 2, 4 and so on, and of all.
+	var shorter []Run
+	all := Run{early: at.Sub(a.began) < span}
 	for _, s := range slices.Backward(a.samples) {
-		all = run{all.sum + s.value, all.samples + 1}
-		if all.samples&(all.samples-1) != 0 && all.samples != len(a.samples) {
+		all.integral, all.seconds, all.Samples = all.integral+s.value*s.seconds, all.seconds+s.seconds, all.Samples+1
+		if all.Samples&(all.Samples-1) != 0 && all.Samples != len(a.samples) {
 			continue
 		}
-		if slices.ContainsFunc(shorter, func(r run) bool { return r.exceeds(run{all.sum - r.sum, all.samples - r.samples}, limit) }) {
+		if slices.ContainsFunc(shorter, func(r Run) bool { return r.exceedsRestOf(all, limit) }) {
 			break
 		}
 		shorter = append(shorter, all)
 	}
-	longest := shorter[len(shorter)-1]
-	return longest.mean(), longest.samples
+	return shorter[len(shorter)-1]
 }
 
-// run is some samples in a row.
-type run struct {
-	sum     float64
-	samples int
+func (a *Average) append(at time.Time, value float64) {
+	if math.IsNaN(value) {
+		// Only sums that have overflowed get here.
+		value = largest
+	}
+	s := sample{at, max(-largest, min(value, largest)), firstSeconds}
+	switch last := len(a.samples) - 1; {
+	case last < 0:
+		a.began = at
+	case at.Sub(a.samples[last].at) < jitter:
+		s.seconds, a.samples = a.samples[last].seconds, a.samples[:last]
+	default:
+		s.seconds = at.Sub(a.samples[last].at).Seconds()
+	}
+	a.samples = append(a.samples, s)
 }
 
-func (r run) mean() float64 { return r.sum / float64(r.samples) }
-
-// exceeds takes the limit for one sample against a known level.
-func (r run) exceeds(earlier run, limit float64) bool {
-	return root(r.mean())-root(earlier.mean()) > limit*math.Sqrt(1/float64(r.samples)+1/float64(earlier.samples))
+// exceedsRestOf takes the limit for one sample against a known level.
+func (r Run) exceedsRestOf(longer Run, limit float64) bool {
+	rest := Run{integral: longer.integral - r.integral, seconds: longer.seconds - r.seconds, Samples: longer.Samples - r.Samples}
+	return root(r.Mean())-root(rest.Mean()) > limit*math.Sqrt(1/float64(r.Samples)+1/float64(rest.Samples))
 }
 
 // learn takes the lesser of the last two changes, so that a step in the load is not mistaken for noise. An idle signal teaches nothing.

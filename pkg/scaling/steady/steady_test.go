@@ -18,7 +18,7 @@ type signal struct {
 func (s *signal) run(rate float64, seconds int) (last, highest float64) {
 	for range seconds {
 		s.now = s.now.Add(time.Second)
-		last, _ = s.Add(s.now, s.unit*(rate+math.Sqrt(rate)*s.random.NormFloat64()), OfRates)
+		last = s.Add(s.now, s.unit*(rate+math.Sqrt(rate)*s.random.NormFloat64()), OfRates).Mean()
 		highest = max(highest, last)
 	}
 	return last / s.unit, highest / s.unit
@@ -52,11 +52,11 @@ func TestChanceIsAveragedAndARiseIsNot(t *testing.T) {
 func TestAnExactGaugeIsItsValue(t *testing.T) {
 	var a Average
 	for second, value := range []float64{-3, -3, 4, 4, 4, 4.5, 4.5} {
-		if got, _ := a.Add(time.Unix(int64(second), 0), value, OfGauges); got != value {
+		if got := a.Add(time.Unix(int64(second), 0), value, OfGauges).Mean(); got != value {
 			t.Errorf("second %d reads %v, want %v", second, got, value)
 		}
 	}
-	if got, _ := a.Add(time.Unix(21, 0), 1, OfGauges); got != 1 {
+	if got := a.Add(time.Unix(21, 0), 1, OfGauges).Mean(); got != 1 {
 		t.Errorf("a period later it reads %v, want 1", got)
 	}
 }
