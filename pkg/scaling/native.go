@@ -54,7 +54,9 @@ func (n *Succession) Apply(s *Settings) *Settings {
 		return s
 	}
 	nativeHPA := n.natives.Of(s.Claim.Target)
-	if n.mayInheritZero && nativeHPA.Name == "" && s.Spec.Min == 0 {
+	// That a schedule parks the target now does not show that an HPA has stopped it.
+	allowsZero := s.Spec.Min == 0 && (!s.Spec.Parks() || ptr.Deref(s.HPASpec.MinReplicas, 1) == 0)
+	if n.mayInheritZero && nativeHPA.Name == "" && allowsZero {
 		nativeHPA.ScaledToZero = true
 	}
 	return s.Beside(nativeHPA)

@@ -23,6 +23,7 @@ type schedules struct {
 func (f Features) baseOf(spec *hpav2.HorizontalPodAutoscalerSpec) calendar.Base {
 	base := calendar.BaseOf(spec)
 	base.WakesFromZero = base.WakesFromZero && f.ScaleToZero
+	base.CannotPark = !f.ScaleToZero
 	return base
 }
 

@@ -1507,7 +1507,7 @@ spec:
                       WithinTolerance, Stabilized, PolicyLimited, MinReplicas, MaxReplicas,
                       InvalidMetrics, ScalingDisabled, TargetUnavailable, InvalidSelector,
                       AmbiguousSelector, UpdateFailed, Paused, Fallback, LookAhead,
-                      DryRun or InvalidSpec. Later releases may add reasons.'
+                      DryRun, InvalidSpec or Parked. Later releases may add reasons.'
                     type: string
                   recommendedReplicas:
                     description: recommendedReplicas is the highest proposal of a

@@ -134,7 +134,9 @@ func TestSchedulesAndZero(t *testing.T) {
 		"up from zero and back": {
 			edit: func(spec *hpav2.HorizontalPodAutoscalerSpec) { spec.MinReplicas = new(int32(0)) }, first: 2, bounds: "minReplicas: 9", during: 9, after: 0,
 		},
-		"parked by hand": {edit: every(15), first: 0, bounds: "minReplicas: 9", during: 0, after: 0},
+		"parked, not without the gate": {edit: every(15), first: 2, bounds: "maxReplicas: 0", during: 1, after: 1, scaleToZeroOff: true},
+		"stopped before it is parked":  {edit: every(15), first: 0, bounds: "maxReplicas: 0", during: 0, after: 0},
+		"parked by hand":               {edit: every(15), first: 0, bounds: "minReplicas: 9", during: 0, after: 0},
 	} {
 		inBubble(t, func(h *harness) {
 			h.options.Features.ScaleToZero = !c.scaleToZeroOff

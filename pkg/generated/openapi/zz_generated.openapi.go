@@ -804,7 +804,7 @@ func schema_kube_hpa_api_autoscaling_v2_ScaleDecision(ref common.ReferenceCallba
 					},
 					"reason": {
 						SchemaProps: spec.SchemaProps{
-							Description: "reason names what had the last word: MetricRecommendation, WithinTolerance, Stabilized, PolicyLimited, MinReplicas, MaxReplicas, InvalidMetrics, ScalingDisabled, TargetUnavailable, InvalidSelector, AmbiguousSelector, UpdateFailed, Paused, Fallback, LookAhead, DryRun or InvalidSpec. Later releases may add reasons.",
+							Description: "reason names what had the last word: MetricRecommendation, WithinTolerance, Stabilized, PolicyLimited, MinReplicas, MaxReplicas, InvalidMetrics, ScalingDisabled, TargetUnavailable, InvalidSelector, AmbiguousSelector, UpdateFailed, Paused, Fallback, LookAhead, DryRun, InvalidSpec or Parked. Later releases may add reasons.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",

@@ -40,6 +40,9 @@ func boundsText(b calendar.Bounds) string {
 	if names := b.Names(); len(names) > 0 {
 		source = "schedule " + strings.Join(names, " and ")
 	}
+	if b.Max == 0 {
+		return "parked at 0 replicas, by " + source
+	}
 	return fmt.Sprintf("%d to %d replicas, by %s", b.Min, b.Max, source)
 }
 

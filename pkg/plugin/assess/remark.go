@@ -19,6 +19,8 @@ func (e *Assessment) Remark() string {
 		return "at zero until another tool wakes it"
 	case d.Current < d.Spec.Min || d.Current > d.Spec.Max:
 		return "not yet within its bounds"
+	case d.Obstacle == hpav2.ReasonParked:
+		return "parked by schedule " + cli.Line(d.Spec.MaxSchedule())
 	case d.Obstacle == hpav2.ReasonInvalidMetrics:
 		return "waiting for a metric's first value"
 	case d.Spec.LookAhead > 0 && stored != nil && stored.Reason == hpav2.ReasonLookAhead:

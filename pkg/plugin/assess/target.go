@@ -10,6 +10,7 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
@@ -56,14 +57,21 @@ func (e *Assessment) invalidSelector(context.Context) []Finding {
 }
 
 func (e *Assessment) atZero(ctx context.Context) []Finding {
-	if e.d.Obstacle != hpav2.ReasonScalingDisabled || e.OwnedByKEDA() || e.parkedByFlagger(ctx) {
+	cause := "the HPA did not put it there"
+	needsPods := !slices.ContainsFunc(e.d.Spec.Metrics, func(m decision.Metric) bool { return !m.PerPod() })
+	if e.Runner == live.Stock && needsPods && e.d.Current == 0 && e.d.Desired > 0 {
+		cause = "stock has the HPA, and its metrics need pods"
+	} else if e.d.Obstacle != hpav2.ReasonScalingDisabled {
+		return nil
+	}
+	if e.OwnedByKEDA() || e.parkedByFlagger(ctx) {
 		return nil
 	}
 	fix := "if it should run: " + e.kubectl("scale", e.target(), fmt.Sprint("--replicas=", max(1, e.d.Spec.Min)))
 	if owners := e.Target.Scale.Owners; len(owners) > 0 && owners[0].Controller {
 		fix = fmt.Sprintf("if it should run, start it through %s %q, which owns it and may have stopped it on purpose", owners[0].Kind().Kind, owners[0].Name)
 	}
-	return e.one(StuckAtZero, "the target has 0 replicas, and no load will make this HPA wake it, since the HPA did not put it there", fix)
+	return e.one(StuckAtZero, "the target has 0 replicas, and no load will make this HPA wake it, since "+cause, fix)
 }
 
 // parkedByFlagger recognizes a canary between two releases. Flagger leaves no mark on it, but owns the copy that serves meanwhile.

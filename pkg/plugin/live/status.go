@@ -119,6 +119,8 @@ func failureOf(c autoscalingv2.HorizontalPodAutoscalerCondition) Failure {
 		f.Reason, f.Source = hpav2.ReasonInvalidMetrics, autoscalingv2.MetricSourceType(strings.TrimSuffix(source, "Metric"))
 	case c.Reason == "ScalingDisabled" && strings.Contains(c.Message, annotations.Paused):
 		f.Reason = hpav2.ReasonPaused
+	case c.Reason == "ScalingDisabled" && strings.Contains(c.Message, annotations.Schedules):
+		f.Reason = hpav2.ReasonParked
 	}
 	return f
 }

@@ -112,7 +112,7 @@ func drawTrial(t *rapid.T) *trial {
 	if oneIn(3, "schedules") {
 		c.hpa.Annotations[annotations.Schedules] = fmt.Sprintf(
 			`[{name: a, cron: "*/4 * * * *", for: %s, minReplicas: 6}, {name: b, from: %s, for: 5m, maxReplicas: %d}]`,
-			seconds("for", 1, 300), bubbleStart.Add(seconds("from", -100, 600)).Format(time.RFC3339), rapid.IntRange(1, 40).Draw(t, "scheduled max"))
+			seconds("for", 1, 300), bubbleStart.Add(seconds("from", -100, 600)).Format(time.RFC3339), rapid.IntRange(0, 40).Draw(t, "scheduled max"))
 	}
 	if oneIn(3, "warm-up") {
 		c.hpa.Annotations[annotations.WarmUpSeconds] = fmt.Sprint(rapid.IntRange(1, 300).Draw(t, "warm-up seconds"))

@@ -30,3 +30,19 @@ func TestSchedulesFollowTheLoadsDates(t *testing.T) {
 		}
 	}
 }
+
+func TestAParkedWeekendEndsByTheClock(t *testing.T) {
+	parked := strings.Replace(hpa("", cpu), "{name: web},", `{name: web, annotations: {kube-hpa.io/time-zone: Europe/Berlin,
+  kube-hpa.io/schedules: '[{name: weekend, cron: "0 19 * * 5", until: "0 7 * * 1", except: [2027-04-02], maxReplicas: 0}]'}},`, 1) + deployment
+	r, err := simulate(t, parked, "time,cpu\n2027-03-26T12:00:00Z,0.1\n2027-04-04T12:00:00Z,0.1\n", "--replicas=1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, rescale := range r.Runs[0].Rescales {
+		got = append(got, fmt.Sprintf("%s %d>%d", rescale.Time.UTC().Format("Jan 2 15:04"), rescale.From, rescale.To))
+	}
+	if want := "Mar 26 18:00 1>0, Mar 29 05:00 0>1"; strings.Join(got, ", ") != want {
+		t.Errorf("got %q, want %s", got, want)
+	}
+}

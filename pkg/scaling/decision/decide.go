@@ -31,6 +31,8 @@ func Decide(in *Input, history *History) *Decision {
 	case in.Ambiguity != "":
 		d.Obstacle, d.Detail = hpav2.ReasonAmbiguousSelector, in.Ambiguity
 		return d
+	case in.Spec.Parks():
+		d.Obstacle = hpav2.ReasonParked
 	case in.boundsDecide():
 	case in.selectorUnusable():
 		d.Obstacle, d.Detail = hpav2.ReasonInvalidSelector, in.SelectorError

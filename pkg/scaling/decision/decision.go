@@ -108,7 +108,7 @@ func (d *Decision) Reason() hpav2.DecisionReason {
 	switch {
 	case d.FallsBack:
 		return hpav2.ReasonFallback
-	case len(d.Constraints) > 0:
+	case len(d.Constraints) > 0 && d.Obstacle != hpav2.ReasonParked:
 		return constraintReasons[d.Constraints[len(d.Constraints)-1].Type]
 	case d.Obstacle != "":
 		return d.Obstacle
@@ -150,7 +150,12 @@ func (d *Decision) FromMetrics() bool { return d.Obstacle == "" && d.Selected !=
 
 // CannotRecommend reports whether a failure kept the sync from recommending a count.
 func (d *Decision) CannotRecommend() bool {
-	return d.Obstacle != "" && d.Obstacle != hpav2.ReasonScalingDisabled
+	return d.Obstacle != "" && !d.KeepsAtZero()
+}
+
+// KeepsAtZero reports whether the target is meant to have no replicas, by a schedule or by someone else's choice.
+func (d *Decision) KeepsAtZero() bool {
+	return d.Obstacle == hpav2.ReasonScalingDisabled || d.Obstacle == hpav2.ReasonParked
 }
 
 // Hold returns the Stabilization that applies, redundant or not, or nil.

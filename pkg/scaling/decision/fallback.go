@@ -5,8 +5,6 @@ import (
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-
-	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 )
 
 // Fallback is the count to scale up to once a metric has been invalid for some time. Zero replicas means none.
@@ -42,7 +40,7 @@ func (m *Metric) id() metricID {
 
 // checkedMetrics reports whether the decision tells which metrics are failing. None is while scaling is disabled.
 func (d *Decision) checkedMetrics() bool {
-	return len(d.Proposals) > 0 || d.Obstacle == hpav2.ReasonScalingDisabled
+	return len(d.Proposals) > 0 || d.KeepsAtZero()
 }
 
 // failuresAfter returns the runs of failures that go on with a decision that checked its metrics.

@@ -82,5 +82,6 @@ func (in *Input) selectorUnusable() bool {
 // NeedsMetrics reports whether what has been observed so far leaves the count to the metrics.
 // A sync stops observing as soon as it does not.
 func (in *Input) NeedsMetrics() bool {
-	return in.Spec.Invalid == "" && in.TargetError == "" && !in.staysAtZero() && !in.boundsDecide() && !in.selectorUnusable() && in.Ambiguity == ""
+	return in.Spec.Invalid == "" && in.TargetError == "" && !in.staysAtZero() && !in.Spec.Parks() &&
+		!in.boundsDecide() && !in.selectorUnusable() && in.Ambiguity == ""
 }

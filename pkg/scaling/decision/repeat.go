@@ -11,6 +11,9 @@ import (
 // StandsFor returns how long after now the same spec and observations are sure to leave the count alone again, or 0.
 // Of the syncs in that time, a history needs only the last, with this decision. That lets a replay leave out the others.
 func (d *Decision) StandsFor(now time.Time) time.Duration {
+	if d.Obstacle == hpav2.ReasonParked && d.Current == 0 {
+		return math.MaxInt64
+	}
 	if d.Desired != d.Current || d.Obstacle != "" || d.Selected == nil || d.beyondDoubt() < d.Selected.Replicas {
 		return 0
 	}

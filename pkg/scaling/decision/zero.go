@@ -9,10 +9,14 @@ import (
 // An HPA with minReplicas 0 takes its target to zero as to any other count, and notes that in its ScaledToZero condition.
 // It wakes only a target that has this note, so one that was stopped by hand stays stopped.
 // It takes the note over from a native HPA.
+// A schedule's maximum of 0 parks the target with the same note, whatever its metrics, so the next minimum wakes it.
+
+// Parks reports whether a schedule keeps the target at zero.
+func (s *Spec) Parks() bool { return s.Scheduled != nil && s.Max == 0 }
 
 // staysAtZero reports whether the target is at zero and this HPA has to leave it there.
 func (in *Input) staysAtZero() bool {
-	canWake := in.Spec.Min > 0 || slices.ContainsFunc(in.Spec.Metrics, func(m Metric) bool { return !m.PerPod() })
+	canWake := in.Spec.Min > 0 || in.Spec.Parks() || slices.ContainsFunc(in.Spec.Metrics, func(m Metric) bool { return !m.PerPod() })
 	byAutoscaler := in.ScaledToZero || in.Spec.NativeHPA.ScaledToZero
 	return in.Replicas == 0 && (!byAutoscaler || !canWake)
 }

@@ -124,6 +124,8 @@ func scalingActive(r Report) verdict {
 	switch r.Obstacle {
 	case hpav2.ReasonScalingDisabled:
 		return no("ScalingDisabled", "scaling is disabled since the replica count of the target is zero")
+	case hpav2.ReasonParked:
+		return no("ScalingDisabled", "scaling is disabled by the annotation "+annotations.Schedules+": "+parked(r.Spec))
 	case hpav2.ReasonInvalidSelector, hpav2.ReasonAmbiguousSelector, hpav2.ReasonInvalidSpec:
 		return no(string(r.Obstacle), r.Detail)
 	case hpav2.ReasonInvalidMetrics:

@@ -41,6 +41,8 @@ func opening(d *decision.Decision) string {
 	switch {
 	case d.Obstacle == hpav2.ReasonTargetUnavailable:
 		return "the target's scale cannot be read: " + d.Detail
+	case d.Obstacle == hpav2.ReasonParked:
+		return parked(d.Spec)
 	case d.Obstacle == hpav2.ReasonScalingDisabled && d.Spec.Min == 0:
 		return "the target is at zero, but no ScaledToZero condition shows that this HPA put it there, " +
 			"as after a restore from a backup or a scale to zero by hand; scale the target to 1 to resume autoscaling"

@@ -15,6 +15,10 @@ func minimum(spec *decision.Spec) string { return bound("minReplicas", spec.Min,
 
 func maximum(spec *decision.Spec) string { return bound("maxReplicas", spec.Max, spec.MaxSchedule()) }
 
+func parked(spec *decision.Spec) string {
+	return "schedule " + spec.MaxSchedule() + " parks the target at zero"
+}
+
 func bound(field string, replicas int32, schedule string) string {
 	if schedule == "" {
 		return fmt.Sprintf("%s is %d", field, replicas)
@@ -40,6 +44,9 @@ func ScheduledMinimum(status *Status) int32 {
 
 // scheduledBounds tells of the bounds that a schedule gives and no constraint names, since the spec shows others.
 func scheduledBounds(d *decision.Decision) string {
+	if d.Obstacle == hpav2.ReasonParked {
+		return ""
+	}
 	constrains := func(kind hpav2.ConstraintType) bool {
 		return slices.ContainsFunc(d.Constraints, func(c decision.Constraint) bool { return c.Type == kind })
 	}

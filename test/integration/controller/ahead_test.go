@@ -11,6 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
+	"github.com/kube-hpa/kube-hpa/internal/localcluster/load"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
 
@@ -69,4 +72,42 @@ func TestAPodThatWarmsUpNeitherCausesNorHidesAScaleUp(t *testing.T) {
 
 	s.Adapter.SetUsage(s.name, "old", "app", cpu("100m"))
 	expect(s, "web", settled, 8)
+}
+
+func TestACPUWorkloadIsParkedAndWokenByANewLeader(t *testing.T) {
+	t.Parallel()
+	options := kind.cluster(quick, "deployment", "replicaset")
+	options.Node = true
+	s := newSpace(t, clustertest.Start(t, options))
+	nightUntil := func(ends time.Time) string {
+		return fmt.Sprintf("[{name: night, from: %q, for: 24h, maxReplicas: 0}]", ends.Add(-24*time.Hour).Format(time.RFC3339))
+	}
+	for name, replicas := range map[string]int32{"web": 4, "stopped": 0} {
+		s.deployment(name, replicas, nil)
+		s.kubectl("annotate", "deployment", name, load.CPU+"=200m")
+		spec := fixture.Spec(name, fixture.CPU(50))
+		spec.MinReplicas = new(int32(2))
+		meta := metav1.ObjectMeta{Name: name, Annotations: map[string]string{annotations.Schedules: nightUntil(time.Now().Add(time.Hour))}}
+		must(s.hpas.Create(t.Context(), &hpav2.HorizontalPodAutoscaler{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{}))(s)
+	}
+	count := func(d *hpav2.ScaleDecision) string { return fmt.Sprint(d.Reason, " ", d.CurrentReplicas) }
+	expect(s, "web", count, "Parked 0")
+	expect(s, "stopped", count, "ScalingDisabled 0")
+	s.kubectl("wait", "pods", "--all", "--for=delete", fmt.Sprint("--timeout=", clustertest.Timeout))
+
+	s.controller().Kill()
+	if kind.labelled {
+		// Stock takes over, and finds no pod to measure.
+		s.expectOutput("FailedGetResourceMetric", "get", "hpa", "web", `--output=jsonpath={.status.conditions[?(@.type=="ScalingActive")].reason}`)
+	}
+	s.kubectl("annotate", "--overwrite", "--all", kind.shortName, annotations.Schedules+"="+nightUntil(time.Now().Add(5*time.Second)))
+	s.expectReplicas(0)
+	if kind.hasChart() {
+		clustertest.StartController(t, s.Cluster, *options.Controller)
+	} else {
+		clustertest.StartManager(t, s.Cluster, *options.Manager)
+	}
+	s.expectOutput("MinReplicas 0 2,", "get", kind.shortName, "web", "--output=jsonpath={range .status.recentRescales[*]}{.reason} {.from} {.to},{end}")
+	expect(s, "stopped", func(d *hpav2.ScaleDecision) bool { return strings.Contains(d.Message, "night") }, false)
+	expect(s, "stopped", count, "ScalingDisabled 0")
 }

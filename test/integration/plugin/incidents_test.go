@@ -89,6 +89,10 @@ var incidents = []struct {
 		s.web(0, "")
 		s.autoscale(s.queue("0", fixture.Average("10")), bounds(0, 5), scaledToZero)
 	}},
+	{name: "parked", make: func(s *space) {
+		s.web(0, "")
+		s.autoscale(fixture.CPU(50), scaledToZero, annotated(annotations.Schedules, "[{name: always, cron: '@daily', until: '@daily', maxReplicas: 0}]"))
+	}, under: map[string]verdict{stockManager: finds("StuckAtZero NotInForce CountDiffers", "its metrics need pods", "--replicas=1")}},
 	{name: "asleep under KEDA", make: func(s *space) { s.web(0, ""); s.autoscale(s.queue("0", fixture.Average("10")), byKEDA) }},
 	{name: "a pause under KEDA", make: func(s *space) {
 		s.web(2, "50m")

@@ -207,6 +207,7 @@ func wantTopToAgree(t *testing.T, manager, connection string, spaces map[string]
 		"warming up at the maximum":        {"cpu 100%/50% 1 2 2 NotInForce", "OK 2 pods warming up"},
 		"a busy neighbor":                  {"cpu 100%/50%", "cpu 50%/50%"},
 		"asleep under KEDA":                {"OK at zero until", "OK at zero until"},
+		"parked":                           {"StuckAtZero", "OK parked by schedule always"},
 	} {
 		table := words(kubectlHPA(t, "top", "-n", spaces[incident].name, connection))
 		if manager == stockManager {

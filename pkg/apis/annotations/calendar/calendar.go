@@ -25,6 +25,8 @@ type Base struct {
 	Min, Max int32
 	// WakesFromZero is set if a metric could wake the target. Otherwise an entry's minimum of 0 counts as 1.
 	WakesFromZero bool
+	// CannotPark is set if the HPA would not remember that it took the target to zero. An entry's maximum of 0 then counts as 1.
+	CannotPark bool
 }
 
 // BaseOf returns the base of a spec.
@@ -35,7 +37,7 @@ func BaseOf(spec *hpav2.HorizontalPodAutoscalerSpec) Base {
 	return Base{Min: ptr.Deref(spec.MinReplicas, 1), Max: spec.MaxReplicas, WakesFromZero: slices.ContainsFunc(spec.Metrics, worksAtZero)}
 }
 
-// Bounds are the bounds in force.
+// Bounds are the bounds in force. A Max of 0 parks the target.
 type Bounds struct {
 	Min, Max int32
 	// MinBy and MaxBy name the entry that gives each bound, and are empty for one of the spec.
@@ -93,7 +95,10 @@ func (c *Calendar) bounds(base Base, states []state) Bounds {
 			b.Max, b.MaxBy = *e.Max, e.Name
 		}
 	}
-	if b.Min == 0 && base.Min > 0 && !base.WakesFromZero {
+	if b.Max == 0 && base.CannotPark {
+		b.Max = 1
+	}
+	if b.Min == 0 && b.Max > 0 && base.Min > 0 && !base.WakesFromZero {
 		b.Min = 1
 	}
 	if b.MinBy != "" && b.Max < min(b.Min, base.Max) {
@@ -119,7 +124,7 @@ func (c *Calendar) HighestMax(specMax int32) int32 {
 	return highest
 }
 
-// Unreachable describes the first entry whose minimum can never apply as it is written, or returns "". The calendar may be nil.
+// Unreachable describes the first entry whose bounds can never apply as they are written, or returns "". The calendar may be nil.
 func (c *Calendar) Unreachable(base Base) string {
 	if c == nil {
 		return ""
@@ -127,11 +132,13 @@ func (c *Calendar) Unreachable(base Base) string {
 	highest := c.HighestMax(base.Max)
 	for _, e := range c.Entries {
 		switch {
-		case e.Min == nil:
+		case e.parks() && base.CannotPark:
+			return fmt.Sprintf("the maxReplicas of 0 in entry %q counts as 1; 0 needs the HPAScaleToZero feature gate", e.Name)
+		case e.Min == nil, e.parks():
 		case *e.Min > highest:
 			return fmt.Sprintf("the minReplicas of %d in entry %q stops at the maximum of %d; give the entry a maxReplicas too", *e.Min, e.Name, base.Max)
 		case *e.Min == 0 && base.Min > 0 && !base.WakesFromZero:
-			return fmt.Sprintf("the minReplicas of 0 in entry %q counts as 1; 0 needs an Object or External metric, and the HPAScaleToZero feature gate", e.Name)
+			return fmt.Sprintf("the minReplicas of 0 in entry %q counts as 1; 0 needs an Object or External metric, and the HPAScaleToZero feature gate; to park the target, set maxReplicas: 0", e.Name)
 		}
 	}
 	return ""

@@ -80,8 +80,14 @@ func TestBounds(t *testing.T) {
 		"above another's maximum":     {twoToFifty, []string{"minReplicas: 9", "maxReplicas: 5"}, Bounds{9, 9, "a", "a"}},
 		"above the spec's too":        {twoToFifty, []string{"minReplicas: 60", "maxReplicas: 5"}, Bounds{50, 50, "a", "a"}},
 		"a maximum below the minimum": {twoToFifty, []string{"maxReplicas: 1"}, Bounds{1, 1, "a", "a"}},
-		"zero":                        {Base{2, 50, true}, []string{"minReplicas: 0"}, Bounds{0, 50, "a", ""}},
+		"zero":                        {Base{Min: 2, Max: 50, WakesFromZero: true}, []string{"minReplicas: 0"}, Bounds{0, 50, "a", ""}},
 		"zero without a way back":     {twoToFifty, []string{"minReplicas: 0"}, Bounds{1, 50, "a", ""}},
+		"parked":                      {twoToFifty, []string{"maxReplicas: 0"}, Bounds{0, 0, "a", "a"}},
+		"parked with a minimum of 0":  {twoToFifty, []string{"minReplicas: 0, maxReplicas: 0"}, Bounds{0, 0, "a", "a"}},
+		"parked under another's 0":    {twoToFifty, []string{"maxReplicas: 0", "minReplicas: 0"}, Bounds{0, 0, "b", "a"}},
+		"parked under a minimum":      {twoToFifty, []string{"maxReplicas: 0", "minReplicas: 3"}, Bounds{3, 3, "b", "b"}},
+		"parked under a maximum":      {twoToFifty, []string{"maxReplicas: 0", "maxReplicas: 5"}, Bounds{2, 5, "", "b"}},
+		"parked without a way back":   {Base{Min: 2, Max: 50, CannotPark: true}, []string{"maxReplicas: 0"}, Bounds{1, 1, "a", "a"}},
 	} {
 		for i := range c.entries {
 			c.entries[i] += fmt.Sprintf(", name: %c, cron: '@daily', for: 1d", 'a'+i)
@@ -110,6 +116,55 @@ func TestTheClocksGoBack(t *testing.T) {
 		"Oct 31 02:00 CEST 9-50 [twice]", "Oct 31 02:20 CEST 2-50 []", "Oct 31 02:00 CET 9-50 [twice]", "Oct 31 02:20 CET 2-50 []")
 	expectChanges(t, calendarOf(t, "Europe/Berlin", `name: across, cron: "0 22 * * *", for: 8h, minReplicas: 9`), before,
 		"Oct 30 22:00 CEST 9-50 [across]", "Oct 31 05:00 CET 2-50 []")
+}
+
+func TestUntilEndsByTheClock(t *testing.T) {
+	berlin := func(fields string) *Calendar {
+		return calendarOf(t, "Europe/Berlin", "name: a, maxReplicas: 0, "+fields)
+	}
+	weekend := berlin(`cron: "0 19 * * 5", until: "0 7 * * 1"`)
+	expectChanges(t, weekend, "2027-03-26T12:00:00Z", "Mar 26 19:00 CET 0-0 [a]", "Mar 29 07:00 CEST 2-50 []", "Apr 2 19:00 CEST 0-0 [a]")
+	expectChanges(t, weekend, "2027-10-30T12:00:00Z", "Nov 1 07:00 CET 2-50 []")
+	expectChanges(t, berlin(`cron: "0 19 * * *", until: "0 * * * *"`), "2027-01-01T00:00:00Z", "Jan 1 19:00 CET 0-0 [a]", "Jan 1 20:00 CET 2-50 []")
+	expectChanges(t, berlin(`from: 2027-12-23T17:00:00Z, until: "0 7 3 1 *"`), "2027-01-01T00:00:00Z", "Dec 23 18:00 CET 0-0 [a]", "Jan 3 07:00 CET 2-50 []", "none")
+	expectChanges(t, berlin(`from: 2029-01-01T00:00:00Z, until: "0 0 29 2 *"`), "2029-06-01T00:00:00Z", "Jan 2 01:00 CET 2-50 []")
+
+	const beforeTheJump = "2027-03-27T12:00:00Z"
+	expectChanges(t, berlin(`cron: "0 22 * * *", until: "30 2 * * *"`), beforeTheJump, "Mar 27 22:00 CET 0-0 [a]", "Mar 28 03:00 CEST 2-50 []")
+	expectChanges(t, berlin(`cron: "30 2 * * *", until: "0 4 * * *"`), beforeTheJump, "Mar 28 03:00 CEST 0-0 [a]", "Mar 28 04:00 CEST 2-50 []")
+	expectChanges(t, berlin(`cron: "0 2 * * *", until: "0 3 * * *"`), beforeTheJump, "Mar 29 02:00 CEST 0-0 [a]")
+	expectChanges(t, berlin(`cron: "0 2,3 * * *", until: "30 * * * *"`), beforeTheJump, "Mar 28 03:00 CEST 0-0 [a]", "Mar 28 03:30 CEST 2-50 []")
+}
+
+func TestAnEntryDoesNotStartOnAnException(t *testing.T) {
+	// The dates are the zone's, where 07:00 is on the day before in UTC.
+	expectChanges(t, calendarOf(t, "Asia/Tokyo", `name: a, cron: "0 7 * * *", for: 20h, except: [2027-12-25, "2027-12-26"], minReplicas: 9`), "2027-12-24T00:00:00Z",
+		"Dec 25 03:00 JST 2-50 []", "Dec 27 07:00 JST 9-50 [a]")
+	expectChanges(t, calendarOf(t, "UTC", `name: a, cron: "0 19 * * *", until: "0 7 * * *", except: [2027-12-25], maxReplicas: 0`), "2027-12-24T20:00:00Z",
+		"Dec 25 07:00 UTC 2-50 []", "Dec 26 19:00 UTC 0-0 [a]")
+}
+
+func TestTheDaysOfACron(t *testing.T) {
+	for days, want := range map[string]string{
+		"* * 7": "Jan 30, Feb 6", "* * 7-7": "Jan 30, Feb 6", "* * sun-sun": "Jan 30, Feb 6", "* * 1,7": "Jan 30, Jan 31, Feb 6",
+		"* * 6-7": "Jan 29, Jan 30, Feb 5", "* * SAT-SUN": "Jan 29, Jan 30, Feb 5", "* * 7-1": "Jan 30, Jan 31, Feb 6",
+		"* * 1-7/3": "Jan 30, Jan 31, Feb 3, Feb 6", "* * 2-7/2": "Jan 29, Feb 1, Feb 3, Feb 5", "* * 1/2": "Jan 31, Feb 2, Feb 4, Feb 7",
+		"L * *": "Jan 31, Feb 29, Mar 31, Apr 30", "l 2 ?": "Feb 29, Feb 28", "29,L * *": "Jan 29, Jan 31, Feb 29, Mar 29, Mar 31",
+		"L jul *": "Jul 31", "L 2 1": "Feb 7, Feb 14, Feb 21, Feb 28, Feb 29",
+	} {
+		times, err := parseCron("cron", "0 12 "+days)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for match := at(t, "2028-01-29T00:00:00Z"); len(got) <= strings.Count(want, ","); {
+			match = times.next(match)
+			got = append(got, match.Format("Jan 2"))
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("%q: got %q, want %s", days, got, want)
+		}
+	}
 }
 
 func TestRareDates(t *testing.T) {
@@ -144,7 +199,12 @@ func TestAgainstAClockOnTheWall(t *testing.T) {
 		change := rapid.SampledFrom(changes).Draw(t, "change")
 		minute, hour := 15*rapid.IntRange(0, 3).Draw(t, "quarter"), rapid.SampledFrom([]int{0, 1, 2, 3, 23}).Draw(t, "hour")
 		length := time.Duration(rapid.IntRange(1, 26*60).Draw(t, "minutes")) * time.Minute
-		c := calendarOf(t, change[0], fmt.Sprintf(`name: a, cron: "%d %d * * *", for: %s, minReplicas: 9`, minute, hour, length))
+		end, endHour := fmt.Sprint("for: ", length), -1
+		if rapid.Bool().Draw(t, "until") {
+			length, endHour = MaxFor, rapid.SampledFrom([]int{0, 1, 2, 3, 23}).Draw(t, "until hour")
+			end = fmt.Sprintf(`until: "30 %d * * *"`, endHour)
+		}
+		c := calendarOf(t, change[0], fmt.Sprintf(`name: a, cron: "%d %d * * *", %s, minReplicas: 9`, minute, hour, end))
 		day, _ := time.Parse(time.DateOnly, change[1])
 
 		var ends, edge time.Time
@@ -155,7 +215,10 @@ func TestAgainstAClockOnTheWall(t *testing.T) {
 			if passed.After(shown(now)) {
 				passed = shown(now).Add(-time.Minute)
 			}
-			for clock := shown(now); clock.After(passed); clock = clock.Add(-time.Minute) {
+			for clock := passed.Add(time.Minute); !clock.After(shown(now)); clock = clock.Add(time.Minute) {
+				if clock.Hour() == endHour && clock.Minute() == 30 {
+					ends = now
+				}
 				if clock.Hour() == hour && clock.Minute() == minute {
 					ends = now.Add(length)
 				}
@@ -172,6 +235,13 @@ func TestAgainstAClockOnTheWall(t *testing.T) {
 
 func BenchmarkEveryMinuteForAYear(b *testing.B) {
 	c, now := calendarOf(b, "Europe/Berlin", `name: a, cron: "* * * * *", for: 366d, minReplicas: 9`), time.Now()
+	for b.Loop() {
+		c.At(twoToFifty, now)
+	}
+}
+
+func BenchmarkEveryNightUntilTheMorning(b *testing.B) {
+	c, now := calendarOf(b, "Europe/Berlin", `name: a, cron: "0 19 * * 1-5", until: "0 7 * * 1-5", maxReplicas: 0`), time.Now()
 	for b.Loop() {
 		c.At(twoToFifty, now)
 	}

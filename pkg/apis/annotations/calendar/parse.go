@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/prometheus/common/model"
-	"github.com/robfig/cron/v3"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kube-hpa/kube-hpa/internal/plaintext"
@@ -22,7 +21,8 @@ const (
 	MaxBytes      = 16 << 10
 	MaxEntries    = 50
 	MaxNameLength = 63
-	MaxFor        = 366 * 24 * time.Hour
+	MaxExceptions = 100
+	MaxFor        = 366 * day
 )
 
 // written is an entry as the user wrote it. Every value is text, so that YAML guesses no type.
@@ -31,6 +31,8 @@ type written struct {
 	Cron        string           `yaml:"cron"`
 	From        string           `yaml:"from"`
 	For         string           `yaml:"for"`
+	Until       string           `yaml:"until"`
+	Except      []string         `yaml:"except"`
 	MinReplicas string           `yaml:"minReplicas"`
 	MaxReplicas string           `yaml:"maxReplicas"`
 	Unknown     yamllist.Unknown `yaml:",inline"`
@@ -56,18 +58,18 @@ func Parse(text string) ([]Entry, error) {
 	return entries, nil
 }
 
-const fields = "name, cron, from, for, minReplicas and maxReplicas"
+const fields = "name, cron, from, for, until, except, minReplicas and maxReplicas"
 
 // maxNodes limits the keys and values of an entry.
-const maxNodes = 64
+const maxNodes = 64 + MaxExceptions
 
 func parseEntry(item *yaml.Node) (Entry, error) {
 	if yamllist.Exceeds(item, maxNodes) {
-		return Entry{}, fmt.Errorf("it has far more than the fields %s", fields)
+		return Entry{}, fmt.Errorf("it has far more than the fields %s, or over %d dates", fields, MaxExceptions)
 	}
 	var w written
 	if err := item.Decode(&w); err != nil {
-		return Entry{}, fmt.Errorf("it must have plain values for some of %s: %w", fields, err)
+		return Entry{}, fmt.Errorf("it must have plain values for some of %s, with the dates of except in brackets: %w", fields, err)
 	}
 	if err := w.Unknown.Err(fields); err != nil {
 		return Entry{}, err
@@ -76,7 +78,8 @@ func parseEntry(item *yaml.Node) (Entry, error) {
 	if e.Name == "" || e.Name != plaintext.Clean(e.Name, MaxNameLength) {
 		return e, fmt.Errorf("it needs a name of up to %d printable characters", MaxNameLength)
 	}
-	err := cmp.Or(e.setStart(strings.TrimSpace(w.Cron), strings.TrimSpace(w.From)), e.setLength(w.For), e.setBounds(&w))
+	err := cmp.Or(e.setStart(strings.TrimSpace(w.Cron), strings.TrimSpace(w.From)), e.setExceptions(w.Except),
+		e.setEnd(strings.TrimSpace(w.For), strings.TrimSpace(w.Until)), e.setBounds(&w))
 	return e, err
 }
 
@@ -85,7 +88,7 @@ func (e *Entry) setStart(cronText, from string) (err error) {
 	case (cronText == "") == (from == ""):
 		return errors.New("it needs either cron or from")
 	case cronText != "":
-		e.cron, err = parseCron(cronText)
+		e.cron, err = parseCron("cron", cronText)
 		return err
 	}
 	e.From, err = ParseTime(from)
@@ -95,24 +98,33 @@ func (e *Entry) setStart(cronText, from string) (err error) {
 	return nil
 }
 
-func parseCron(text string) (*cron.SpecSchedule, error) {
-	if strings.Contains(text, "TZ=") {
-		return nil, errors.New("a cron takes its zone from the annotation kube-hpa.io/time-zone, not from TZ=")
+func (e *Entry) setExceptions(dates []string) error {
+	switch {
+	case len(dates) > MaxExceptions:
+		return fmt.Errorf("except has %d dates, and the limit is %d", len(dates), MaxExceptions)
+	case len(dates) > 0 && e.cron == nil:
+		return errors.New("except needs a cron")
 	}
-	parsed, err := cron.ParseStandard(strings.ToLower(text))
-	if err != nil {
-		return nil, fmt.Errorf("cron %.40q is not minute, hour, day, month and weekday (0 to 6): %w", text, err)
+	for _, text := range dates {
+		date, err := time.Parse(time.DateOnly, strings.TrimSpace(text))
+		if err != nil {
+			return fmt.Errorf("except must list dates such as 2030-12-25, not %.40q", text)
+		}
+		e.cron.except = append(e.cron.except, date)
 	}
-	schedule, byClock := parsed.(*cron.SpecSchedule)
-	if !byClock {
-		return nil, errors.New(`@every does not say when it starts; write a cron such as "0 */2 * * *"`)
+	return nil
+}
+
+func (e *Entry) setEnd(length, until string) (err error) {
+	switch {
+	case (length == "") == (until == ""):
+		return errors.New("it needs either for or until")
+	case length != "":
+		return e.setLength(length)
 	}
-	schedule.Location = time.UTC
-	// The library looks five years ahead, which reaches any date, and minute by minute if a field is empty.
-	if schedule.Minute == 0 || schedule.Hour == 0 || schedule.Next(time.Unix(0, 0)).IsZero() {
-		return nil, fmt.Errorf("cron %.40q never starts", text)
-	}
-	return schedule, nil
+	e.For = MaxFor
+	e.until, err = parseCron("until", until)
+	return err
 }
 
 func (e *Entry) setLength(text string) error {
@@ -130,8 +142,8 @@ func (e *Entry) setLength(text string) error {
 
 func (e *Entry) setBounds(w *written) error {
 	var errMin, errMax error
-	e.Min, errMin = parseCount("minReplicas", w.MinReplicas, 0)
-	e.Max, errMax = parseCount("maxReplicas", w.MaxReplicas, 1)
+	e.Min, errMin = parseCount("minReplicas", w.MinReplicas)
+	e.Max, errMax = parseCount("maxReplicas", w.MaxReplicas)
 	switch {
 	case errMin != nil || errMax != nil:
 		return cmp.Or(errMin, errMax)
@@ -145,13 +157,13 @@ func (e *Entry) setBounds(w *written) error {
 }
 
 // parseCount returns nil for no text.
-func parseCount(field, text string, lowest int64) (*int32, error) {
+func parseCount(field, text string) (*int32, error) {
 	if text == "" {
 		return nil, nil
 	}
 	n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 32)
-	if err != nil || n < lowest {
-		return nil, fmt.Errorf("%s must be a whole number of %d or more, not %.40q", field, lowest, text)
+	if err != nil || n < 0 {
+		return nil, fmt.Errorf("%s must be a whole number of 0 or more, not %.40q", field, text)
 	}
 	return new(int32(n)), nil
 }

@@ -100,7 +100,7 @@ func TestCheck(t *testing.T) {
 		"a fallback above max":      {manifest{annotations: `kube-hpa.io/fallback-replicas: "11"`}, []string{"a fallback stops at 10"}},
 		"a pause that is over":      {manifest{annotations: `kube-hpa.io/paused: "2001-01-01T00:00:00Z"`}, []string{"is in the past"}},
 		"a good schedule":           {manifest: manifest{annotations: schedule("cron: '@daily', minReplicas: 20, maxReplicas: 30") + `, kube-hpa.io/fallback-replicas: "30"`}},
-		"a bad schedule":            {manifest{annotations: schedule("cron: '0 0 30 2 *', minReplicas: 2")}, []string{`entry 1: cron "0 0 30 2 *" never starts`}},
+		"a bad schedule":            {manifest{annotations: schedule("cron: '0 0 30 2 *', minReplicas: 2")}, []string{`entry 1: cron "0 0 30 2 *" never comes`}},
 		"a schedule above max":      {manifest{annotations: schedule("cron: '@daily', minReplicas: 11")}, []string{"stops at the maximum of 10"}},
 		"a schedule to zero on CPU": {manifest{annotations: schedule("cron: '@daily', minReplicas: 0")}, []string{"counts as 1"}},
 		"an event that is over":     {manifest{annotations: schedule("from: 2001-01-01T00:00:00Z, minReplicas: 2")}, []string{`entry "a" is in the past`}},

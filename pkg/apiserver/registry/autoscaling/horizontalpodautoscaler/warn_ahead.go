@@ -26,7 +26,7 @@ func aheadWarnings(hpa *autoscaling.HorizontalPodAutoscaler, values annotations.
 	schedules, hasSchedules := hpa.Annotations[annotations.Schedules]
 	if values.Calendar != nil && schedules != stored[annotations.Schedules] {
 		for _, e := range values.Calendar.Entries {
-			if e.EndedBy(now) {
+			if e.EndedBy(now, values.Calendar.Zone) {
 				found = append(found, aboutAnnotation(annotations.Schedules, "entry %q is in the past", e.Name))
 			}
 		}
