@@ -1,6 +1,7 @@
 package takeover
 
 import (
+	"cmp"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -131,13 +132,23 @@ func (g *Gate) Status(stored, sent *hpav2.HorizontalPodAutoscaler) *hpav2.Horizo
 		return &stored.Status
 	case cause == "" && able.Status == corev1.ConditionTrue:
 		// It is true until the leader writes one, which may take a while for many HPAs at once.
-		return served.Sign(&sent.Status)
+		return served.Sign(cmp.Or(keepingScaledToZero(&stored.Status, &sent.Status), &sent.Status))
 	case cause == "":
 		return served.Sign(&stored.Status)
 	case signed:
 		warn(g.events, hpa, "StockTookOver", "Kubernetes' own controller has taken over: "+cause)
 	}
-	return nil
+	return keepingScaledToZero(&stored.Status, &sent.Status)
+}
+
+// keepingScaledToZero returns sent with the stored ScaledToZero condition, or nil if that is not needed.
+// With its gate off, stock removes the condition, and no later leader would wake the target.
+func keepingScaledToZero(stored, sent *hpav2.HorizontalPodAutoscalerStatus) *hpav2.HorizontalPodAutoscalerStatus {
+	dropped := explain.Holds(stored.Conditions, autoscalingv2.ScaledToZero) && !explain.Holds(sent.Conditions, autoscalingv2.ScaledToZero)
+	if !dropped || sent.CurrentReplicas > 0 || sent.DesiredReplicas > 0 {
+		return nil
+	}
+	return explain.MarkScaledToZero(sent, true, time.Now())
 }
 
 // Event returns why stock may not tell of an HPA, or nil. It would tell of failures that the gate has caused.

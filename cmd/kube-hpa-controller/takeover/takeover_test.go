@@ -19,6 +19,7 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
+	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 	"github.com/kube-hpa/kube-hpa/test/virtual"
 )
@@ -211,6 +212,29 @@ func TestAHeldCountStillFallsToTheMaximum(t *testing.T) {
 		virtual.Advance(period)
 		if err := s.gate.Scale(deployments, "shop", "web", 1000, 50); err != nil {
 			t.Error(err)
+		}
+	})
+}
+
+func TestStockCannotForgetWhoTookATargetToZero(t *testing.T) {
+	inShop(t, nil, func(s *shop) {
+		stored, sent := s.HPAs.Get("shop", "web"), &hpav2.HorizontalPodAutoscaler{Status: stocks}
+		stored.Status = *explain.MarkScaledToZero(&stocks, true, time.Now())
+		wantKept := func(standing served.Standing) {
+			t.Helper()
+			kept := s.gate.Status(stored, sent)
+			if kept == nil || served.StandingOf(kept) != standing || !explain.Holds(kept.Conditions, autoscalingv2.ScaledToZero) {
+				t.Errorf("at zero, stock's status becomes %+v", kept)
+			}
+		}
+		s.decide(healthy, period)
+		wantKept(served.Signed)
+		s.stopLeader()
+		virtual.Advance(period)
+		wantKept(served.WithStock)
+		sent.Status.DesiredReplicas = 1
+		if kept := s.gate.Status(stored, sent); kept != nil {
+			t.Errorf("once the target is woken, stock's status becomes %+v", kept)
 		}
 	})
 }
