@@ -30,7 +30,7 @@ ldflags = -s -w $(foreach package,k8s.io/component-base/version k8s.io/client-go
 
 # Every target but the node's file system is phony: go knows what is out of date, and leaves the rest alone.
 .PHONY: help version build $(KUBE_BINARIES) kube-hpa-controller kubectl-hpa local-up-binary stock etcd metrics-server helm local-binaries test-binaries
-.PHONY: local-up test test-race test-alerts test-faults test-trouble test-release bench score verify vet lint links update release clean
+.PHONY: local-up test test-race test-alerts test-faults test-trouble test-release bench score verify vet lint links update release push clean
 .PHONY: node test-kubeadm
 .DEFAULT_GOAL := help
 
@@ -146,6 +146,9 @@ update: ## Regenerate files and tidy modules, with the update twin of each hack/
 release: ## Write archives, images, the chart and checksums to _output/release, for each of ARCHES and PLUGIN_PLATFORMS
 	@VERSION='$(VERSION)' IMAGE_REPOSITORY='$(IMAGE_REPOSITORY)' BASE_IMAGE='$(BASE_IMAGE)' \
 		PLUGIN_PLATFORMS='$(PLUGIN_PLATFORMS)' RELEASE_URL='$(RELEASE_URL)' hack/release.sh $(ARCHES)
+
+push: ## Push the images in _output/release, or only IMAGE, each as one for all of its architectures
+	@go -C hack/image run . -push '$(OUT)'/release/$(IMAGE)*.image.tar
 
 clean: ## Remove _output
 	rm -rf '$(OUT)'

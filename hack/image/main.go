@@ -1,5 +1,5 @@
 // Command image writes a container image of one binary, without a daemon, as an archive for
-// `docker load` and `ctr images import`.
+// `docker load` and `ctr images import`. With -push, it sends such archives to their registry.
 package main
 
 import (
@@ -38,8 +38,15 @@ func main() {
 	flag.StringVar(&o.repository, "repository", "", "the image name's prefix, as kubeadm's imageRepository")
 	flag.StringVar(&o.base, "base", "", "an image to pull and build on; empty for none")
 	flag.StringVar(&o.output, "output", "", "the archive to write")
+	pushes := flag.Bool("push", false, "push the archives that the arguments name, as one image for all architectures of a tag")
 	flag.Parse()
-	if err := write(o); err != nil {
+	var err error
+	if *pushes {
+		err = push(flag.Args(), os.Stdout)
+	} else {
+		err = write(o)
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }

@@ -54,6 +54,48 @@ func TestBaseImageIsPulledAndMustMatchTheArchitecture(t *testing.T) {
 	}
 }
 
+func TestOneTagServesEachArchitectureItsOwnBinary(t *testing.T) {
+	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
+	defer server.Close()
+	repository := server.Listener.Addr().String() + "/hpa"
+	binaries, arches := []string{"kube-apiserver", "kube-hpa-controller"}, []string{"amd64", "arm64"}
+	var archives []string
+	for _, arch := range arches {
+		for _, binary := range binaries {
+			o := newOptions(t, binary)
+			o.repository, o.arch = repository, arch
+			must(t, os.WriteFile(o.binary, []byte(binary+" for "+arch), 0o600))
+			must(t, write(o))
+			archives = append(archives, o.output)
+		}
+	}
+	if err := push(append(archives, archives[0]), io.Discard); err == nil || !strings.Contains(err.Error(), "a second image") {
+		t.Errorf("two images for one architecture gave %v", err)
+	}
+	var printed strings.Builder
+	must(t, push(archives, &printed))
+
+	for _, binary := range binaries {
+		tag, err := name.NewTag(repository + "/" + binary + ":v1.2.3_hpa.1")
+		must(t, err)
+		index, err := remote.Index(tag)
+		must(t, err)
+		must(t, validate.Index(index))
+		digest, err := index.Digest()
+		must(t, err)
+		if want := tag.String() + "@" + digest.String(); !strings.Contains(printed.String(), want) {
+			t.Errorf("it printed %q, want %s in it", printed.String(), want)
+		}
+		for _, arch := range arches {
+			image, err := remote.Image(tag, remote.WithPlatform(v1.Platform{OS: "linux", Architecture: arch}))
+			must(t, err)
+			if got := executable(t, image, "usr/local/bin/"+binary); got != binary+" for "+arch {
+				t.Errorf("a node of %s gets %q", arch, got)
+			}
+		}
+	}
+}
+
 // newOptions describes the image of a binary whose content is its name.
 func newOptions(t *testing.T, binary string) options {
 	dir := t.TempDir()

@@ -53,7 +53,7 @@ func TestInstallAndRollBack(t *testing.T) {
 }
 
 func (i *installation) runInDocker(t *testing.T) {
-	loaded := onHost(t, readPage(t, "install.md").script(t, "Push the images", 0))
+	loaded := onHost(t, readPage(t, "install.md").script(t, "Push the images", 1))
 	for _, match := range regexp.MustCompile(`Loaded image: (\S+/(\S+):\S+)`).FindAllStringSubmatch(loaded, -1) {
 		i.images[match[2]] = match[1]
 		t.Cleanup(func() { onHost(t, "docker rmi "+match[1]) })
