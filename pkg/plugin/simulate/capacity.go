@@ -44,7 +44,8 @@ func (in *Input) podCapacity(s *Subject, m *decision.Metric) (exact.Int, bool) {
 	if capacity, ok := given(in.capacity, m); ok {
 		return capacity, true
 	}
-	if !m.IsResource() {
+	// A pod may well keep its memory, however many there are, so that is a demand only if the user says so.
+	if !m.IsResource() || !m.SharedByPods() {
 		return exact.Int{}, false
 	}
 	request, err := in.request(s, m)

@@ -60,7 +60,7 @@ func NewInput(cmd *cobra.Command, connection *genericclioptions.ConfigFlags) *In
 	flags.StringVar(&in.load, "load", "", "Total demand over time, as CSV or Prometheus JSON, or - for standard input")
 	flags.StringArrayVar(&in.columns, "column", nil, "METRIC=COLUMN, for a metric whose column has another name; may be repeated")
 	flags.StringToStringVar(&in.requests, "requests", nil, "One pod's requests, such as cpu=500m,memory=1Gi, in place of the workload's")
-	flags.StringToStringVar(&in.capacity, "capacity", nil, "What one pod can serve, such as cpu=800m,queue=50; more demand is overload (default: its requests)")
+	flags.StringToStringVar(&in.capacity, "capacity", nil, "What one pod can serve, such as cpu=800m,queue=50; more demand is overload (default: its request for cpu)")
 	flags.Int32Var(&in.replicas, "replicas", 0, "The first count (default: the manifest's replicas or minReplicas; for a live HPA, what the load needs)")
 	flags.DurationVar(&in.startup, "startup", 30*time.Second, "How long a new pod takes to become ready")
 	flags.TimeVar(&in.start, "start", time.Time{}, []string{time.RFC3339, time.DateOnly}, "Move the load to begin at this time, such as 2027-11-26T00:00:00Z, to try schedules on it")

@@ -27,6 +27,7 @@ const maxStep = 24 * time.Hour
 // prometheusFlags says where a load is to be queried, and for which time.
 type prometheusFlags struct {
 	promclient.Flags
+	labels      map[string]string
 	tokenFile   string
 	queries     []string
 	since, step model.Duration
@@ -39,6 +40,7 @@ func (p *prometheusFlags) add(cmd *cobra.Command) {
 	p.Bind(flags)
 	flags.StringVar(&p.URL, "prometheus", "", "Take the load from the Prometheus at this URL; short for --prometheus-url")
 	flags.StringVar(&p.tokenFile, "prometheus-token-file", "", "A file with a bearer token for Prometheus, or - for standard input")
+	flags.StringToStringVar(&p.labels, "prometheus-labels", nil, "Labels that the series of a built query must have, such as cluster=east")
 	flags.StringArrayVar(&p.queries, "query", nil, "METRIC=PROMQL, for a metric's total demand, in place of the query that is built; may be repeated")
 	flags.Var(&p.since, "since", "How much load to take from Prometheus, such as 36h or 30d")
 	flags.Var(&p.step, "step", "The time between two points from Prometheus")
@@ -46,7 +48,7 @@ func (p *prometheusFlags) add(cmd *cobra.Command) {
 }
 
 func (p *prometheusFlags) validate(cmd *cobra.Command) error {
-	for _, flag := range []string{"prometheus-config-file", "prometheus-token-file", "query", "since", "step", "until"} {
+	for _, flag := range []string{"prometheus-config-file", "prometheus-labels", "prometheus-token-file", "query", "since", "step", "until"} {
 		if p.URL == "" && cmd.Flags().Changed(flag) {
 			return fmt.Errorf("--%s needs --prometheus", flag)
 		}
@@ -115,7 +117,10 @@ func (p *prometheusFlags) read(cmd *cobra.Command, subjects []*Subject) (*load.L
 	if err != nil {
 		return nil, err
 	}
-	q.server = prometheus.NewServer(client)
+	q.server, err = prometheus.NewServer(client, q.span, p.labels)
+	if err != nil {
+		return nil, fmt.Errorf("--prometheus-labels: %w", err)
+	}
 	q.own, err = p.ownQueries(subjects)
 	if err != nil {
 		return nil, err
@@ -131,49 +136,70 @@ func (p *prometheusFlags) read(cmd *cobra.Command, subjects []*Subject) (*load.L
 func (q *querier) series(ctx context.Context, s *Subject, i int) (*load.Series, error) {
 	m := &s.metrics[i]
 	if key, found := q.own.keyOf(s.metrics, i); found {
-		answer, err := q.firstAnswer(ctx, m, []string{q.own[key]})
+		return q.given(ctx, m, q.own[key])
+	}
+	candidates, err := prometheus.Candidates(prometheus.Workload{Key: s.target(), Pods: s.podNames}, m)
+	if err != nil {
+		return nil, fmt.Errorf("cannot build a query for %s: %w; %s", FullName(m), err, ownQueryAdvice(m))
+	}
+	series, err := q.built(ctx, s, m, candidates)
+	if err == nil && !m.IsResource() {
+		cli.Note(q.notes, "Note: that query assumes the adapter's usual rule for %s; if yours differs, %s", m.Name, ownQueryAdvice(m))
+	}
+	return series, err
+}
+
+func ownQueryAdvice(m *decision.Metric) string {
+	return "give your own query, for the total of all pods, with " + cli.Command("--query", FullName(m)+"=PROMQL")
+}
+
+// given sends a query that someone has written.
+func (q *querier) given(ctx context.Context, m *decision.Metric, query string) (*load.Series, error) {
+	answer, err := q.fetch(ctx, m, query)
+	switch {
+	case errors.Is(err, prometheus.ErrSeveralSeries):
+		return nil, fmt.Errorf("asking Prometheus for %s: %w; choose one by its labels, or add them up with sum()", FullName(m), err)
+	case err != nil:
+		return nil, fmt.Errorf("asking Prometheus for %s: %w", FullName(m), err)
+	default:
+		return &answer.Series, nil
+	}
+}
+
+// built sends the query for the first candidate that the server has.
+func (q *querier) built(ctx context.Context, s *Subject, m *decision.Metric, candidates []prometheus.Candidate) (*load.Series, error) {
+	var answer *prometheus.Answer
+	query, err := q.server.Query(ctx, candidates)
+	if err == nil {
+		answer, err = q.fetch(ctx, m, query)
+	}
+	advice := ownQueryAdvice(m)
+	switch {
+	case err == nil:
+		if answer.Namespace != "" && answer.Namespace != s.Namespace {
+			cli.Note(q.notes, "Note: the namespace %s has no such series, so that of %s counts", s.Namespace, answer.Namespace)
+		}
+		return &answer.Series, nil
+	case errors.Is(err, prometheus.ErrNoValues):
+		advice = "check the namespace, or " + advice
+	case errors.Is(err, prometheus.ErrSeveralSeries):
+		advice = "choose one with --prometheus-labels LABEL=VALUE"
+	}
+	return nil, fmt.Errorf("asking Prometheus for %s: %w; %s", FullName(m), err, advice)
+}
+
+func (q *querier) fetch(ctx context.Context, m *decision.Metric, query string) (*prometheus.Answer, error) {
+	if q.answers[query] == nil {
+		cli.Note(q.notes, "Query for %s: %s", FullName(m), query)
+		answer, err := q.server.Fetch(ctx, query, q.span)
 		if err != nil {
 			return nil, err
 		}
-		return &answer.Series, nil
+		answer.Name = FullName(m)
+		q.answers[query] = answer
 	}
-	advice := "give your own query, for the total of all pods, with " + cli.Command("--query", FullName(m)+"=PROMQL")
-	queries, err := prometheus.Queries(prometheus.Workload{Key: s.target(), Pods: s.podNames}, m, q.span.Step)
-	if err != nil {
-		return nil, fmt.Errorf("cannot build a query for %s: %w; %s", FullName(m), err, advice)
+	if len(q.answers[query].Points) == 0 {
+		return nil, fmt.Errorf("%w from %s to %s", prometheus.ErrNoValues, q.span.Start.Format(time.RFC3339), q.span.End.Format(time.RFC3339))
 	}
-	answer, err := q.firstAnswer(ctx, m, queries)
-	if errors.Is(err, errNoValues) {
-		return nil, fmt.Errorf("%w; check the namespace, or %s", err, advice)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if answer.Namespace != "" && answer.Namespace != s.Namespace {
-		cli.Note(q.notes, "Note: the namespace %s has no such series, so that of %s counts", s.Namespace, answer.Namespace)
-	}
-	if !m.IsResource() {
-		cli.Note(q.notes, "Note: that query assumes the adapter's usual rule for %s; if yours differs, %s", m.Name, advice)
-	}
-	return &answer.Series, nil
-}
-
-var errNoValues = errors.New("there are no values in Prometheus")
-
-func (q *querier) firstAnswer(ctx context.Context, m *decision.Metric, queries []string) (*prometheus.Answer, error) {
-	for _, query := range queries {
-		if q.answers[query] == nil {
-			cli.Note(q.notes, "Query for %s: %s", FullName(m), query)
-			answer, err := q.server.Fetch(ctx, query, q.span)
-			if err != nil {
-				return nil, fmt.Errorf("asking Prometheus for %s: %w", FullName(m), err)
-			}
-			answer.Name = FullName(m)
-			q.answers[query] = answer
-		}
-		if len(q.answers[query].Points) > 0 {
-			return q.answers[query], nil
-		}
-	}
-	return nil, fmt.Errorf("%w for %s from %s to %s", errNoValues, FullName(m), q.span.Start.Format(time.RFC3339), q.span.End.Format(time.RFC3339))
+	return q.answers[query], nil
 }

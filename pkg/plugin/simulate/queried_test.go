@@ -64,7 +64,7 @@ func TestTheTokenGoesOnlyToPrometheus(t *testing.T) {
 		"/page":    "not that of a Prometheus query",
 		"/endless": "larger than the limit of 64 MiB",
 	} {
-		got := query(t, hpa("", cpu)+deployment, url+path, "--prometheus-token-file", file)
+		got := query(t, hpa("", cpu)+deployment, url+path, "--prometheus-token-file", file, "--query=a")
 		if !strings.Contains(got, want) || strings.Contains(got, secret[:6]) || strings.Contains(got, "\x1b") {
 			t.Errorf("%s: want %q and no token, got %s", path, want, got)
 		}
@@ -89,6 +89,7 @@ func TestRefusalsBeforeAnyQuery(t *testing.T) {
 		"--since needs --prometheus":                              {web, "--prometheus= --load=load.csv"},
 		"not both":                                                {web, "--load=load.csv"},
 		"--column needs --load":                                   {web, "--column=cpu=a"},
+		`--prometheus-labels: "a}" is not the name`:               {web, "--prometheus-labels=a}=b"},
 		"--step must be from 1s":                                  {web, "--step=0"},
 		"at least one --step":                                     {web, "--step=2h"},
 		"limit of 1,000,000 rows":                                 {web, "--step=1s --since=30d"},

@@ -113,7 +113,7 @@ func Notes(r *replay.Run) []string {
 		case m.TargetType == autoscalingv2.ValueMetricType:
 			all = append(all, fmt.Sprintf("%s has a Value target, so it is replayed as it is, and more pods do not lower it", m.Name))
 		case !m.SharedByPods():
-			all = append(all, fmt.Sprintf("the pods share the total of %s in a replay; if each real pod keeps its own, the overload that it causes here is not real", FullName(m.Metric)))
+			all = append(all, fmt.Sprintf("the pods share the total of %s in a replay; if each real pod keeps its own, the count that it asks for here is not real", FullName(m.Metric)))
 		}
 	}
 	return all

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kube-hpa/kube-hpa/internal/exact"
@@ -103,7 +102,7 @@ func (p *problem) addTargets() error {
 			withoutCapacity = append(withoutCapacity, flag)
 			p.note("the target for %s is kept; to tune it, say what one pod can serve with %s", name, flag)
 		}
-		if !known && m.TargetType != autoscalingv2.ValueMetricType {
+		if !known && m.SharedByPods() {
 			nearTarget = append(nearTarget, tenths(11, replay.Capacity{Demand: m.Demand, PerPod: m.AtTarget(1)}))
 		}
 	}

@@ -141,7 +141,7 @@ func TestALoadFromPrometheus(t *testing.T) {
 
 		"infinity and a gap": {cpu, []string{`--query=1 / workers{a=""}`}, []string{"infinite or negative at 10 points", "lacks a value for 34m", "peak of 1 core"}},
 		"several clusters":   {cpu, []string{"-n", "global"}, []string{`several series, such as {cluster="east"} and {cluster="west"}`}},
-		"no such pods":       {cpu, []string{"-n", "empty"}, []string{"no values in Prometheus for cpu from 2026-03-02T00:10:00Z", "--query cpu=PROMQL"}},
+		"no such pods":       {cpu, []string{"-n", "empty"}, []string{"for cpu: there are no values in Prometheus from 2026-03-02T00:10:00Z", "--query cpu=PROMQL"}},
 		"a comparison":       {cpu, []string{"--query=vector(2) >= 1"}, []string{"peak of 2 cores"}},
 		"a counter":          {cpu, []string{"--query=sum(hits_total)"}, []string{"if it is a counter"}},
 		"a bad query":        {cpu, []string{"--query=sum("}, []string{"asking Prometheus for cpu", "parse error"}},

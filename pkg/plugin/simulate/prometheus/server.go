@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -31,16 +32,35 @@ const (
 	firstPause, longestPause = 500 * time.Millisecond, time.Minute
 )
 
+// ErrSeveralSeries is for a query that does not give one total.
+var ErrSeveralSeries = errors.New("the query gives several series")
+
 // Server is a Prometheus that has loads. It is safe for concurrent use.
 type Server struct {
 	client *prometheus.Client
+	// span and matchers apply to the queries that are built.
+	span     v1.Range
+	matchers []string
+
+	// names has the labels of each metric.
+	names once[string, labelNames]
+	jobs  once[struct{}, jobs]
 
 	mutex    sync.Mutex
 	warnings []string
 }
 
-// NewServer sends no request yet.
-func NewServer(client *prometheus.Client) *Server { return &Server{client: client} }
+// NewServer sends no request yet. The queries that it builds are for that span, and for the series that have those labels.
+func NewServer(client *prometheus.Client, span v1.Range, labels map[string]string) (*Server, error) {
+	s := &Server{client: client, span: span}
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		if err := checkLabel(name); err != nil {
+			return nil, err
+		}
+		s.matchers = append(s.matchers, matcher(name, "=", labels[name]))
+	}
+	return s, nil
+}
 
 // Warnings returns the first few that differ, of those that came with the answers.
 func (s *Server) Warnings() []string {
@@ -74,8 +94,7 @@ func (s *Server) Fetch(ctx context.Context, query string, whole v1.Range) (*Answ
 			case len(series.Histograms) > 0:
 				return nil, errors.New("the query gives a histogram; ask for a number, as with histogram_count(rate(...))")
 			case len(points) > 0 && !series.Metric.Equal(labels):
-				return nil, fmt.Errorf("the query gives several series, such as %s and %s; choose one by its labels, or add them up with sum()",
-					clean(labels.String()), clean(series.Metric.String()))
+				return nil, fmt.Errorf("%w, such as %s and %s", ErrSeveralSeries, clean(labels.String()), clean(series.Metric.String()))
 			}
 			labels = series.Metric
 			for _, sample := range series.Values {
@@ -83,7 +102,17 @@ func (s *Server) Fetch(ctx context.Context, query string, whole v1.Range) (*Answ
 			}
 		}
 	}
-	return &Answer{Series: load.Series{Points: points}, Namespace: clean(string(labels["namespace"]))}, nil
+	return &Answer{Series: load.Series{Points: points}, Namespace: namespaceOf(labels)}, nil
+}
+
+// namespaceOf prefers exported_namespace, beside which namespace is the exporter's own.
+func namespaceOf(labels model.Metric) string {
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		if spells(string(name), "namespace") {
+			return clean(string(labels[name]))
+		}
+	}
+	return ""
 }
 
 func (s *Server) queryRange(ctx context.Context, query string, r v1.Range) (model.Matrix, error) {
@@ -92,42 +121,42 @@ func (s *Server) queryRange(ctx context.Context, query string, r v1.Range) (mode
 	})
 }
 
-type request func(context.Context, v1.API) (model.Value, v1.Warnings, error)
-
-// matrix tries again while the server is busy.
-func (s *Server) matrix(ctx context.Context, send request) (model.Matrix, error) {
-	for try := 1; ; try++ {
-		matrix, err := s.tryOnce(ctx, send)
-		refusal, ok := errors.AsType[*prometheus.Error](err)
-		busy := ok && (refusal.Status == http.StatusTooManyRequests || refusal.Status == http.StatusServiceUnavailable)
-		if !busy || try == maxTries || refusal.RetryAfter > longestPause {
-			return matrix, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(max(refusal.RetryAfter, wait.Jitter(firstPause<<(try-1), 0.25))):
-		}
-	}
-}
-
-func (s *Server) tryOnce(ctx context.Context, send request) (model.Matrix, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
+func (s *Server) matrix(ctx context.Context, query func(context.Context, v1.API) (model.Value, v1.Warnings, error)) (model.Matrix, error) {
 	var value model.Value
-	warnings, err := s.client.Call(cli.MaxFileBytes, func(api v1.API) (warnings v1.Warnings, err error) {
-		value, warnings, err = send(ctx, api)
+	err := s.call(ctx, func(ctx context.Context, api v1.API) (warnings v1.Warnings, err error) {
+		value, warnings, err = query(ctx, api)
 		return warnings, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	s.addWarnings(warnings)
 	matrix, ok := value.(model.Matrix)
 	if !ok || slices.Contains(matrix, nil) {
 		return nil, prometheus.ErrNotPrometheus
 	}
 	return matrix, nil
+}
+
+// call tries again while the server is busy.
+func (s *Server) call(ctx context.Context, send func(context.Context, v1.API) (v1.Warnings, error)) error {
+	for try := 1; ; try++ {
+		warnings, err := s.client.Call(cli.MaxFileBytes, func(api v1.API) (v1.Warnings, error) {
+			ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+			defer cancel()
+			return send(ctx, api)
+		})
+		s.addWarnings(warnings)
+		refusal, ok := errors.AsType[*prometheus.Error](err)
+		busy := ok && (refusal.Status == http.StatusTooManyRequests || refusal.Status == http.StatusServiceUnavailable)
+		if !busy || try == maxTries || refusal.RetryAfter > longestPause {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(max(refusal.RetryAfter, wait.Jitter(firstPause<<(try-1), 0.25))):
+		}
+	}
 }
 
 func (s *Server) addWarnings(warnings []string) {
