@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kube-hpa/kube-hpa/internal/exact"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
@@ -33,20 +34,12 @@ func cappedByLimits(spec *decision.Spec, pods []*corev1.Pod) bool {
 
 // mayExceed reports whether a pod's limits let it pass a utilization target by more than the tolerance.
 func mayExceed(pod *corev1.Pod, spec *decision.Spec, m *decision.Metric) bool {
-	sidecars := slices.DeleteFunc(slices.Clone(pod.Spec.InitContainers), func(c corev1.Container) bool { return c.RestartPolicy == nil })
-	var limits, requests exact.Int
-	for _, c := range slices.Concat(pod.Spec.Containers, sidecars) {
-		if m.Container != "" && c.Name != m.Container {
-			continue
-		}
-		limit := exact.Milli(c.Resources.Limits[corev1.ResourceName(m.Name)])
-		if limit.Sign() == 0 {
-			return true
-		}
-		limits = limits.Add(limit)
+	limits := manifest.Limit(pod, m)
+	var requests exact.Int
+	for _, c := range manifest.Measured(pod, m) {
 		requests = requests.Add(exact.Milli(c.Resources.Requests[corev1.ResourceName(m.Name)]))
 	}
-	if requests.Sign() == 0 || pod.Spec.Resources != nil {
+	if limits.Sign() == 0 || requests.Sign() == 0 || pod.Spec.Resources != nil {
 		return true
 	}
 	ceiling := exact.Ratio{Num: limits.Mul(exact.Of(100)), Den: requests.Mul(m.Target)}

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -21,9 +20,10 @@ type Applied struct {
 	// Replaced says which HPAs and workloads were given more than once.
 	Replaced []string
 
-	byKey           map[observe.Key]*Workload
-	lenders         map[observe.Key]bool
-	defaultRequests map[string]corev1.ResourceList
+	byKey   map[observe.Key]*Workload
+	lenders map[observe.Key]bool
+	// defaults are by namespace.
+	defaults map[string]corev1.ResourceRequirements
 }
 
 // Apply applies the files in their order.
@@ -78,7 +78,7 @@ func replacedNote(object, file string) string {
 }
 
 func apply(workloads []*Workload, limitRanges []*limitRange) *Applied {
-	a := &Applied{byKey: map[observe.Key]*Workload{}, lenders: map[observe.Key]bool{}, defaultRequests: defaultRequests(limitRanges)}
+	a := &Applied{byKey: map[observe.Key]*Workload{}, lenders: map[observe.Key]bool{}, defaults: defaultResources(limitRanges)}
 	workloads, replaced := lastOfEach(workloads, (*Workload).Key)
 	for _, w := range replaced {
 		a.Replaced = append(a.Replaced, replacedNote(w.String(), w.File))
@@ -112,15 +112,12 @@ func (w *Workload) withTemplateOf(lender *Workload) *Workload {
 	return &borrower
 }
 
-func defaultRequests(limitRanges []*limitRange) map[string]corev1.ResourceList {
+func defaultResources(limitRanges []*limitRange) map[string]corev1.ResourceRequirements {
 	limitRanges, _ = lastOfEach(limitRanges, func(limits *limitRange) types.NamespacedName { return limits.key })
-	byNamespace := map[string]corev1.ResourceList{}
+	byNamespace := map[string]corev1.ResourceRequirements{}
 	for _, limits := range limitRanges {
 		namespace := limits.key.Namespace
-		if byNamespace[namespace] == nil {
-			byNamespace[namespace] = corev1.ResourceList{}
-		}
-		maps.Copy(byNamespace[namespace], limits.requests)
+		byNamespace[namespace] = overlaid(byNamespace[namespace], limits.defaults)
 	}
 	return byNamespace
 }

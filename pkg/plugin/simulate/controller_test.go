@@ -54,11 +54,13 @@ var sources = []source{
 
 // trial is a generated HPA, workload and load.
 type trial struct {
-	hpa        *hpav2.HorizontalPodAutoscaler
-	deployment *appsv1.Deployment
-	startup    time.Duration
-	sources    []source
-	rows       []trialRow
+	hpa            *hpav2.HorizontalPodAutoscaler
+	deployment     *appsv1.Deployment
+	startup, delay time.Duration
+	// cpuLimit is that of a pod, in thousandths, or 0.
+	cpuLimit int64
+	sources  []source
+	rows     []trialRow
 }
 
 // trialRow lacks the columns of the metrics that fail.
@@ -73,6 +75,9 @@ func drawTrial(t *rapid.T) *trial {
 	}
 	oneIn := func(n int, label string) bool { return rapid.IntRange(1, n).Draw(t, label) == n }
 	c := &trial{startup: seconds("startup", 0, 200)}
+	if !oneIn(4, "no delay") {
+		c.delay = seconds("delay", 1, 90)
+	}
 	c.sources = rapid.SliceOfNDistinct(rapid.SampledFrom(sources), 1, 3, func(s source) string { return s.column }).Draw(t, "metrics")
 
 	meta := metav1.ObjectMeta{Namespace: "default", Name: "web", UID: "web", Annotations: map[string]string{}}
@@ -130,6 +135,12 @@ func drawTrial(t *rapid.T) *trial {
 		Replicas: new(rapid.Int32Range(1, 12).Draw(t, "replicas")), Selector: &metav1.LabelSelector{MatchLabels: labels},
 		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{container("app", "400m"), container("proxy", "100m")}}},
 	}}
+	if oneIn(2, "limit") {
+		c.cpuLimit = rapid.Int64Range(500, 900).Draw(t, "millicores")
+		containers := c.deployment.Spec.Template.Spec.Containers
+		containers[0].Resources.Limits = corev1.ResourceList{"cpu": *resource.NewMilliQuantity(c.cpuLimit-100, resource.DecimalSI)}
+		containers[1].Resources.Limits = corev1.ResourceList{"cpu": resource.MustParse("100m")}
+	}
 
 	for at := bubbleStart; len(c.rows) < 10; at = at.Add(seconds("step", 20, 400)) {
 		row, idle := trialRow{at, map[string]int64{}}, oneIn(4, "idle")
@@ -174,6 +185,8 @@ type world struct {
 
 	mu    sync.Mutex
 	ready []string
+	// wasReady has the pods that were ready at the start, and then after the syncs of each second.
+	wasReady [][]string
 }
 
 // reconcile makes the pods that were asked for at one time, and readies those that are due by another.
@@ -195,6 +208,7 @@ func (w *world) reconcile(asked, due time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.ready = nil
+	var wasReady []string
 	for _, pod := range w.pods {
 		if at := pod.Status.StartTime.Add(w.startup); pod.Status.Phase == corev1.PodPending && !at.After(due) {
 			pod.Status.Phase = corev1.PodRunning
@@ -204,12 +218,19 @@ func (w *world) reconcile(asked, due time.Time) {
 		if pod.Status.Phase == corev1.PodRunning {
 			w.ready = append(w.ready, pod.Name)
 		}
+		if !pod.Status.StartTime.Add(w.startup).After(asked) || asked.Before(bubbleStart) {
+			wasReady = append(wasReady, pod.Name)
+		}
 	}
+	w.wasReady = append(w.wasReady, wasReady)
 }
 
+// sampled is the time that the metrics APIs show now.
+func (w *world) sampled() time.Time { return time.Now().Add(-w.delay) }
+
 func (w *world) demand(column string) (milli int64, ok bool) {
-	for _, row := range w.rows {
-		if !row.at.After(time.Now()) {
+	for i, row := range w.rows {
+		if i == 0 || !row.at.After(w.sampled()) {
 			milli, ok = row.demand[column]
 		}
 	}
@@ -224,11 +245,21 @@ func (w *world) shares(column string) map[string]int64 {
 	if !ok {
 		return nil
 	}
+	ready := w.ready
+	if w.delay > 0 {
+		ready = w.wasReady[max(0, (w.sampled().Sub(bubbleStart)+time.Second)/time.Second)]
+	}
+	if column == "cpu" && w.cpuLimit > 0 {
+		left = min(left, w.cpuLimit*int64(len(ready)))
+	}
 	shares := map[string]int64{}
-	for i, name := range w.ready {
-		sharers := int64(len(w.ready) - i)
+	for i, name := range ready {
+		sharers := int64(len(ready) - i)
 		shares[name] = (left + sharers - 1) / sharers
 		left -= shares[name]
+		if !slices.Contains(w.ready, name) {
+			delete(shares, name)
+		}
 	}
 	return shares
 }
@@ -238,7 +269,7 @@ func (w *world) Usage(context.Context, string, string) (metricsapi.Usage, error)
 	for _, column := range []string{"cpu", "memory"} {
 		for pod, milli := range w.shares(column) {
 			if usage[pod].Containers == nil {
-				usage[pod] = metricsapi.PodUsage{Since: time.Now(), Containers: []metricsapi.ContainerUsage{{Name: "app", Usage: map[string]metricsapi.Amount{}}}}
+				usage[pod] = metricsapi.PodUsage{Since: w.sampled(), Containers: []metricsapi.ContainerUsage{{Name: "app", Usage: map[string]metricsapi.Amount{}}}}
 			}
 			usage[pod].Containers[0].Usage[column] = metricsapi.Amount{Milli: exact.Of(milli), Valid: true}
 		}
@@ -301,7 +332,7 @@ func TestSameRescalesAsTheController(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		c := drawTrial(r)
 		manifest, load := c.files()
-		simulated, err := simulate(t, manifest, load, "--startup", c.startup.String())
+		simulated, err := simulate(t, manifest, load, "--startup", c.startup.String(), "--metric-delay", c.delay.String())
 		if err != nil {
 			r.Fatal(err)
 		}

@@ -25,16 +25,17 @@ type Input struct {
 	// OnlyOne is set for a command that cannot take several HPAs.
 	OnlyOne bool
 
-	connection *genericclioptions.ConfigFlags
-	stock      *stock.Cluster
-	files      []string
-	load       string
-	prometheus prometheusFlags
-	columns    []string
-	requests   map[string]string
-	capacity   map[string]string
-	startup    time.Duration
-	start      time.Time
+	connection  *genericclioptions.ConfigFlags
+	stock       *stock.Cluster
+	files       []string
+	load        string
+	prometheus  prometheusFlags
+	columns     []string
+	requests    map[string]string
+	capacity    map[string]string
+	startup     time.Duration
+	metricDelay time.Duration
+	start       time.Time
 	// replicas counts only if hasReplicas is set.
 	replicas    int32
 	hasReplicas bool
@@ -63,6 +64,7 @@ func NewInput(cmd *cobra.Command, connection *genericclioptions.ConfigFlags) *In
 	flags.StringToStringVar(&in.capacity, "capacity", nil, "What one pod can serve, such as cpu=800m,queue=50; more demand is overload (default: its request for cpu)")
 	flags.Int32Var(&in.replicas, "replicas", 0, "The first count (default: the manifest's replicas or minReplicas; for a live HPA, what the load needs)")
 	flags.DurationVar(&in.startup, "startup", 30*time.Second, "How long a new pod takes to become ready")
+	flags.DurationVar(&in.metricDelay, "metric-delay", usualDelay, "How old a sample is when the HPA reads it")
 	flags.TimeVar(&in.start, "start", time.Time{}, []string{time.RFC3339, time.DateOnly}, "Move the load to begin at this time, such as 2027-11-26T00:00:00Z, to try schedules on it")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
 	_ = cmd.MarkFlagFilename("load", "csv", "tsv", "json")
@@ -87,6 +89,8 @@ func (in *Input) validate(cmd *cobra.Command, names []string) error {
 		return errors.New("only one file can be standard input")
 	case in.startup < 0 || in.startup > maxStartup:
 		return fmt.Errorf("--startup must be from 0s to %s", cli.Duration(maxStartup))
+	case in.metricDelay < 0 || in.metricDelay > maxDelay:
+		return fmt.Errorf("--metric-delay must be from 0s to %s", cli.Duration(maxDelay))
 	case in.replicas < 0:
 		return errors.New("--replicas must not be negative")
 	}

@@ -94,7 +94,7 @@ func (in *Input) addScenario(s *Subject, l *load.Load, table *columns) (err erro
 		if err != nil {
 			return fmt.Errorf("%s: %w", cli.FileName(in.load), err)
 		}
-		m := replay.Metric{Metric: &metrics[i], Demand: d.Values}
+		m := replay.Metric{Metric: &metrics[i], Demand: d.Values, Limit: in.cpuLimit(s, &metrics[i]), Delay: in.metricDelay}
 		if m.TargetType == autoscalingv2.UtilizationMetricType {
 			// checkRequests has passed.
 			m.Request, _ = in.request(s, m.Metric)

@@ -80,8 +80,9 @@ func executeWithNotes(t testing.TB, stdin string, args ...string) (stdout, stder
 	return out.String(), notes.String(), err
 }
 
+// simulate has samples with no delay, unless a flag gives one.
 func simulate(t testing.TB, manifest, load string, flags ...string) (r report, err error) {
-	out, err := execute(t, manifest, append([]string{"-f", "-", "--load", write(t, "load.csv", load), "-o", "json"}, flags...)...)
+	out, err := execute(t, manifest, append([]string{"-f", "-", "--load", write(t, "load.csv", load), "-o", "json", "--metric-delay=0s"}, flags...)...)
 	if err == nil {
 		err = json.Unmarshal([]byte(out), &r)
 	}

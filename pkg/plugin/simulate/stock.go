@@ -78,7 +78,7 @@ func (s *Subject) Supports(hpa *hpav2.HorizontalPodAutoscaler, setting string) b
 
 // Settings says in one line how the subjects were replayed.
 func (in *Input) Settings(subjects []*Subject) string {
-	text := fmt.Sprintf("Replayed with --startup=%s %s.", cli.Duration(in.startup), in.Manager)
+	text := fmt.Sprintf("Replayed with --startup=%s --metric-delay=%s %s.", cli.Duration(in.startup), cli.Duration(in.metricDelay), in.Manager)
 	for _, s := range subjects {
 		if s.stock != nil {
 			text += fmt.Sprintf(" The rules for %s are those of %s.", s.Label, s.release)

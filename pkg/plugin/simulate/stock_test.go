@@ -35,7 +35,7 @@ func (w *world) podMetrics(string, string) (items []metricsv1beta1.PodMetrics, _
 			used[corev1.ResourceName(kind)] = resource.MustParse(amount.Milli.String() + "m")
 		}
 		items = append(items, metricsv1beta1.PodMetrics{
-			ObjectMeta: metav1.ObjectMeta{Name: name}, Timestamp: metav1.Now(), Containers: []metricsv1beta1.ContainerMetrics{{Name: "app", Usage: used}},
+			ObjectMeta: metav1.ObjectMeta{Name: name}, Timestamp: metav1.NewTime(w.sampled()), Containers: []metricsv1beta1.ContainerMetrics{{Name: "app", Usage: used}},
 		})
 	}
 	return items, err
@@ -86,7 +86,7 @@ func TestSameRescalesAsStocksController(t *testing.T) {
 		}
 		replayed := func(flags ...string) (rescales []string) {
 			manifest, load := c.files()
-			simulated, err := simulate(t, manifest, load, append(flags, "--startup", c.startup.String())...)
+			simulated, err := simulate(t, manifest, load, append(flags, "--startup", c.startup.String(), "--metric-delay", c.delay.String())...)
 			if err != nil {
 				r.Fatal(err)
 			}

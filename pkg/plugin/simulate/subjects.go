@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -41,6 +42,8 @@ type Subject struct {
 	metrics []decision.Metric
 	// pod has the requests. It is nil if they are unknown.
 	pod *observe.Pod
+	// template is the whole of that pod, which has the limits.
+	template *corev1.Pod
 	// replicas is nil unless the target's manifest has a count.
 	replicas *int32
 	// podNames has those of a live target.
@@ -115,7 +118,8 @@ func (in *Input) checkCount(cmd *cobra.Command, subjects []*Subject) error {
 func (in *Input) addWorkload(s *Subject, applied *manifest.Applied) {
 	workload := applied.Target(s.Namespace, s.Stored.Spec.ScaleTargetRef)
 	if workload != nil {
-		s.pod = observe.TrimPod(applied.Pod(workload), in.Manager.Features.PodLevelResources)
+		s.template = applied.Pod(workload)
+		s.pod = observe.TrimPod(s.template, in.Manager.Features.PodLevelResources)
 		s.replicas = workload.Replicas
 	}
 }

@@ -17,8 +17,8 @@ const (
 	levelRatio = 1.01
 	// The levels reach from a quarter of today's target to ten times it.
 	lowestLevel, highestLevel = -140, 232
-	// fullest is the share of a pod's capacity by which the HPA must have begun to scale up. The replay lets a pod use
-	// any amount, but a real one at its limit shows no more, and an HPA that waits for more would never scale.
+	// fullest is the share of a pod's capacity by which the HPA must have begun to scale up. A pod with no limit may use
+	// any amount in a replay, but a real one that is full shows no more, and an HPA that waits for more would never scale.
 	fullest = 0.95
 )
 

@@ -45,6 +45,10 @@ type Metric struct {
 	Demand []load.Value
 	// Request is what a Utilization target is measured against in one pod, in thousandths.
 	Request exact.Int
+	// Limit is the most that one pod can show, in thousandths, or 0 if there is none.
+	Limit int64
+	// Delay is how old a sample is when the HPA reads it.
+	Delay time.Duration
 }
 
 // Run is what happened in a scenario.

@@ -45,7 +45,7 @@ func noisy(t testing.TB, manifest string, length, step time.Duration, cores floa
 	}
 	config := scaling.DefaultConfig()
 	settings := config.Settings(hpa, l.Start)
-	metric := Metric{Metric: &settings.Spec.Metrics[0], Demand: demand, Request: exact.Of(1000)}
+	metric := Metric{Metric: &settings.Spec.Metrics[0], Demand: demand, Request: exact.Of(1000), Limit: 1000, Delay: 40 * time.Second}
 	return &Scenario{Config: &config, Settings: settings, Load: l, Metrics: []Metric{metric}, Replicas: int32(cores), Startup: 100 * time.Second}
 }
 

@@ -1,33 +1,27 @@
 package replay
 
 import (
-	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/kube-hpa/kube-hpa/internal/exact"
-	"github.com/kube-hpa/kube-hpa/internal/metricsapi"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
 // longAgo is how long before the load the first pods were made, which is past any start-up or warm-up.
 const longAgo = 365 * 24 * time.Hour
 
-var errNoValue = errors.New("the load has no value")
-
 // workload is the simulated target, with its pods and their metrics. Its times count from the load's start.
 //
-// A pod is pending, then ready, and at last settled: so old that no rule asks about its age. The pods of one stage
-// are alike, so a decision sees three pods with their twins, whatever the count.
+// A pod is pending, then ready, and at last settled: so old that no rule asks about its age. The pending pods
+// are alike, as are the settled ones and the others of one scale-up. So a decision sees a few pods with their twins, whatever the count.
 type workload struct {
 	scenario *Scenario
-	// settling is the age at which a pod is settled.
-	settling time.Duration
+	// settling is the age at which a pod is settled, also in the samples with the longest delay.
+	settling, longestDelay time.Duration
 
-	// row is the row of the load that holds now.
-	row int
 	// ready includes the settled pods.
 	replicas, ready, settled int32
 	// young has the pods that are not settled, the oldest first. The first readyBatches of them are ready.
@@ -38,8 +32,9 @@ type workload struct {
 	changed bool
 
 	// Every sync uses these again.
-	settledPod, readyPod, pendingPod decision.PodState
-	samples                          []map[string]decision.Sample
+	settledPod, pendingPod decision.PodState
+	readyPods              []*decision.PodState
+	pipelines              []pipeline
 }
 
 // batch is the pods of one scale-up.
@@ -56,19 +51,20 @@ type step struct {
 
 func newWorkload(s *Scenario) *workload {
 	w := &workload{scenario: s, replicas: s.Replicas, ready: s.Replicas, settled: s.Replicas}
-	w.settling = max(s.Startup, s.Settings.Spec.WarmUp)
 	w.record(0)
 	pod := decision.PodState{Phase: corev1.PodRunning, Ready: corev1.ConditionTrue}
 	pod.Started = s.Load.Start.Add(-longAgo)
 	pod.ReadyChanged = pod.Started
 	for _, m := range s.Metrics {
-		w.samples = append(w.samples, map[string]decision.Sample{})
+		w.pipelines = append(w.pipelines, pipeline{Metric: &m, samples: map[string]decision.Sample{}})
+		w.longestDelay = max(w.longestDelay, m.Delay)
 		if m.Request.Sign() > 0 {
 			addRequest(&pod, m.Container, decision.Request{Resource: m.Name, Amount: m.Request})
 		}
 	}
-	w.settledPod, w.readyPod, w.pendingPod = pod, pod, pod
-	w.settledPod.Name, w.readyPod.Name, w.pendingPod.Name = "settled", "ready", "pending"
+	w.settling = max(s.Startup, s.Settings.Spec.WarmUp) + w.longestDelay
+	w.settledPod, w.pendingPod = pod, pod
+	w.settledPod.Name, w.pendingPod.Name = "settled", "pending"
 	w.pendingPod.Phase, w.pendingPod.Ready = corev1.PodPending, corev1.ConditionFalse
 	return w
 }
@@ -125,12 +121,10 @@ func (w *workload) advance(now time.Duration) {
 		w.readyBatches--
 		w.changed = true
 	}
-	offsets, before := w.scenario.Load.Offsets, w.row
-	for w.row+1 < len(offsets) && offsets[w.row+1] <= now {
-		w.row++
-	}
-	for _, m := range w.scenario.Metrics {
-		w.changed = w.changed || m.Demand[w.row] != m.Demand[before]
+	// The samples of a young pod come, and leave its warm-up, at times of their own.
+	w.changed = w.changed || w.readyBatches > 0 && w.longestDelay > 0
+	for i := range w.pipelines {
+		w.changed = w.pipelines[i].advance(w, now) || w.changed
 	}
 }
 
@@ -151,40 +145,21 @@ func (w *workload) observe(in *decision.Input) {
 	if w.settled > 0 {
 		in.Pods = append(in.Pods, decision.Pod{PodState: &w.settledPod, Twins: w.settled - 1})
 	}
-	if w.ready > w.settled {
-		w.readyPod.Started = start.Add(w.young[0].made)
-		w.readyPod.ReadyChanged = w.readyPod.Started.Add(w.scenario.Startup)
-		in.Pods = append(in.Pods, decision.Pod{PodState: &w.readyPod, Twins: w.ready - w.settled - 1})
+	for i, b := range w.young[:w.readyBatches] {
+		if i == len(w.readyPods) {
+			w.readyPods = append(w.readyPods, new(w.settledPod))
+			w.readyPods[i].Name = "ready-" + strconv.Itoa(i)
+		}
+		pod := w.readyPods[i]
+		pod.Started, pod.ReadyChanged = start.Add(b.made), start.Add(b.made+w.scenario.Startup)
+		in.Pods = append(in.Pods, decision.Pod{PodState: pod, Twins: b.pods - 1})
+	}
+	in.Readings = in.Readings[:0]
+	for i := range w.pipelines {
+		in.Readings = append(in.Readings, w.pipelines[i].read(in.Pods, start))
 	}
 	if w.replicas > w.ready {
 		w.pendingPod.Started = start.Add(w.young[w.readyBatches].made)
 		in.Pods = append(in.Pods, decision.Pod{PodState: &w.pendingPod, Twins: w.replicas - w.ready - 1})
 	}
-
-	in.Readings = in.Readings[:0]
-	for i, m := range w.scenario.Metrics {
-		var reading decision.Reading
-		switch demand := m.Demand[w.row]; {
-		case demand.Failed:
-			reading = metricsapi.Failed(m.Metric, errNoValue)
-		case m.PerPod():
-			reading.Samples = w.samples[i]
-			w.share(demand.Milli, in.Now, reading.Samples)
-		default:
-			reading.Value = exact.Of(demand.Milli)
-		}
-		in.Readings = append(in.Readings, reading)
-	}
-}
-
-// share gives each ready pod its part of the total, and the oldest ones a thousandth more, so that the parts add up.
-// A sample that is left from an earlier sync belongs to no pod.
-func (w *workload) share(total int64, now time.Time, samples map[string]decision.Sample) {
-	ofSettled := total
-	if w.ready > w.settled {
-		ready, settled := int64(w.ready), int64(w.settled)
-		ofSettled = total/ready*settled + min(total%ready, settled)
-		samples[w.readyPod.Name] = decision.Sample{Value: exact.Of(total - ofSettled), Since: now}
-	}
-	samples[w.settledPod.Name] = decision.Sample{Value: exact.Of(ofSettled), Since: now}
 }
