@@ -53,7 +53,7 @@ func readPage(body io.Reader, contentType string, wanted *source.Pods) (*page, e
 	scanner.Buffer(chunk[:], maxLineBytes)
 	scanner.Split(wholeLines)
 
-	p := &page{values: map[uint64]float64{}, counts: hasCounterSuffix(wanted.Name)}
+	p := &page{values: map[uint64]float64{}, counts: wanted.NamedAsCounter()}
 	name, symbols := []byte(wanted.Name), labels.NewSymbolTable()
 	var lines []byte
 	for scanner.Scan() && limited.N > 0 && scanner.Err() == nil {
@@ -107,10 +107,6 @@ func appendLinesOf(lines, text, name []byte) []byte {
 			lines = append(append(lines, bytes.TrimSpace(line)...), '\n')
 		}
 	}
-}
-
-func hasCounterSuffix(name string) bool {
-	return slices.ContainsFunc([]string{"_total", "_count", "_sum", "_bucket"}, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }
 
 func (p *page) add(parser textparse.Parser, wanted *source.Pods) error {

@@ -30,6 +30,8 @@ type HPA struct {
 	Stored *hpav2.HorizontalPodAutoscaler
 	// Errors would make kubectl apply fail.
 	Errors, Warnings []string
+	// ScaledObject is nil unless the HPA is the one that KEDA would make.
+	ScaledObject *ScaledObject
 }
 
 // HPAKey identifies an HPA. Each kind has its own names.
@@ -40,6 +42,11 @@ type HPAKey struct {
 
 // Key identifies the HPA.
 func (h *HPA) Key() HPAKey { return HPAKey{h.Custom, h.Namespace, h.Name} }
+
+// IsCalled also takes the name of the HPA's ScaledObject.
+func (h *HPA) IsCalled(name string) bool {
+	return h.Name == name || h.ScaledObject != nil && h.ScaledObject.Name == name
+}
 
 // isHPA also takes what can only have been meant as one, so that a slip in its type does not hide it.
 func isHPA(object *unstructured.Unstructured) bool {

@@ -68,6 +68,7 @@ func liveSubject(hpa *hpav2.HorizontalPodAutoscaler) (*Subject, error) {
 
 // addLivePod takes the newest pod, since new ones will be like it. It returns notes for the user.
 func (in *Input) addLivePod(cmd *cobra.Command, s *Subject, o *live.Observation) (notes []string) {
+	s.withScaledObject = func(name string) (*manifest.Set, error) { return in.readScaledObject(s.Namespace, name) }
 	if o.Target.Scale == nil {
 		return []string{"cannot read the target: " + o.Input.TargetError}
 	}
@@ -96,13 +97,14 @@ func (in *Input) addLivePod(cmd *cobra.Command, s *Subject, o *live.Observation)
 	return append(notes, o.Unread...)
 }
 
+func (in *Input) readObjects(namespace string, kindAndName ...string) ([]*resource.Info, error) {
+	return resource.NewBuilder(in.connection).Unstructured().NamespaceParam(namespace).ResourceTypeOrNameArgs(true, kindAndName...).Flatten().Do().Infos()
+}
+
 // addTemplate is for a target that has no pod now. It returns a note for the user.
 func (in *Input) addTemplate(s *Subject, target *observe.Scale) string {
-	read := func(args ...string) ([]*resource.Info, error) {
-		return resource.NewBuilder(in.connection).Unstructured().NamespaceParam(s.Namespace).ResourceTypeOrNameArgs(true, args...).Flatten().Do().Infos()
-	}
-	workloads, errWorkload := read(target.Kind.Resource.String(), target.Name)
-	limitRanges, errLimits := read("limitranges")
+	workloads, errWorkload := in.readObjects(s.Namespace, target.Kind.Resource.String(), target.Name)
+	limitRanges, errLimits := in.readObjects(s.Namespace, "limitranges")
 	set, errObjects := manifest.FromCluster(append(workloads, limitRanges...))
 	if err := errors.Join(errWorkload, errLimits, errObjects); err != nil {
 		return "no pod shows the requests, and neither can the target's template: " + err.Error()

@@ -25,17 +25,18 @@ type Input struct {
 	// OnlyOne is set for a command that cannot take several HPAs.
 	OnlyOne bool
 
-	connection  *genericclioptions.ConfigFlags
-	stock       *stock.Cluster
-	files       []string
-	load        string
-	prometheus  prometheusFlags
-	columns     []string
-	requests    map[string]string
-	capacity    map[string]string
-	startup     time.Duration
-	metricDelay time.Duration
-	start       time.Time
+	connection     *genericclioptions.ConfigFlags
+	stock          *stock.Cluster
+	files          []string
+	load           string
+	prometheus     prometheusFlags
+	columns        []string
+	requests       map[string]string
+	capacity       map[string]string
+	startup        time.Duration
+	metricDelay    time.Duration
+	hasMetricDelay func() bool
+	start          time.Time
 	// replicas counts only if hasReplicas is set.
 	replicas    int32
 	hasReplicas bool
@@ -64,7 +65,8 @@ func NewInput(cmd *cobra.Command, connection *genericclioptions.ConfigFlags) *In
 	flags.StringToStringVar(&in.capacity, "capacity", nil, "What one pod can serve, such as cpu=800m,queue=50; more demand is overload (default: its request for cpu)")
 	flags.Int32Var(&in.replicas, "replicas", 0, "The first count (default: the manifest's replicas or minReplicas; for a live HPA, what the load needs)")
 	flags.DurationVar(&in.startup, "startup", 30*time.Second, "How long a new pod takes to become ready")
-	flags.DurationVar(&in.metricDelay, "metric-delay", usualDelay, "How old a sample is when the HPA reads it")
+	flags.DurationVar(&in.metricDelay, "metric-delay", usualDelay, "How old a sample is when the HPA reads it; by default one period for a metric from the pods' own pages")
+	in.hasMetricDelay = func() bool { return flags.Changed("metric-delay") }
 	flags.TimeVar(&in.start, "start", time.Time{}, []string{time.RFC3339, time.DateOnly}, "Move the load to begin at this time, such as 2027-11-26T00:00:00Z, to try schedules on it")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
 	_ = cmd.MarkFlagFilename("load", "csv", "tsv", "json")

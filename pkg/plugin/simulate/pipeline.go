@@ -1,11 +1,14 @@
 package simulate
 
 import (
+	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/replay"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
@@ -27,4 +30,26 @@ func (in *Input) cpuLimit(s *Subject, m *decision.Metric) int64 {
 	}
 	milli, _ := limit.Int64()
 	return milli
+}
+
+// delayOf returns how old the samples of a metric are in a scenario. The controller reads a pod's own page at each sync.
+func (s *Subject) delayOf(scenario *replay.Scenario, m *decision.Metric) time.Duration {
+	switch {
+	case s.metricDelay != nil:
+		return *s.metricDelay
+	case m.Source != nil && m.Source.Pods != nil:
+		return scenario.Settings.Period
+	default:
+		return usualDelay
+	}
+}
+
+// delays names each metric whose delay is not that of the flag.
+func (in *Input) delays(s *Subject) (text string) {
+	for _, m := range s.Scenario.Metrics {
+		if m.Delay != in.metricDelay {
+			text += fmt.Sprintf(" For %s, %s comes from the pods, with a delay of %s.", s.Label, m.Name, cli.Duration(m.Delay))
+		}
+	}
+	return text
 }

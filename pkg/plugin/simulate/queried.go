@@ -17,6 +17,7 @@ import (
 
 	promclient "github.com/kube-hpa/kube-hpa/internal/prometheus"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
+	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/prometheus"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
@@ -138,12 +139,18 @@ func (q *querier) series(ctx context.Context, s *Subject, i int) (*load.Series, 
 	if key, found := q.own.keyOf(s.metrics, i); found {
 		return q.given(ctx, m, q.own[key])
 	}
+	if m.Source != nil && m.Source.Prometheus != nil {
+		return q.ofSource(ctx, s, m)
+	}
+	if scaledObject, found := manifest.ScaledObjectOf(m); found {
+		return q.ofTrigger(ctx, s, m, scaledObject)
+	}
 	candidates, err := prometheus.Candidates(prometheus.Workload{Key: s.target(), Pods: s.podNames}, m)
 	if err != nil {
 		return nil, fmt.Errorf("cannot build a query for %s: %w; %s", FullName(m), err, ownQueryAdvice(m))
 	}
 	series, err := q.built(ctx, s, m, candidates)
-	if err == nil && !m.IsResource() {
+	if err == nil && !m.IsResource() && m.Source == nil {
 		cli.Note(q.notes, "Note: that query assumes the adapter's usual rule for %s; if yours differs, %s", m.Name, ownQueryAdvice(m))
 	}
 	return series, err

@@ -95,7 +95,7 @@ func TestRefusalsBeforeAnyQuery(t *testing.T) {
 		"limit of 1,000,000 rows":                                 {web, "--step=1s --since=30d"},
 		"--query must start with one of the HPA's metrics":        {web, "--query=cpus=sum(a)"},
 		"as in 'cpu=sum(...)'":                                    {hpa("", cpu, queue) + deployment, "--query=sum(a)"},
-		"KEDA serves it":                                          {selected("scaledobject.keda.sh/name"), ""},
+		"KEDA serves queue, and no file has the ScaledObject a":   {selected("scaledobject.keda.sh/name"), ""},
 		`"resource.labels.id" is not the name of a Prometheus`:    {selected("resource.labels.id"), ""},
 		"for the total of all pods, with --query jobs_total=PROM": {hpa("", strings.Replace(queue, "queue", "jobs_total", 1)), ""},
 		"only cpu and memory":                                     {hpa("", strings.Replace(cpu, "cpu", "ephemeral-storage", 1)), "--requests=ephemeral-storage=1Gi"},

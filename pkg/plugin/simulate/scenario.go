@@ -80,6 +80,9 @@ func countForFirstRow(s *replay.Scenario, present int32) int32 {
 }
 
 func (in *Input) addScenario(s *Subject, l *load.Load, table *columns) (err error) {
+	if in.hasMetricDelay() {
+		s.metricDelay = &in.metricDelay
+	}
 	s.Scenario = &replay.Scenario{Config: &in.Manager.Config, Load: l, Startup: in.startup}
 	s.Scenario = s.ScenarioFor(s.Stored)
 	metrics := s.Scenario.Settings.Spec.Metrics
@@ -94,7 +97,7 @@ func (in *Input) addScenario(s *Subject, l *load.Load, table *columns) (err erro
 		if err != nil {
 			return fmt.Errorf("%s: %w", cli.FileName(in.load), err)
 		}
-		m := replay.Metric{Metric: &metrics[i], Demand: d.Values, Limit: in.cpuLimit(s, &metrics[i]), Delay: in.metricDelay}
+		m := replay.Metric{Metric: &metrics[i], Demand: d.Values, Limit: in.cpuLimit(s, &metrics[i]), Delay: s.delayOf(s.Scenario, &metrics[i])}
 		if m.TargetType == autoscalingv2.UtilizationMetricType {
 			// checkRequests has passed.
 			m.Request, _ = in.request(s, m.Metric)

@@ -146,6 +146,8 @@ func TestSetUpsOfPrometheus(t *testing.T) {
 	t.Run("the true load", func(t *testing.T) { testTrueLoads(t, server) })
 	t.Run("what cannot be known", func(t *testing.T) { testRefusedLoads(t, server) })
 	t.Run("a hosted service", func(t *testing.T) { testHosted(t, server) })
+	t.Run("sources", func(t *testing.T) { testSources(t, server) })
+	t.Run("KEDA", func(t *testing.T) { testTriggers(t, server) })
 	t.Run("a fleet", func(t *testing.T) { testSharedQuestions(t, server) })
 	t.Run("a jump keeps its height", func(t *testing.T) {
 		for _, namespace := range []string{"jump", "fast-jump"} {

@@ -63,6 +63,7 @@ func (s *Subject) ScenarioFor(hpa *hpav2.HorizontalPodAutoscaler) *replay.Scenar
 	scenario.Metrics = slices.Clone(scenario.Metrics)
 	for i := range scenario.Metrics {
 		scenario.Metrics[i].Metric = &scenario.Settings.Spec.Metrics[i]
+		scenario.Metrics[i].Delay = s.delayOf(&scenario, scenario.Metrics[i].Metric)
 	}
 	return &scenario
 }
@@ -80,6 +81,7 @@ func (s *Subject) Supports(hpa *hpav2.HorizontalPodAutoscaler, setting string) b
 func (in *Input) Settings(subjects []*Subject) string {
 	text := fmt.Sprintf("Replayed with --startup=%s --metric-delay=%s %s.", cli.Duration(in.startup), cli.Duration(in.metricDelay), in.Manager)
 	for _, s := range subjects {
+		text += in.delays(s)
 		if s.stock != nil {
 			text += fmt.Sprintf(" The rules for %s are those of %s.", s.Label, s.release)
 		}

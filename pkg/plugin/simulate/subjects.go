@@ -48,6 +48,10 @@ type Subject struct {
 	replicas *int32
 	// podNames has those of a live target.
 	podNames []string
+	// withScaledObject returns objects among which to look for a ScaledObject.
+	withScaledObject func(name string) (*manifest.Set, error)
+	// metricDelay is nil unless a flag gives one.
+	metricDelay *time.Duration
 	// stock is nil unless Kubernetes' own controller runs the HPA. It then tells what applies, and release what may be added.
 	stock, release *stock.Cluster
 
@@ -74,18 +78,27 @@ func (in *Input) fileSubjects(cmd *cobra.Command, names []string) ([]*Subject, e
 	if len(set.Unread) > 0 && len(names) == 0 {
 		return nil, errors.New(set.Unread[0])
 	}
+	all := set.HPAs
+	if len(all) == 0 {
+		all = set.ScaledObjects
+	}
 	for _, name := range names {
-		if !slices.ContainsFunc(set.HPAs, func(h *manifest.HPA) bool { return h.Name == name }) {
+		if !slices.ContainsFunc(all, func(h *manifest.HPA) bool { return h.IsCalled(name) }) {
 			return nil, fmt.Errorf("the files have no HPA named %q; each file needs its own -f", name)
 		}
 	}
 	var chosen []*manifest.HPA
-	for _, h := range set.HPAs {
-		if len(names) > 0 && !slices.Contains(names, h.Name) {
+	for _, h := range all {
+		if len(names) > 0 && !slices.ContainsFunc(names, h.IsCalled) {
 			continue
 		}
 		if len(h.Errors) > 0 {
 			return nil, fmt.Errorf("%s: HPA %q: %s", h.File, h.Name, strings.Join(h.Errors, "; "))
+		}
+		if h.ScaledObject != nil {
+			if written[h], err = h.AsKEDAMakesIt(); err != nil {
+				return nil, fmt.Errorf("%s: ScaledObject %q: %w; give the HPA that KEDA has made", h.File, h.ScaledObject.Name, err)
+			}
 		}
 		chosen = append(chosen, h)
 	}
@@ -97,7 +110,7 @@ func (in *Input) fileSubjects(cmd *cobra.Command, names []string) ([]*Subject, e
 	}
 	var subjects []*Subject
 	for _, h := range chosen {
-		s := &Subject{HPA: h, Written: written[h]}
+		s := &Subject{HPA: h, Written: written[h], withScaledObject: func(string) (*manifest.Set, error) { return set, nil }}
 		in.addWorkload(s, set.ApplyNear(h.File))
 		subjects = append(subjects, s)
 	}

@@ -53,7 +53,7 @@ func knobsOf(s *replay.Scenario, length time.Duration) []knob {
 		directionKnobs(s, "scaleUp", spec.Up, upWindows, upPolicies),
 		directionKnobs(s, "scaleDown", spec.Down, downWindows, downPolicies))
 	if length >= learningTime {
-		lead := min(max(time.Minute, (s.Startup+time.Minute-1).Truncate(time.Minute)), annotations.MaxLookAheadSeconds*time.Second/2)
+		lead := min(max(time.Minute, (s.Startup+s.LongestDelay()+time.Minute-1).Truncate(time.Minute)), annotations.MaxLookAheadSeconds*time.Second/2)
 		knobs = append(knobs, newKnob(lookAhead, quotedSeconds, spec.LookAhead, lead, 2*lead))
 	}
 	return knobs

@@ -4,6 +4,7 @@ package source
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
@@ -37,6 +38,11 @@ type Pods struct {
 	// Series is the selector as it was written. Name is its metric name, and Matchers has that too.
 	Series, Name string
 	Matchers     []*labels.Matcher
+}
+
+// NamedAsCounter decides for series whose type is not declared.
+func (p *Pods) NamedAsCounter() bool {
+	return slices.ContainsFunc([]string{"_total", "_count", "_sum", "_bucket"}, func(suffix string) bool { return strings.HasSuffix(p.Name, suffix) })
 }
 
 // Prometheus is an instant query.

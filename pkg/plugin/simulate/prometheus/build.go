@@ -41,6 +41,11 @@ func (s *Server) Query(ctx context.Context, candidates []Candidate) (string, err
 			return "", err
 		}
 		for _, selected := range c.matches(names, s.matchers) {
+			if c.page != nil {
+				if err := s.addPage(ctx, &selected); err != nil {
+					return "", err
+				}
+			}
 			seen, err := s.sample(ctx, selected.selector())
 			if err != nil {
 				return "", err
@@ -195,10 +200,15 @@ func (m match) podWithoutContainers(seen sample, isWhole func(*model.SampleStrea
 func by(operator string, labels []string, operand string) string {
 	var names []string
 	for _, label := range labels {
-		if !model.LegacyValidation.IsValidLabelName(label) {
-			label = strconv.Quote(label)
-		}
-		names = append(names, label)
+		names = append(names, quoted(label))
 	}
 	return fmt.Sprintf("%s by (%s) (%s)", operator, strings.Join(names, ", "), operand)
+}
+
+// quoted keeps a label with any name from being read as PromQL.
+func quoted(label string) string {
+	if checkLabel(label) != nil {
+		return strconv.Quote(label)
+	}
+	return label
 }

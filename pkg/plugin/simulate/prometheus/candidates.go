@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
+	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations/source"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
@@ -20,9 +21,6 @@ const (
 	cpuSeries    = "container_cpu_usage_seconds_total"
 	memorySeries = "container_memory_working_set_bytes"
 )
-
-// kedaLabel is in the selector of each metric that KEDA serves.
-const kedaLabel = "scaledobject.keda.sh/name"
 
 // Candidate is series whose total may be the demand on a metric.
 type Candidate struct {
@@ -35,6 +33,8 @@ type Candidate struct {
 	pods, container string
 	// kind and object are set for a metric of an object.
 	kind, object string
+	// page is set for the series of a source, whose type the server must be asked for.
+	page *source.Pods
 }
 
 func (c Candidate) isResource() bool {
@@ -52,6 +52,10 @@ func Candidates(w Workload, m *decision.Metric) (_ []Candidate, err error) {
 	}
 	if m.IsResource() {
 		return c.ofResource()
+	}
+	if m.Source != nil && m.Source.Pods != nil {
+		c.name, c.page = m.Source.Pods.Name, m.Source.Pods
+		return []Candidate{c}, nil
 	}
 	if c.matchers, err = matchersOf(m.Selector); err != nil {
 		return nil, err
@@ -123,14 +127,10 @@ func matchersOf(selector labels.Selector) (matchers []string, err error) {
 }
 
 func checkLabel(name string) error {
-	switch {
-	case name == kedaLabel:
-		return errors.New("KEDA serves it, from a trigger of the ScaledObject")
-	case !model.LegacyValidation.IsValidLabelName(name):
+	if !model.LegacyValidation.IsValidLabelName(name) {
 		return fmt.Errorf("%q is not the name of a Prometheus label", name)
-	default:
-		return nil
 	}
+	return nil
 }
 
 // matcher relies on PromQL's strings having Go's escapes.

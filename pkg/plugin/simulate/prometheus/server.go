@@ -43,8 +43,9 @@ type Server struct {
 	matchers []string
 
 	// names has the labels of each metric.
-	names once[string, labelNames]
-	jobs  once[struct{}, jobs]
+	names    once[string, labelNames]
+	counters once[string, bool]
+	jobs     once[struct{}, jobs]
 
 	mutex    sync.Mutex
 	warnings []string

@@ -70,6 +70,14 @@ func (s *Scenario) Check() error {
 	return checkCount(max(s.Replicas, s.Settings.Spec.Min))
 }
 
+// LongestDelay returns that of the metric with the oldest samples.
+func (s *Scenario) LongestDelay() (longest time.Duration) {
+	for _, m := range s.Metrics {
+		longest = max(longest, m.Delay)
+	}
+	return longest
+}
+
 func (s *Scenario) shortestPeriod() time.Duration { return s.Config.PeriodAfter(s.Settings, nil) }
 
 func (s *Scenario) syncs() int64 { return int64(s.Load.Length()/s.shortestPeriod()) + 1 }

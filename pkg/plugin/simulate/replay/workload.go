@@ -57,11 +57,11 @@ func newWorkload(s *Scenario) *workload {
 	pod.ReadyChanged = pod.Started
 	for _, m := range s.Metrics {
 		w.pipelines = append(w.pipelines, pipeline{Metric: &m, samples: map[string]decision.Sample{}})
-		w.longestDelay = max(w.longestDelay, m.Delay)
 		if m.Request.Sign() > 0 {
 			addRequest(&pod, m.Container, decision.Request{Resource: m.Name, Amount: m.Request})
 		}
 	}
+	w.longestDelay = s.LongestDelay()
 	w.settling = max(s.Startup, s.Settings.Spec.WarmUp) + w.longestDelay
 	w.settledPod, w.pendingPod = pod, pod
 	w.settledPod.Name, w.pendingPod.Name = "settled", "pending"
