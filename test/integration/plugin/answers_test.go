@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
@@ -41,18 +42,22 @@ func TestLimitsThatRuleOutAScaleUp(t *testing.T) {
 	wantEverywhere(t, assess.Unreachable, "-n", s.name)
 }
 
-func TestAVPAOnTheMeasuredRequest(t *testing.T) {
-	resource := manifest.VPAResource
+// installAnyFields installs a kind whose objects may have any fields.
+func installAnyFields(t *testing.T, resource schema.GroupVersionResource, kind string) {
 	installKind(t, &apiextensionsv1.CustomResourceDefinition{
 		ObjectMeta: metav1.ObjectMeta{Name: resource.GroupResource().String(), Annotations: map[string]string{apiextensionsv1.KubeAPIApprovedAnnotation: "unapproved, for a test"}},
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
 			Group: resource.Group, Scope: apiextensionsv1.NamespaceScoped,
-			Names: apiextensionsv1.CustomResourceDefinitionNames{Plural: resource.Resource, Kind: "VerticalPodAutoscaler"},
+			Names: apiextensionsv1.CustomResourceDefinitionNames{Plural: resource.Resource, Kind: kind},
 			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{Name: resource.Version, Served: true, Storage: true, Schema: &apiextensionsv1.CustomResourceValidation{
 				OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
 			}}},
 		},
 	})
+}
+
+func TestAVPAOnTheMeasuredRequest(t *testing.T) {
+	installAnyFields(t, manifest.VPAResource, "VerticalPodAutoscaler")
 	s := newSpace(t)
 	s.web(2, "50m")
 	s.autoscale(fixture.CPU(50))

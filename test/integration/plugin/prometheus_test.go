@@ -9,6 +9,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kube-hpa/kube-hpa/internal/localcluster"
 	"github.com/kube-hpa/kube-hpa/internal/localcluster/clustertest"
@@ -102,6 +104,18 @@ func TestALoadFromPrometheus(t *testing.T) {
 		adopted := s.pods(1, "")[0]
 		wantText(t, kubectlHPA(t, args...).stderr, "cannot build a query for cpu: the pod "+adopted+" is not named as")
 		wantText(t, words(kubectlHPA(t, append(args, "--query=vector(0.2)")...)), "First count 4")
+	})
+	t.Run("a live ScaledObject", func(t *testing.T) {
+		installAnyFields(t, schema.GroupVersionResource{Group: "keda.sh", Version: "v1alpha1", Resource: "scaledobjects"}, "ScaledObject")
+		metric := fixture.External("s0-prometheus", fixture.Average("1"))
+		metric.External.Metric.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"scaledobject.keda.sh/name": "jobs"}}
+		s.autoscale(metric, named("keda-hpa-jobs", "web"))
+		args := []string{"simulate", "keda-hpa-jobs", "-n", s.name, "--prometheus", server.URL(), "--until=2026-03-02T04:00:00Z", "--since=230m"}
+		wantText(t, kubectlHPA(t, args...).stderr, "its ScaledObject cannot be read", "not found", "--query")
+		const jobs = `{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: jobs}, spec: {scaleTargetRef: {name: web},
+  triggers: [{type: prometheus, metadata: {threshold: "1", query: 'max(queue{name="us"})'}}]}}`
+		must(shared.APIServer.Kubectl(t.Context(), localcluster.Stock, "---\n"+jobs, "apply", "-n", s.name, "-f", "-"))(t)
+		wantText(t, words(kubectlHPA(t, args...)), "peak of 4.", "First count 4")
 	})
 	const (
 		target = "target: {type: AverageValue, averageValue: 10G}"
