@@ -16,7 +16,7 @@ import (
 func TestALoadThatJumpsIsTunedAsItIs(t *testing.T) {
 	const length, scrape = 8 * time.Hour, 30 * time.Second
 	jumping := func(at time.Duration) float64 {
-		if at%(30*time.Minute) >= 20*time.Minute {
+		if at%(30*time.Minute) >= 28*time.Minute {
 			return 40
 		}
 		return 20
