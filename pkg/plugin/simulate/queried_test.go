@@ -64,7 +64,7 @@ func TestTheTokenGoesOnlyToPrometheus(t *testing.T) {
 		"/page":    "not that of a Prometheus query",
 		"/endless": "larger than the limit of 64 MiB",
 	} {
-		got := query(t, hpa("", cpu)+deployment, url+path, "--prometheus-token-file", file)
+		got := query(t, hpa("", cpu)+deployment, url+path, "--prometheus-token-file", file, "--query=a")
 		if !strings.Contains(got, want) || strings.Contains(got, secret[:6]) || strings.Contains(got, "\x1b") {
 			t.Errorf("%s: want %q and no token, got %s", path, want, got)
 		}
@@ -89,12 +89,13 @@ func TestRefusalsBeforeAnyQuery(t *testing.T) {
 		"--since needs --prometheus":                              {web, "--prometheus= --load=load.csv"},
 		"not both":                                                {web, "--load=load.csv"},
 		"--column needs --load":                                   {web, "--column=cpu=a"},
+		`--prometheus-labels: "a}" is not the name`:               {web, "--prometheus-labels=a}=b"},
 		"--step must be from 1s":                                  {web, "--step=0"},
 		"at least one --step":                                     {web, "--step=2h"},
 		"limit of 1,000,000 rows":                                 {web, "--step=1s --since=30d"},
 		"--query must start with one of the HPA's metrics":        {web, "--query=cpus=sum(a)"},
 		"as in 'cpu=sum(...)'":                                    {hpa("", cpu, queue) + deployment, "--query=sum(a)"},
-		"KEDA serves it":                                          {selected("scaledobject.keda.sh/name"), ""},
+		"KEDA serves queue, and no file has the ScaledObject a":   {selected("scaledobject.keda.sh/name"), ""},
 		`"resource.labels.id" is not the name of a Prometheus`:    {selected("resource.labels.id"), ""},
 		"for the total of all pods, with --query jobs_total=PROM": {hpa("", strings.Replace(queue, "queue", "jobs_total", 1)), ""},
 		"only cpu and memory":                                     {hpa("", strings.Replace(cpu, "cpu", "ephemeral-storage", 1)), "--requests=ephemeral-storage=1Gi"},

@@ -45,6 +45,10 @@ type Metric struct {
 	Demand []load.Value
 	// Request is what a Utilization target is measured against in one pod, in thousandths.
 	Request exact.Int
+	// Limit is the most that one pod can show, in thousandths, or 0 if there is none.
+	Limit int64
+	// Delay is how old a sample is when the HPA reads it.
+	Delay time.Duration
 }
 
 // Run is what happened in a scenario.
@@ -64,6 +68,14 @@ func (s *Scenario) Check() error {
 			cli.Figure(s.Load.Length().Hours()/24, false), cli.Duration(s.shortestPeriod()), humanize.Comma(MaxSyncs))
 	}
 	return checkCount(max(s.Replicas, s.Settings.Spec.Min))
+}
+
+// LongestDelay returns that of the metric with the oldest samples.
+func (s *Scenario) LongestDelay() (longest time.Duration) {
+	for _, m := range s.Metrics {
+		longest = max(longest, m.Delay)
+	}
+	return longest
 }
 
 func (s *Scenario) shortestPeriod() time.Duration { return s.Config.PeriodAfter(s.Settings, nil) }
