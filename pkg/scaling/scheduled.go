@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/utils/ptr"
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
@@ -63,6 +64,21 @@ func (s *Settings) WithBoundsAt(now time.Time) *Settings {
 		return s
 	}
 	return s.withSchedules(&schedules{moment: c.moment.MovedTo(now), base: c.base})
+}
+
+// RecallParking gives a status the ScaledToZero condition if it has lost that, as it does to a stock controller whose gate is off.
+// The HPA has put its target at zero if its last rescale was while a schedule parked it, and scaling has been disabled since.
+func (s *Settings) RecallParking(status *explain.Status) *explain.Status {
+	if s.schedules == nil || status.DesiredReplicas > 0 || status.LastScaleTime == nil {
+		return status
+	}
+	contradicts := func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
+		return c.Type == autoscalingv2.ScaledToZero || c.Type == autoscalingv2.ScalingActive && c.LastTransitionTime.After(status.LastScaleTime.Time)
+	}
+	if slices.ContainsFunc(status.Conditions, contradicts) || !s.WithBoundsAt(status.LastScaleTime.Time).Spec.Parks() {
+		return status
+	}
+	return explain.MarkScaledToZero(status, true, status.LastScaleTime.Time)
 }
 
 // Edited returns the settings of an HPA that had the previous ones. Schedules that can no longer be read stay as they were,

@@ -153,7 +153,7 @@ func (s *syncer) sync(ctx context.Context) *decision.Result {
 	}
 	m.claim = claim
 	s.keepLoads()
-	s.previous = s.status.Latest()
+	s.previous = s.settings.RecallParking(s.status.Latest())
 	for attempt := 1; ; attempt++ {
 		in, scale := s.observe()
 		latest := s.latest()

@@ -78,6 +78,10 @@ func TestACPUWorkloadIsParkedAndWokenByANewLeader(t *testing.T) {
 	t.Parallel()
 	options := kind.cluster(quick, "deployment", "replicaset")
 	options.Node = true
+	if kind.labelled {
+		// As on earlier versions, stock then erases the ScaledToZero condition.
+		options.Manager.Gates = "HPAScaleToZero=false"
+	}
 	s := newSpace(t, clustertest.Start(t, options))
 	nightUntil := func(ends time.Time) string {
 		return fmt.Sprintf("[{name: night, from: %q, for: 24h, maxReplicas: 0}]", ends.Add(-24*time.Hour).Format(time.RFC3339))
@@ -97,8 +101,8 @@ func TestACPUWorkloadIsParkedAndWokenByANewLeader(t *testing.T) {
 
 	s.controller().Kill()
 	if kind.labelled {
-		// Stock takes over, and finds no pod to measure.
-		s.expectOutput("FailedGetResourceMetric", "get", "hpa", "web", `--output=jsonpath={.status.conditions[?(@.type=="ScalingActive")].reason}`)
+		// Stock takes over, and takes the target to be stopped by hand.
+		s.expectOutput("the replica count of the target is zero", "get", "hpa", "web", `--output=jsonpath={.status.conditions[?(@.type=="ScalingActive")].message}`)
 	}
 	s.kubectl("annotate", "--overwrite", "--all", kind.shortName, annotations.Schedules+"="+nightUntil(time.Now().Add(5*time.Second)))
 	s.expectReplicas(0)
