@@ -11,8 +11,10 @@ type draft struct {
 	*Decision
 	past History
 	now  time.Time
-	// down is the scale-down window. It is here to spare an allocation.
-	down window
+	// These are here to spare allocations. down is the scale-down window, and estimate that of the latest metric.
+	down     window
+	estimate estimate
+	census   *Census
 }
 
 func (d *draft) constrain() {

@@ -8,10 +8,23 @@ import (
 
 // Decide chooses a replica count. It changes neither argument; History.Advance takes the result.
 // With a nil history no window holds the count, and the policies measure from the current one.
-func Decide(in *Input, history *History) *Decision {
-	d := &Decision{Spec: in.Spec, Current: in.Replicas, Desired: in.Replicas, StatusReplicas: in.StatusReplicas, NoHistory: history == nil}
-	d.Missing = in.Missing
-	draft := draft{Decision: d, now: in.Now}
+func Decide(in *Input, history *History) *Decision { return new(Decider).Decide(in, history) }
+
+// Decider makes each decision in the memory of the last, which is then void. That is for a replay, which makes millions.
+type Decider struct{ draft draft }
+
+// Decide is as the function of that name.
+func (r *Decider) Decide(in *Input, history *History) *Decision {
+	draft := &r.draft
+	if draft.Decision == nil {
+		draft.Decision, draft.census = &Decision{}, &Census{}
+	}
+	d := draft.Decision
+	*d = Decision{
+		Spec: in.Spec, Current: in.Replicas, Desired: in.Replicas, StatusReplicas: in.StatusReplicas, NoHistory: history == nil, Missing: in.Missing,
+		Proposals: d.Proposals[:0], Constraints: d.Constraints[:0],
+	}
+	draft.past, draft.now = History{}, in.Now
 	if history != nil && in.TargetError == "" {
 		draft.past = *history
 		draft.past.catchUp(in)
@@ -47,10 +60,11 @@ func Decide(in *Input, history *History) *Decision {
 // recommend takes the highest proposal. It is an obstacle if there is none, or if it would scale down while a metric is invalid.
 func (d *draft) recommend(in *Input) {
 	if in.Spec.CountsPods() {
-		d.Pods = takeCensus(in.Pods, in.Spec)
+		*d.census = takeCensus(in.Pods, in.Spec)
+		d.Pods = d.census
 		d.Pods.ForbiddenOwner = in.ForbiddenOwner
 	}
-	d.Proposals = make([]Proposal, len(in.Spec.Metrics))
+	d.Proposals = slices.Grow(d.Proposals, len(in.Spec.Metrics))[:len(in.Spec.Metrics)]
 	for i := range d.Proposals {
 		p := &d.Proposals[i]
 		*p = d.propose(in, i)

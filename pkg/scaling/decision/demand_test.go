@@ -36,7 +36,7 @@ func TestDemandLeavesOutWhatPodsCostToStart(t *testing.T) {
 	} {
 		in := warmUpInput(fixture.CPU(50), c.pods...)
 		c.edit(in)
-		d, found := demandOf(in, takeCensus(in.Pods, in.Spec), &in.Spec.Metrics[0], &in.Readings[0])
+		d, found := demandOf(in, new(takeCensus(in.Pods, in.Spec)), &in.Spec.Metrics[0], &in.Readings[0])
 		if found != (c.want != none) || found && (d.total != c.want || d.perReplica != 50) {
 			t.Errorf("%s: got %+v and %t, want %g", name, d, found, c.want)
 		}

@@ -200,8 +200,8 @@ type Census struct {
 	ForbiddenOwner string
 }
 
-func takeCensus(pods []Pod, spec *Spec) *Census {
-	c, strategy := &Census{}, spec.Strategy
+func takeCensus(pods []Pod, spec *Spec) (c Census) {
+	strategy := spec.Strategy
 	for _, pod := range pods {
 		if pod.Finished {
 			continue

@@ -115,7 +115,7 @@ func TestMoreLoadNeverGivesFewerReplicas(t *testing.T) {
 			in.StatusReplicas = max(in.StatusReplicas, takeCensus(in.Pods, in.Spec).Counted)
 		}
 		// Without pods, a Value metric is valid only within tolerance, which ends a fallback and lets the window raise the count.
-		hasPods := !takeCensus(in.Pods, in.Spec).empty()
+		hasPods := !new(takeCensus(in.Pods, in.Spec)).empty()
 		if hasPods {
 			in.Spec.Fallback = Fallback{Replicas: oneOf[int32](t, "fallback", 0, 0, 6)}
 		}

@@ -39,14 +39,14 @@ func (d *draft) propose(in *Input, index int) Proposal {
 	if !d.NoHistory {
 		from.past = &d.past
 	}
-	p := from.estimate(index, in.Spec.Algorithm.proposal).Proposal
+	d.estimate = estimate{Proposal: Proposal{Index: index}, evidence: from}
+	p := d.estimate.complete(in.Spec.Algorithm.proposal).Proposal
 	p.Note = from.reading.Note
 	return p
 }
 
-// estimate does stock's arithmetic, and then applies the rules.
-func (from evidence) estimate(index int, rules []proposalRule) *estimate {
-	e := &estimate{Proposal: Proposal{Index: index}, evidence: from}
+// complete does stock's arithmetic, and then applies the rules.
+func (e *estimate) complete(rules []proposalRule) *estimate {
 	e.measure()
 	for i := range rules {
 		e.earlier = rules[:i]
@@ -56,7 +56,10 @@ func (from evidence) estimate(index int, rules []proposalRule) *estimate {
 }
 
 // again returns what the rules so far would have made of other evidence.
-func (e *estimate) again(from evidence) *estimate { return from.estimate(e.Index, e.earlier) }
+func (e *estimate) again(from evidence) *estimate {
+	other := &estimate{Proposal: Proposal{Index: e.Index}, evidence: from}
+	return other.complete(e.earlier)
+}
 
 func (e *estimate) adopt(other *estimate) { e.Proposal, e.ratio = other.Proposal, other.ratio }
 

@@ -38,7 +38,9 @@ func (l level) demand() float64 {
 	if l < 0 {
 		return 0
 	}
-	return math.Ldexp(steps[l%stepsPerDoubling], int(l/stepsPerDoubling))
+	// This is math.Ldexp, less the special cases that take most of its time.
+	const exponentShift = 52
+	return math.Float64frombits(math.Float64bits(steps[l%stepsPerDoubling]) + uint64(l/stepsPerDoubling)<<exponentShift)
 }
 
 // A minute's code is one of the first three, or else its level's distance from the hour's top, counted down from topCode.

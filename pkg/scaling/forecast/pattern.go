@@ -17,7 +17,7 @@ type pattern struct {
 	period time.Duration
 	// repeats is how many periods it looks back.
 	repeats int
-	// quorum is how many of those must have had a rise. It is never 1, so no single incident is expected again.
+	// quorum is how many of those must have had a rise: at most recentRepeats, and never 1, so no single incident is expected again.
 	quorum int
 	// fullHitRate is the hit rate from which its rises count in full. Below that they count in proportion.
 	// It is low for days, since days off are misses. Among so many hours, some have a rise by chance.
@@ -53,8 +53,12 @@ type repeat struct{ from, peak float64 }
 func (r repeat) rise() float64 { return r.peak - r.from }
 
 // recall appends the pattern's repeats of a minute, latest first. It leaves out those that fall in a gap.
-func (s *Series) recall(repeats []repeat, p *pattern, v view) []repeat {
+// It stops at the recent ones if none of those rose by more than least, since the others then count for nothing.
+func (s *Series) recall(repeats []repeat, p *pattern, v view, least float64) []repeat {
 	for n := 1; n <= p.repeats; n++ {
+		if len(repeats) == recentRepeats && recentRise(repeats) <= least {
+			break
+		}
 		then := v.before(n, p.period)
 		if then+v.span >= v.minute {
 			continue
@@ -67,22 +71,24 @@ func (s *Series) recall(repeats []repeat, p *pattern, v view) []repeat {
 	return repeats
 }
 
+func recentRise(repeats []repeat) (highest float64) {
+	for _, r := range repeats[:min(len(repeats), recentRepeats)] {
+		highest = max(highest, r.rise())
+	}
+	return highest
+}
+
 // rise returns what the pattern expects on top of the demand, and from how many repeats.
 func (s *Series) rise(p *pattern, v view, demand float64) (rise float64, known int) {
-	repeats := s.recall(make([]repeat, 0, mostRepeats), p, v)
+	repeats := s.recall(make([]repeat, 0, mostRepeats), p, v, leastRise*demand)
 	known = len(repeats)
-	if known < p.quorum {
+	lately := recentRise(repeats)
+	if known < p.quorum || lately <= leastRise*demand {
 		return 0, known
 	}
-	var ceiling, lately float64
-	for i, r := range repeats {
+	var ceiling float64
+	for _, r := range repeats {
 		ceiling = max(ceiling, growth*r.peak)
-		if i < recentRepeats {
-			lately = max(lately, r.rise())
-		}
-	}
-	if lately <= leastRise*demand {
-		return 0, known
 	}
 	rise = min(usualRise(repeats, p.quorum, demand), ceiling-demand, recentMultiple*lately)
 	if rise <= leastRise*demand || p.period == Day && isDayOff(repeats, rise) {

@@ -24,6 +24,9 @@ func (r *Run) From(at time.Duration) *Run {
 	for _, s := range steps {
 		rest.steps = append(rest.steps, step{max(0, s.at-at), s.replicas, s.ready})
 	}
+	for _, h := range r.holds {
+		rest.holds = append(rest.holds, hold{max(0, h.at-at), h.replicas, h.by})
+	}
 	rest.Rescales = slices.DeleteFunc(slices.Clone(r.Rescales), func(rescale hpav2.Rescale) bool { return rescale.Time.Time.Before(rest.Load.Start) })
 	return rest
 }

@@ -59,6 +59,7 @@ type Run struct {
 	// FirstRow is the row of the whole load with which a part of it starts.
 	FirstRow int
 	steps    []step
+	holds    []hold
 }
 
 // Check refuses a scenario that is known to be past a limit before it runs.
@@ -93,7 +94,12 @@ func checkCount(replicas int32) error {
 func (s *Scenario) Run(ctx context.Context) (*Run, error) {
 	run := &Run{Scenario: s, Rescales: []hpav2.Rescale{}}
 	r := s.Start()
-	r.onRescale = func(report explain.Report) { run.Rescales = append(run.Rescales, explain.RescaleOf(report)) }
+	r.onDecision = func(now time.Time) {
+		run.recordHold(r.decidedAt, r.result.Decision)
+		if r.result.Rescaled() {
+			run.Rescales = append(run.Rescales, explain.RescaleOf(explain.Report{Result: r.result, HPASpec: &r.settings.HPASpec, Time: now}))
+		}
+	}
 	if err := r.Until(ctx, s.Load.Length()); err != nil {
 		return nil, err
 	}

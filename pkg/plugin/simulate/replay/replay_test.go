@@ -83,9 +83,17 @@ func TestSkippingSyncsChangesNothing(t *testing.T) {
 }
 
 func BenchmarkTwoWeeks(b *testing.B) {
-	for _, pods := range []float64{20, 500} {
-		b.Run(fmt.Sprint("pods=", pods), func(b *testing.B) {
-			s := noisy(b, `{}`, 14*day, time.Minute, 0.7*pods)
+	for _, c := range []struct {
+		name, manifest string
+		pods           float64
+	}{
+		{"default", `{}`, 20},
+		{"default", `{}`, 500},
+		{"behavior", `spec: {behavior: {scaleDown: {stabilizationWindowSeconds: 60, tolerance: 0.02}}}`, 20},
+		{"look-ahead", `metadata: {annotations: {kube-hpa.io/look-ahead-seconds: "120"}}`, 20},
+	} {
+		b.Run(fmt.Sprint(c.name, "/pods=", c.pods), func(b *testing.B) {
+			s := noisy(b, c.manifest, 14*day, time.Minute, 0.7*c.pods)
 			b.ReportAllocs()
 			for b.Loop() {
 				if err := s.Start().Until(b.Context(), s.Load.Length()); err != nil {

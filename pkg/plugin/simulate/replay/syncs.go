@@ -9,7 +9,6 @@ import (
 
 	"github.com/kube-hpa/kube-hpa/pkg/scaling"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/explain"
 )
 
 // Replay is a run that is under way. Its times count from the load's start.
@@ -21,10 +20,11 @@ type Replay struct {
 	workload *workload
 	settings *scaling.Settings
 	history  *decision.History
+	decider  decision.Decider
 	// next is when the next sync is due.
 	next time.Time
-	// onRescale may be nil.
-	onRescale func(explain.Report)
+	// onDecision may be nil.
+	onDecision func(now time.Time)
 
 	// in and result are of the last sync that decided, at decidedAt. period is the one that follows it.
 	in        decision.Input
@@ -57,20 +57,20 @@ func (r *Replay) Until(ctx context.Context, end time.Duration) error {
 		now := r.next
 		r.workload.advance(at)
 		settings := r.settings.At(now)
-		repeats := settings == r.settings && !r.workload.changed && at-r.decidedAt < r.standsFor
-		if repeats {
-			r.repeatedAt = now
+		if settings == r.settings && !r.workload.changed && at-r.decidedAt < r.standsFor {
+			// The sync before this one has led back to the grid.
+			r.repeatedAt, r.next = now, now.Add(r.period)
 		} else {
 			r.settings = settings
 			if err := r.sync(ctx, now, at); err != nil {
 				return err
 			}
+			r.next = grid.Next(now, r.period, 0)
+			if r.result.Rescaled() {
+				r.next = scaling.AfterRescale(now, r.next, r.period)
+			}
 		}
-		next := grid.Next(now, r.period, 0)
-		if !repeats && r.result.Rescaled() {
-			next = scaling.AfterRescale(now, next, r.period)
-		}
-		r.next = settings.NoLaterThanChange(now, next)
+		r.next = settings.NoLaterThanChange(now, r.next)
 	}
 	r.workload.advance(end)
 	return nil
@@ -90,18 +90,18 @@ func (r *Replay) sync(ctx context.Context, now time.Time, at time.Duration) erro
 	}
 	in.Spec, in.Began, in.Now = r.settings.Spec, now, now
 	r.workload.observe(in)
-	r.result = decision.Assume(decision.Decide(in, r.history), now)
+	r.result = decision.Assume(r.decider.Decide(in, r.history), now)
 	r.history.Advance(in, r.result)
 	r.Decisions++
 	r.decidedAt, r.standsFor = at, r.result.StandsFor(now)
 	r.period = config.PeriodAfter(r.settings, &r.result)
+	if r.onDecision != nil {
+		r.onDecision(now)
+	}
 	if !r.result.Rescaled() {
 		return ctx.Err()
 	}
 	in.ScaledToZero = config.Features.ScaleToZero && r.result.ScaledToZero(in.ScaledToZero)
 	r.workload.resize(at, r.result.Desired)
-	if r.onRescale != nil {
-		r.onRescale(explain.Report{Result: r.result, HPASpec: &r.settings.HPASpec, Time: now})
-	}
 	return checkCount(r.result.Desired)
 }
