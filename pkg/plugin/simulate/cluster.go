@@ -82,7 +82,7 @@ func (in *Input) addLivePod(cmd *cobra.Command, s *Subject, o *live.Observation)
 	case len(pods) == 0:
 		return append(o.Unread, in.addTemplate(s, o.Target.Scale))
 	}
-	newest := slices.MaxFunc(pods, func(a, b live.Pod) int { return a.Stored.CreationTimestamp.Compare(b.Stored.CreationTimestamp.Time) })
+	newest := newest(pods)
 	s.pod, s.template = newest.Pod, newest.Stored
 	for _, m := range o.Settings.Spec.Metrics {
 		request, _ := newest.Request(&m)

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,6 +26,8 @@ type Input struct {
 	Manager *cli.Manager
 	// OnlyOne is set for a command that cannot take several HPAs.
 	OnlyOne bool
+	// MayLabel is set for a command to which --stock=false allows kube-hpa's label. A live HPA then still starts from what runs it.
+	MayLabel bool
 
 	connection     *genericclioptions.ConfigFlags
 	stock          *stock.Cluster
@@ -43,6 +47,8 @@ type Input struct {
 
 	// cluster is nil unless the HPAs are live.
 	cluster *live.Cluster
+	// release asks the cluster for its version, once.
+	release func() (*stock.Cluster, error)
 }
 
 // Prepared is HPAs that are ready to be replayed on one load.
@@ -58,6 +64,7 @@ func NewInput(cmd *cobra.Command, connection *genericclioptions.ConfigFlags) *In
 	flags := cmd.Flags()
 	in := &Input{Manager: cli.NewManager(flags), connection: connection}
 	in.stock = stock.NewCluster(flags, in.Manager)
+	in.release = sync.OnceValues(in.readRelease)
 	flags.StringSliceVarP(&in.files, "filename", "f", nil, "A manifest or a directory with HPAs and their workloads, or - for standard input; may be repeated")
 	flags.StringVar(&in.load, "load", "", "Total demand over time, as CSV or Prometheus JSON, or - for standard input")
 	flags.StringArrayVar(&in.columns, "column", nil, "METRIC=COLUMN, for a metric whose column has another name; may be repeated")
@@ -75,12 +82,10 @@ func NewInput(cmd *cobra.Command, connection *genericclioptions.ConfigFlags) *In
 	return in
 }
 
-func (in *Input) validate(cmd *cobra.Command, names []string) error {
+func (in *Input) validate(cmd *cobra.Command) error {
 	inputs := append(slices.Clone(in.files), in.load, in.prometheus.tokenFile)
 	fromStdin := slices.DeleteFunc(inputs, func(path string) bool { return path != cli.Stdin })
 	switch {
-	case len(in.files) == 0 && len(names) == 0:
-		return fmt.Errorf("%s needs an HPA and a load, as in: kubectl hpa %[1]s web --prometheus URL, or kubectl hpa %[1]s -f hpa.yaml --load load.csv", cmd.Name())
 	case len(in.files) > 0 && in.load == "" && in.prometheus.URL == "":
 		return errors.New("an HPA in a file needs a load; give --load FILE or --prometheus URL")
 	case in.load != "" && in.prometheus.URL != "":
@@ -102,7 +107,10 @@ func (in *Input) validate(cmd *cobra.Command, names []string) error {
 // Read checks the flags, and reads the HPAs of those names and their load. It writes its notes to standard error.
 func (in *Input) Read(cmd *cobra.Command, names []string) (*Prepared, error) {
 	in.hasReplicas = cmd.Flags().Changed("replicas")
-	if err := in.validate(cmd, names); err != nil {
+	if len(in.files) == 0 && len(names) == 0 {
+		return nil, fmt.Errorf("%s needs an HPA and a load, as in: kubectl hpa %[1]s web --prometheus URL, or kubectl hpa %[1]s -f hpa.yaml --load load.csv", cmd.Name())
+	}
+	if err := in.validate(cmd); err != nil {
 		return nil, err
 	}
 	subjects, err := in.readSubjects(cmd, names)
@@ -113,6 +121,10 @@ func (in *Input) Read(cmd *cobra.Command, names []string) (*Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
+	return in.prepared(subjects, l, cmd.ErrOrStderr())
+}
+
+func (in *Input) prepared(subjects []*Subject, l *load.Load, notes io.Writer) (*Prepared, error) {
 	if !in.start.IsZero() {
 		l.Start, l.Relative = in.start.UTC(), false
 	}
@@ -121,10 +133,13 @@ func (in *Input) Read(cmd *cobra.Command, names []string) (*Prepared, error) {
 		return nil, err
 	}
 	for _, doubt := range doubts(l, demands) {
-		cli.Note(cmd.ErrOrStderr(), "Note: %s", doubt)
+		cli.Note(notes, "Note: %s", doubt)
 	}
 	return &Prepared{Subjects: subjects, Load: l, Reading: reading(l, demands)}, nil
 }
+
+// FromFiles reports whether -f is given.
+func (in *Input) FromFiles() bool { return len(in.files) > 0 }
 
 // readSubjects finds all that can be found wrong without the load, which may take a while to get.
 func (in *Input) readSubjects(cmd *cobra.Command, names []string) (subjects []*Subject, err error) {
@@ -141,8 +156,12 @@ func (in *Input) readSubjects(cmd *cobra.Command, names []string) (subjects []*S
 		return nil, err
 	}
 	for _, s := range subjects {
-		if err := cmp.Or(in.addMetrics(s), in.findStock(cmd, s)); err != nil {
+		notes, err := in.findStock(cmd, s)
+		if err := cmp.Or(in.addMetrics(s), err); err != nil {
 			return nil, err
+		}
+		for _, note := range notes {
+			cli.Note(cmd.ErrOrStderr(), "Note: %s: %s", s.Label, note)
 		}
 	}
 	keys := keysOfAll(subjects)

@@ -108,7 +108,7 @@ type querier struct {
 	answers map[string]*prometheus.Answer
 }
 
-func (p *prometheusFlags) read(cmd *cobra.Command, subjects []*Subject) (*load.Load, error) {
+func (p *prometheusFlags) connect(cmd *cobra.Command) (*querier, error) {
 	token, err := p.token(cmd.InOrStdin())
 	if err != nil {
 		return nil, fmt.Errorf("--prometheus-token-file: %w", err)
@@ -122,11 +122,23 @@ func (p *prometheusFlags) read(cmd *cobra.Command, subjects []*Subject) (*load.L
 	if err != nil {
 		return nil, fmt.Errorf("--prometheus-labels: %w", err)
 	}
+	return q, nil
+}
+
+func (p *prometheusFlags) read(cmd *cobra.Command, subjects []*Subject) (*load.Load, error) {
+	q, err := p.connect(cmd)
+	if err != nil {
+		return nil, err
+	}
 	q.own, err = p.ownQueries(subjects)
 	if err != nil {
 		return nil, err
 	}
-	l, err := recordedLoad(cmd.Context(), subjects, q.span.Step, q.series)
+	return q.load(cmd.Context(), subjects)
+}
+
+func (q *querier) load(ctx context.Context, subjects []*Subject) (*load.Load, error) {
+	l, err := recordedLoad(ctx, subjects, q.span.Step, q.series)
 	// A warning may be why there is no load.
 	for _, warning := range q.server.Warnings() {
 		cli.Note(q.notes, "Note: Prometheus warned: %s", warning)

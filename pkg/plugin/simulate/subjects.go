@@ -52,7 +52,8 @@ type Subject struct {
 	withScaledObject func(name string) (*manifest.Set, error)
 	// metricDelay is nil unless a flag gives one.
 	metricDelay *time.Duration
-	// stock is nil unless Kubernetes' own controller runs the HPA. It then tells what applies, and release what may be added.
+	// stock is nil unless Kubernetes' own controller runs the HPA. It then tells what applies.
+	// release tells which fields may be added to a native HPA, and is nil if that is unknown.
 	stock, release *stock.Cluster
 
 	// The rest is set once the load has been read. columns and demands have an entry for each metric.

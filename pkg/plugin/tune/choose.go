@@ -9,17 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-const (
-	// finalists is how many of the best candidates are tried with safer and rounder targets.
-	finalists = 6
-	// riskAtLimit is about how often a trial that is right at the limit goes beyond it on the later half.
-	riskAtLimit = 0.4
-)
+// riskAtLimit is about how often a trial that is right at the limit goes beyond it on the later half.
+const riskAtLimit = 0.4
 
 // choose returns the trials that beat today's HPA, if any: the best one, and a more cautious one.
 func (s *search) choose(ctx context.Context) ([]*trial, error) {
-	flawless := slices.DeleteFunc(s.ranked, func(t *trial) bool { return !t.flawless })
-	finished, err := s.fitAll(ctx, firstShapes(flawless, finalists, sets.New[string]()), s.finishingMoves)
+	flawless := slices.DeleteFunc(slices.Clone(s.ranked), func(t *trial) bool { return !t.flawless })
+	finished, err := s.fitAll(ctx, firstShapes(flawless, s.finalists, sets.New[string]()), s.finishingMoves)
 	if err != nil {
 		return nil, err
 	}

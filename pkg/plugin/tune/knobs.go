@@ -40,6 +40,7 @@ var (
 		policies(pods(1, 300)),
 	}
 
+	upPolicy      = path{"spec", "behavior", "scaleUp", "policies"}
 	upTolerance   = path{"spec", "behavior", "scaleUp", "tolerance"}
 	downTolerance = path{"spec", "behavior", "scaleDown", "tolerance"}
 	downWindow    = path{"spec", "behavior", "scaleDown", "stabilizationWindowSeconds"}

@@ -20,9 +20,6 @@ type path []string
 
 func (p path) String() string { return strings.Join(p, ".") }
 
-// setting is the key of an annotation, or else the path.
-func (p path) setting() string { return strings.TrimPrefix(p.String(), "metadata.annotations.") }
-
 // edit gives a field a value, which is YAML. None takes a field out, since kubectl apply would leave one that it has not set.
 type edit struct {
 	path  path

@@ -30,12 +30,15 @@ const (
 type problem struct {
 	subject *simulate.Subject
 	goal    goal
+	effort
 	// written is what the edits apply to, and today its scenario.
 	written *unstructured.Unstructured
 	today   *replay.Scenario
 	targets []target
 	knobs   []knob
-	needs   needs
+	// labelKnob is looking ahead, for an HPA that stock runs until it gets the label. It may be nil.
+	labelKnob *knob
+	needs     needs
 	// length is the time in which every metric has a value. Each half has half of that.
 	length time.Duration
 	// edges bound the parts of the earlier half.
@@ -45,7 +48,7 @@ type problem struct {
 
 func newProblem(s *simulate.Subject, g goal) (p *problem, err error) {
 	m := measuredIn(s.Scenario)
-	p = &problem{subject: s, goal: g, length: m.length()}
+	p = &problem{subject: s, goal: g, effort: thorough, length: m.length()}
 	if p.length < shortestLoad {
 		return nil, fmt.Errorf("%s, and tuning needs at least %s; two weeks are best", p.shortness(), chart.Length(shortestLoad))
 	}
@@ -134,11 +137,20 @@ func (p *problem) addKnobs(length time.Duration) error {
 		if err != nil {
 			return err
 		}
-		if p.subject.Supports(hpa, k.path.setting()) {
+		switch {
+		case slices.Equal(k.path, lookAhead):
+			p.addLookAhead(k)
+		case p.subject.Supports(hpa, k.path.String()):
 			p.knobs = append(p.knobs, k)
 		}
 	}
 	return nil
+}
+
+func (p *problem) withKnob(k knob) *problem {
+	q := *p
+	q.knobs = append(slices.Clip(p.knobs), k)
+	return &q
 }
 
 // isFlat reports whether no demand varies by more than a tenth in the earlier half.

@@ -2,7 +2,6 @@ package tune
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate"
@@ -34,8 +34,9 @@ type report struct {
 	KeptBecause string                     `json:"keptBecause,omitempty"`
 	Notes       []string                   `json:"notes,omitempty"`
 	HPA         *unstructured.Unstructured `json:"hpa"`
+	// WithLabel is nil unless stock runs the HPA, and kube-hpa's controller would do clearly better.
+	WithLabel *report `json:"withLabel,omitempty"`
 
-	charts []chart.Run
 	// diff has the changed lines.
 	diff string
 }
@@ -52,23 +53,30 @@ func figuresOf(o outcome) figures {
 	return figures{o.overloaded.Seconds(), math.Round(sum.ReplicaHours*1e6) / 1e6, sum.Peak, len(o.Rescales)}
 }
 
-func newReport(p *problem, result *result) (r *report, err error) {
+func newReport(p *problem, a advice) (*report, error) {
+	r, err := reportOn(p, a.result)
+	if err == nil && a.withLabel != nil {
+		r.WithLabel, err = reportOn(p, a.withLabel)
+	}
+	return r, err
+}
+
+func reportOn(p *problem, result *result) (r *report, err error) {
 	s, l := p.subject, p.today.Load
 	r = &report{
 		File: s.File, Namespace: s.Namespace, Name: s.Name, Least: p.goal,
 		Start: l.Start, Split: l.Start.Add(p.half()), End: l.Start.Add(l.Length()),
 		Before: figuresOf(result.before), After: figuresOf(result.after),
 		Changed: []string{}, KeptBecause: result.keptBecause, Notes: p.notesOn(result), HPA: manifest.Applicable(s.Written),
-		charts: []chart.Run{s.Chart(s.Name+" today", result.before.Run)},
 	}
 	if len(result.edits) == 0 {
 		return r, nil
 	}
-	for _, e := range result.edits {
+	edits := p.labelled(result.edits)
+	for _, e := range edits {
 		r.Changed = append(r.Changed, e.path.String())
 	}
-	r.charts = append(r.charts, s.Chart(s.Name+" tuned", result.after.Run))
-	r.HPA, err = edited(p.written, result.edits)
+	r.HPA, err = edited(p.written, edits)
 	if err != nil {
 		return nil, err
 	}
@@ -97,11 +105,26 @@ func changedLines(today, tuned *unstructured.Unstructured) (string, error) {
 
 // verdict is the result in one sentence.
 func (r *report) verdict() string {
-	if r.KeptBecause != "" {
+	switch {
+	case r.KeptBecause == "":
+		return fmt.Sprintf("Tuned %s with %s: %s.", r.Name, cli.Count(len(r.Changed), "change"), r.gain())
+	case r.WithLabel != nil:
+		return fmt.Sprintf("While stock runs it, keep %s as it is: %s.", r.Name, r.KeptBecause)
+	default:
 		return fmt.Sprintf("Keep %s as it is: %s.", r.Name, r.KeptBecause)
 	}
-	return fmt.Sprintf("Tuned %s with %s: time overloaded %s, replica-hours %s.", r.Name, cli.Count(len(r.Changed), "change"),
-		change(r.Before.SecondsOverloaded, r.After.SecondsOverloaded), change(r.Before.ReplicaHours, r.After.ReplicaHours))
+}
+
+func (r *report) gain() string {
+	return fmt.Sprintf("time overloaded %s, replica-hours %s", change(r.Before.SecondsOverloaded, r.After.SecondsOverloaded), change(r.Before.ReplicaHours, r.After.ReplicaHours))
+}
+
+// offer is a line that says what the label would gain, or is empty.
+func (r *report) offer() string {
+	if r.WithLabel == nil {
+		return ""
+	}
+	return fmt.Sprintf("With kube-hpa's chart and the label %s, it could look ahead: %s. Add --stock=false to tune it for that.\n", served.Label, r.WithLabel.gain())
 }
 
 func change(before, after float64) string {
@@ -115,11 +138,12 @@ func change(before, after float64) string {
 	}
 }
 
+func (r *report) later() time.Duration { return r.End.Sub(r.Split).Round(time.Minute) }
+
 func (r *report) table() string {
-	later := r.End.Sub(r.Split)
-	rows := [][]string{{"The later " + chart.Length(later.Round(time.Minute))}, {"Time overloaded"}, {"Replica-hours"}, {"Peak replicas"}, {"Rescales"}}
+	rows := [][]string{{"The later " + chart.Length(r.later())}, {"Time overloaded"}, {"Replica-hours"}, {"Peak replicas"}, {"Rescales"}}
 	addColumn := func(heading string, f figures) {
-		overloaded := simulate.Share(time.Duration(f.SecondsOverloaded*float64(time.Second)), later)
+		overloaded := simulate.Share(time.Duration(f.SecondsOverloaded*float64(time.Second)), r.End.Sub(r.Split))
 		for i, cell := range []string{heading, overloaded, cli.Figure(f.ReplicaHours, false), fmt.Sprint(f.PeakReplicas), fmt.Sprint(f.Rescales)} {
 			rows[i] = append(rows[i], cell)
 		}
@@ -128,14 +152,25 @@ func (r *report) table() string {
 	if r.KeptBecause == "" {
 		addColumn("Tuned", r.After)
 	}
+	if r.WithLabel != nil {
+		addColumn("With the label", r.WithLabel.After)
+	}
 	return cli.Table("", rows...)
 }
 
-// text takes the lines that say how the load was read and replayed.
-func (r *report) text(w io.Writer, method string) string {
-	text := chart.TextFor(w, r.charts) + method + "\n\n" + r.table() + "\n"
+func (r *report) text() string {
+	text := r.table() + "\n"
 	if r.KeptBecause == "" {
-		return text + r.diff + "\n" + cli.Line(r.verdict()) + " Add -o yaml to print it.\n"
+		return text + r.diff + "\n" + cli.Line(r.verdict()) + " Add -o yaml to print it.\n" + r.offer()
 	}
-	return text + cli.Line(r.verdict()) + "\n"
+	return text + cli.Line(r.verdict()) + "\n" + r.offer()
+}
+
+func (p *problem) charts(r *result) []chart.Run {
+	s := p.subject
+	charts := []chart.Run{s.Chart(s.Name+" today", r.before.Run)}
+	if len(r.edits) > 0 {
+		charts = append(charts, s.Chart(s.Name+" tuned", r.after.Run))
+	}
+	return charts
 }

@@ -38,28 +38,26 @@ type result struct {
 	firstFailed string
 }
 
+// strategy returns the choices that a search has made on the earlier half.
+type strategy func(ctx context.Context, before outcome) ([]*trial, error)
+
 // solve makes its choice on the earlier half. The later half can only turn that down, so its figures are not the luckiest of many.
 // If that is for being worse in some way, a more cautious second choice gets its turn.
-func (p *problem) solve(ctx context.Context, progress *cli.Progress) (*result, error) {
-	before, err := p.laterHalf(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
+func (p *problem) solve(ctx context.Context, before outcome, run strategy) (*result, error) {
 	keep := func(because string) (*result, error) {
 		return &result{before: before, after: before, keptBecause: because}, nil
 	}
 	if p.isFlat() {
 		return keep("the earlier half of the load hardly changes, so it does not show how an HPA reacts")
 	}
-	s := &search{problem: p, progress: progress}
-	choices, err := s.run(ctx)
+	choices, err := run(ctx, before)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(choices) > 0:
 	case p.goal == leastCost:
 		return keep("nothing that was tried costs clearly less and serves the load as well")
-	case sum(s.baseline.parts).overloaded < clearOverloadTime:
+	case p.needs.tally(before.whole.Between(p.edges[0], p.half())).overloaded < clearOverloadTime:
 		return keep("it is hardly ever overloaded on the earlier half; to look for a cheaper one, add --least cost")
 	default:
 		return keep("nothing that was tried has clearly less overload for the same replica-hours")
@@ -89,6 +87,10 @@ func (p *problem) laterHalf(ctx context.Context, edits []edit) (outcome, error) 
 	if err != nil {
 		return outcome{}, err
 	}
+	return p.outcomeOf(ctx, scenario)
+}
+
+func (p *problem) outcomeOf(ctx context.Context, scenario *replay.Scenario) (outcome, error) {
 	run, err := scenario.Run(ctx)
 	if err != nil {
 		return outcome{}, err
@@ -139,7 +141,7 @@ func (p *problem) notesOn(r *result) []string {
 		}
 	}
 	if spec.LookAhead > 0 && p.today.Settings.Spec.LookAhead == 0 {
-		add("looking ahead needs kube-hpa's controller, and some days to learn the load; for unmodified Kubernetes, tune with --stock")
+		add("looking ahead needs kube-hpa's controller, and some days to learn the load; stock ignores it, so without that controller tune with --stock")
 	}
 	return notes
 }

@@ -14,14 +14,8 @@ import (
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/cli"
 )
 
-const (
-	// The search ends after that many rounds in a row that found nothing better.
-	maxIdleRounds = 3
-	// It also starts no round after that many decisions for each minute of the earlier half.
-	decisionsPerMinute = 700
-	// maxFitTrials is enough to reach any level by doubling, and to come back by halving.
-	maxFitTrials = 16
-)
+// maxFitTrials is enough to reach any level by doubling, and to come back by halving.
+const maxFitTrials = 16
 
 // search looks for the best candidate, on the earlier part of the load alone.
 //
@@ -38,19 +32,26 @@ type search struct {
 	tried sync.Map
 }
 
-// run returns what choose does.
-func (s *search) run(ctx context.Context) (_ []*trial, err error) {
-	s.baseline, err = s.try(ctx, candidate{make([]string, len(s.knobs)), make([]int, len(s.targets))})
-	if err != nil {
-		return nil, err
+// begin takes the trial of today's HPA from its run.
+func (s *search) begin(before outcome) {
+	t := &trial{candidate: candidate{make([]string, len(s.knobs)), make([]int, len(s.targets))}, withinLimit: true}
+	for i, end := range s.edges[1:] {
+		t.parts = append(t.parts, s.needs.tally(before.whole.Between(s.edges[i], end)))
 	}
-	s.ranked = []*trial{s.baseline}
+	s.baseline, s.ranked = t, []*trial{t}
+	s.judge(t)
+	s.tried.Store(t.key(), t)
+}
+
+// run returns what choose does.
+func (s *search) run(ctx context.Context, before outcome) ([]*trial, error) {
+	s.begin(before)
 	targetsAlone := func(from *trial) []move { return []move{{from.candidate, from.movable(), from}} }
 	if _, err := s.round(ctx, s.ranked, targetsAlone); err != nil {
 		return nil, err
 	}
 	started := sets.New[string]()
-	for idle := 0; idle < maxIdleRounds && s.decisions() < decisionsPerMinute*int(s.half().Minutes()); {
+	for idle := 0; idle < s.idleRounds && s.decisions() < s.decisionsPerMinute*int(s.half().Minutes()); {
 		improved, err := s.round(ctx, firstShapes(s.ranked, 1, started), s.movesFrom)
 		if err != nil {
 			return nil, err
@@ -116,7 +117,7 @@ func (s *search) fitAll(ctx context.Context, starts []*trial, movesFrom func(*tr
 func (s *search) fit(ctx context.Context, m move) (best *trial, err error) {
 	// within and beyond are the nearest shifts that are known to be on either side of the limit.
 	within, beyond := math.MinInt, math.MaxInt
-	shift, stride := 0, 1
+	shift, stride := 0, s.grain
 	for range maxFitTrials {
 		t, err := s.try(ctx, s.shifted(m.candidate, m.free, s.goal.direction()*shift))
 		if err != nil {
@@ -134,7 +135,7 @@ func (s *search) fit(ctx context.Context, m move) (best *trial, err error) {
 			beyond = shift
 			shift -= step
 		}
-		if within+1 == beyond || s.isHopeless(t, m.from) {
+		if within+s.grain >= beyond || s.isHopeless(t, m.from) {
 			break
 		}
 		if within > math.MinInt && beyond < math.MaxInt {

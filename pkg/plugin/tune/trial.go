@@ -67,6 +67,8 @@ type trial struct {
 	decisions int
 }
 
+func (t *trial) key() string { return fmt.Sprint(t.edits) }
+
 // shifted returns the candidate with some of its targets moved, as far as that leaves headroom.
 func (p *problem) shifted(c candidate, targets []int, by int) candidate {
 	tolerance := p.upTolerance(c)
@@ -110,7 +112,7 @@ func (p *problem) edits(c candidate) (edits []edit) {
 
 // hpa makes what is replayed from what would be printed, so the two cannot differ.
 func (p *problem) hpa(edits []edit) (*hpav2.HorizontalPodAutoscaler, error) {
-	written, err := edited(p.written, edits)
+	written, err := edited(p.written, p.labelled(edits))
 	if err != nil {
 		return nil, err
 	}
@@ -125,23 +127,23 @@ func (p *problem) scenario(edits []edit) (*replay.Scenario, error) {
 	return p.subject.ScenarioFor(hpa), nil
 }
 
-// replay fills in the parts of a trial, and gives up after the first that is beyond the limit. Today's HPA has no limit.
+// replay fills in the parts of a trial, and gives up after the first that is beyond the limit.
 func (s *search) replay(ctx context.Context, t *trial) error {
 	scenario, err := s.scenario(t.edits)
 	if err != nil {
 		return err
 	}
-	r, isToday := scenario.Start(), len(t.edits) == 0
+	r := scenario.Start()
 	for i, end := range s.edges[1:] {
 		err := r.Until(ctx, end)
 		t.decisions = r.Decisions
-		if errors.Is(err, replay.ErrTooManyPods) && !isToday {
+		if errors.Is(err, replay.ErrTooManyPods) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 		t.parts = append(t.parts, s.needs.tally(r.Spans(s.edges[i], end)))
-		if !isToday && !s.goal.withinLimit(t.parts[i], s.baseline.parts[i]) {
+		if !s.goal.withinLimit(t.parts[i], s.baseline.parts[i]) {
 			return nil
 		}
 	}
@@ -152,7 +154,7 @@ func (s *search) replay(ctx context.Context, t *trial) error {
 // try replays a candidate, unless one with the same edits has been. The result does not depend on which.
 func (s *search) try(ctx context.Context, c candidate) (*trial, error) {
 	t := &trial{candidate: c, edits: s.edits(c), score: math.Inf(1)}
-	key := fmt.Sprint(t.edits)
+	key := t.key()
 	if stored, found := s.tried.Load(key); found {
 		same := *stored.(*trial)
 		same.candidate = c
@@ -170,10 +172,7 @@ func (s *search) try(ctx context.Context, c candidate) (*trial, error) {
 
 // judge completes a trial that is within the limit.
 func (s *search) judge(t *trial) {
-	todays := t.parts
-	if len(t.edits) > 0 {
-		todays = s.baseline.parts
-	}
+	todays := s.baseline.parts
 	total, today := sum(t.parts), sum(todays)
 	t.flawless = total.flaw(today, today.allowedRescales()) == ""
 	// Looking ahead must do no harm while it learns, but shows its worth only afterwards.

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate"
 )
 
@@ -306,26 +307,45 @@ func TestSeveralMetrics(t *testing.T) {
 	}
 }
 
+// hourly doubles for ten minutes in every hour, which only looking ahead can meet.
+var hourly = loadOf(6*day, 10*time.Minute, func(at time.Duration) float64 {
+	if at%time.Hour == 0 {
+		return 20
+	}
+	return 10
+})
+
 func TestKeepsToWhatTheClusterSupports(t *testing.T) {
-	load := loadOf(6*day, 10*time.Minute, func(at time.Duration) float64 {
-		if at%time.Hour == 0 {
-			return 20
-		}
-		return 10
-	})
 	for flag, want := range map[string]struct{ lookAhead, tolerance bool }{
 		"--stock=false":       {true, true},
 		"--stock":             {false, true},
 		"--kube-version=1.34": {false, false},
 	} {
-		r := tune(t, hpa("", "", cpu(91)), load, flag)
+		r := tune(t, hpa("", "", cpu(91)), hourly, flag)
 		if r.changes("look-ahead") != want.lookAhead || r.changes("tolerance") && !want.tolerance {
 			t.Errorf("%s: it changed %q", flag, r.Changed)
 		}
+		if (r.HPA.GetLabels()[served.Label] == "true") != want.lookAhead {
+			t.Errorf("%s: the label should come with looking ahead, and it changed %q", flag, r.Changed)
+		}
 	}
 	for _, flag := range []string{"--kube-version=1.34", "--feature-gates=HPAConfigurableTolerance=false"} {
-		if r := tune(t, hpa("", "", cpu(91)), waves, flag); r.changes("tolerance") {
-			t.Errorf("%s: it changed %q", flag, r.Changed)
+		for _, metadata := range []string{"", `labels: {kube-hpa.io/enabled: "true"}`} {
+			if r := tune(t, hpa(metadata, "", cpu(91)), waves, flag); r.changes("tolerance") {
+				t.Errorf("%s, %s: it changed %q", flag, metadata, r.Changed)
+			}
+		}
+	}
+}
+
+func TestTheLabelIsOfferedUnlessItWouldDoHarm(t *testing.T) {
+	offer := tune(t, hpa("", "", cpu(70)), hourly, "--kube-version=1.34").WithLabel
+	if offer == nil || offer.HPA.GetLabels()[served.Label] != "true" || !offer.changes("look-ahead") || offer.changes("tolerance") {
+		t.Errorf("want a variant for that release that looks ahead and has the label, got %+v", offer)
+	}
+	for _, metadata := range []string{`labels: {kube-hpa.io/enabled: "false"}`, `annotations: {kube-hpa.io/paused: "true"}`} {
+		if r := tune(t, hpa(metadata, "", cpu(70)), hourly, "--kube-version=1.34"); r.WithLabel != nil {
+			t.Errorf("%s: it advises %q", metadata, r.WithLabel.Changed)
 		}
 	}
 }

@@ -37,6 +37,11 @@ func TestSimulateAndTuneTakeTheStoredHistory(t *testing.T) {
 	wantText(t, tuned, "apiVersion: "+custom, "!status", "!resourceVersion", "!managedFields")
 	must(s.try(tuned.Stdout, "apply", "--dry-run=server", "--filename=-"))(t)
 
+	t.Log("A namespace is tuned from the same history. A dry run would count its target twice.")
+	wantText(t, s.plugin("", "tune", "--capacity=queue=1.2"), "skipped: it is a dry run beside", "skipped: no load is stored")
+	must(s.try("", "delete", "hpa.autoscaling", "web"))(t)
+	wantText(t, s.plugin("", "tune", "--capacity=queue=1.2"), "Replayed 1 of 1 HPA", "khpa/web")
+
 	stored.Loads[0].Data = stored.Loads[0].Data[1:]
 	must(histories.Save(t.Context(), stored))(t)
 	wantText(t, s.plugin("", "simulate", "khpa/web"), "cannot read the stored load", "--prometheus URL")

@@ -182,7 +182,7 @@ func TestTextFromTheClusterStaysText(t *testing.T) {
 	}
 }
 
-func intercept(t *testing.T, api adapter.API, interceptor adapter.Interceptor) {
+func intercept(t testing.TB, api adapter.API, interceptor adapter.Interceptor) {
 	shared.Adapter.Intercept(api, interceptor)
 	t.Cleanup(func() { shared.Adapter.Intercept(api, nil) })
 }

@@ -176,7 +176,7 @@ var differences = []struct {
 
 var worker = fixture.CustomKind("example.com", "Worker")
 
-func installWorker(t *testing.T) { installKind(t, worker.Definition()) }
+func installWorker(t testing.TB) { installKind(t, worker.Definition()) }
 
 // rollout makes a target of 10 replicas with 10 pods of each of two revisions, and a target of 70%.
 func (s *space) rollout(stable, canary string) {

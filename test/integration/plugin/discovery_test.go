@@ -17,7 +17,7 @@ import (
 )
 
 // installKind creates a CRD, unless an earlier test has. It waits for discovery, which may have a kind later than it is served.
-func installKind(t *testing.T, definition *apiextensionsv1.CustomResourceDefinition) {
+func installKind(t testing.TB, definition *apiextensionsv1.CustomResourceDefinition) {
 	_, err := apiextensionsclient.NewForConfigOrDie(shared.Config).CustomResourceDefinitions().Create(t.Context(), definition, metav1.CreateOptions{})
 	if !apierrors.IsAlreadyExists(err) {
 		clustertest.Must(t, err)

@@ -41,7 +41,7 @@ type result struct {
 }
 
 // run runs a command with stock's kubectl and the plugin on the PATH, and with any further directories.
-func run(t *testing.T, path []string, command ...string) result {
+func run(t testing.TB, path []string, command ...string) result {
 	t.Helper()
 	kubectl := must(localcluster.Binary(localcluster.Stock, "kubectl"))(t)
 	plugin := must(localcluster.Binary(localcluster.Ours, "kubectl-hpa"))(t)
@@ -59,7 +59,7 @@ func run(t *testing.T, path []string, command ...string) result {
 	return result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
-func kubectlHPA(t *testing.T, args ...string) result {
+func kubectlHPA(t testing.TB, args ...string) result {
 	t.Helper()
 	return run(t, nil, append([]string{"kubectl", "hpa"}, args...)...)
 }

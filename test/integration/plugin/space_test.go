@@ -21,7 +21,7 @@ import (
 
 // space is a namespace. A new pod has the label app, and belongs to the latest workload.
 type space struct {
-	t         *testing.T
+	t         testing.TB
 	name, app string
 	hpas      hpaclient.HorizontalPodAutoscalerInterface
 	owner     []metav1.OwnerReference
@@ -29,7 +29,7 @@ type space struct {
 }
 
 // newSpace removes the namespace's HPAs when the test ends, so that no other test's -A finds them.
-func newSpace(t *testing.T) *space {
+func newSpace(t testing.TB) *space {
 	name := clustertest.Namespace(t, shared)
 	s := &space{t: t, name: name, app: "web", hpas: clientset.NewForConfigOrDie(shared.Config).AutoscalingV2().HorizontalPodAutoscalers(name)}
 	t.Cleanup(func() {

@@ -28,7 +28,7 @@ func (s *space) tenant(name string, groups ...string) []string {
 }
 
 // awaitAccess waits for an answer of kubectl auth can-i. Each API server has a cache of roles of its own.
-func awaitAccess(t *testing.T, answer string, question ...string) {
+func awaitAccess(t testing.TB, answer string, question ...string) {
 	clustertest.Eventually(t, func() error {
 		if r := run(t, nil, append([]string{"kubectl", "auth", "can-i"}, question...)...); !strings.HasPrefix(r.stdout, answer) {
 			return fmt.Errorf("can-i %s: want %s, got %+v", question, answer, r)

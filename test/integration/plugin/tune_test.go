@@ -14,6 +14,7 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/annotations"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/test/fixture"
 )
 
@@ -40,12 +41,19 @@ func TestTuneALiveHPAThatStockRuns(t *testing.T) {
 	hpa = must(hpas.UpdateStatus(t.Context(), hpa, metav1.UpdateOptions{FieldManager: "kube-controller-manager"}))(t)
 	tune := []string{"tune", "web", "-n", s.name, "--load", writeFile(t, "load.csv", burstyDays()), "--startup=2m", "-o=yaml"}
 
-	t.Log("The controller's name shows that looking ahead would be ignored, unless the user knows better.")
-	tuned := kubectlHPA(t, slices.Concat(tune, []string{"--stock=false"})...)
-	wantText(t, tuned.stdout, annotations.LookAheadSeconds)
-	if r := kubectlHPA(t, tune...); r.exit != 0 || strings.Contains(r.stdout, annotations.Prefix) {
-		t.Errorf("it fails, or suggests what stock ignores: %+v", r)
+	t.Log("The controller's name shows that looking ahead would be ignored, so it only says what the label would gain.")
+	plain := kubectlHPA(t, tune...)
+	if plain.exit != 0 || strings.Contains(plain.stdout, annotations.Prefix) {
+		t.Errorf("it fails, or suggests what stock ignores: %+v", plain)
 	}
+	_, offer, _ := strings.Cut(plain.stderr, "the label "+served.Label+", it could look ahead: ")
+	gain, _, _ := strings.Cut(offer, " Add --stock=false")
+	wantText(t, gain, "time overloaded -")
+
+	t.Log("The manifest that gains that has the label.")
+	tuned := kubectlHPA(t, slices.Concat(tune, []string{"--stock=false"})...)
+	wantText(t, tuned.stdout, annotations.LookAheadSeconds, served.Label+`: "true"`)
+	wantText(t, tuned.stderr, gain)
 
 	t.Log("It has written nothing, and what it prints can be applied.")
 	if now := must(hpas.Get(t.Context(), "web", metav1.GetOptions{}))(t); now.ResourceVersion != hpa.ResourceVersion {

@@ -82,6 +82,30 @@ func TestSkippingSyncsChangesNothing(t *testing.T) {
 	}
 }
 
+func TestWhatHoldsTheCountUp(t *testing.T) {
+	const always = `'[{name: always, cron: "0 0 * * *", for: 24h, minReplicas: 90}]'`
+	for want, manifest := range map[Holder]string{
+		Target:      `{}`,
+		MinReplicas: `spec: {minReplicas: 90}`,
+		Schedule:    `metadata: {annotations: {kube-hpa.io/schedules: ` + always + `}}`,
+		Window:      `spec: {behavior: {scaleDown: {stabilizationWindowSeconds: 3600}}}`,
+		Policy:      `spec: {behavior: {scaleDown: {stabilizationWindowSeconds: 0, selectPolicy: Disabled}}}`,
+	} {
+		run, err := noisy(t, manifest, 2*day, time.Minute, 20).Run(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		later := run.From(day)
+		hours, sum := later.HeldUp(), 0.0
+		for _, held := range hours {
+			sum += held
+		}
+		if all := later.Summary().ReplicaHours; hours[want] < all/2 || math.Abs(sum-all) > 1e-6 {
+			t.Errorf("%s: got %v of %v replica-hours", want, hours, all)
+		}
+	}
+}
+
 func BenchmarkTwoWeeks(b *testing.B) {
 	for _, c := range []struct {
 		name, manifest string
