@@ -21,7 +21,9 @@ func main() {
 		log.Fatal("usage: burn FILE")
 	}
 	var rounds atomic.Int64
-	page := func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "http_requests_total", rounds.Load()) }
+	page := func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintln(w, "http_requests_total", rounds.Load())
+	}
 	// It runs only in a pod, inside the test's node.
 	go func() { log.Fatal(http.ListenAndServe(":9090", http.HandlerFunc(page))) }()
 	for range time.Tick(period) {
