@@ -68,6 +68,7 @@ func (d *draft) expect(in *Input) {
 		if o.measured {
 			o.spare = o.spare.after(in.Now, o.demand, d.Current)
 			o.total = o.spare.demand()
+			o.doubtAwaited(&d.Proposals[i])
 		}
 		if load == nil {
 			// Without a history, the caller may just not have read the load.
@@ -79,6 +80,13 @@ func (d *draft) expect(in *Input) {
 		e.outlooks = append(e.outlooks, o)
 	}
 	d.LookAhead = e
+}
+
+// doubtAwaited keeps the window from holding a false alarm. Until look-ahead's pods have samples, a metric that is content
+// with the others asks for the whole count.
+func (o *outlook) doubtAwaited(p *Proposal) {
+	needed := int32(min(math.Ceil(o.total/o.perReplica), math.MaxInt32))
+	p.inDoubt = max(p.inDoubt, min(o.spare.awaited, p.Replicas-needed))
 }
 
 // ahead returns the highest count that an outlook asks for, and which does. It returns nil if no rise needs more than the minimum.

@@ -49,8 +49,23 @@ func TestLookAheadIsReadyAndWaitsForALateRise(t *testing.T) {
 	s.expect(t, 56*time.Minute, 4, "WithinTolerance 4")
 	s.expect(t, 57*time.Minute, 4, "LookAhead 12 LookAhead=12")
 	s.expect(t, 59*time.Minute, 4, "LookAhead 12 LookAhead=12")
-	s.expect(t, 60*time.Minute, 4, "Stabilized 12 Stabilization=12 until 1h4m0s")
-	s.expect(t, 64*time.Minute, 4, "MetricRecommendation 4")
+	// The earlier rises may have come at the end of this minute.
+	s.expect(t, 60*time.Minute, 4, "LookAhead 12 LookAhead=12")
+	s.expect(t, 61*time.Minute, 4, "Stabilized 12 Stabilization=12 until 1h5m0s")
+	s.expect(t, 65*time.Minute, 4, "MetricRecommendation 4")
+}
+
+func TestPodsThatStartAheadAreNoRecommendation(t *testing.T) {
+	in := warmUpInput(fixture.CPU(50), warm(50), warm(50))
+	in.Spec.LookAhead, in.Spec.WarmUp, in.Now = 2*time.Minute, 0, epoch.Add(58*time.Minute)
+	in.Began = in.Now
+	history := NewHistory(FromCreation)
+	history.RestoreLoad(burstAfterAnHour(&in.Spec.Metrics[0], 100, 190))
+	history.Advance(in, Assume(Decide(in, history), in.Now))
+	in.Replicas, in.Now = 4, in.Now.Add(15*time.Second)
+	if d := Decide(in, history); d.Selected.Replicas != 4 || d.beyondDoubt() != 2 {
+		t.Errorf("the metric keeps %d, of which the window would hold %d; want 4 and 2", d.Selected.Replicas, d.beyondDoubt())
+	}
 }
 
 func TestLookAheadAmongTheConstraints(t *testing.T) {

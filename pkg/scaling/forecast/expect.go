@@ -40,6 +40,7 @@ func (s *Series) Expect(now time.Time, demand float64, h Horizon) Forecast {
 		return f
 	}
 	v := h.from(minuteOf(now))
+	v.underWay = true
 	for i := range patterns {
 		p := &patterns[i]
 		rise, known := s.rise(p, v, demand)
@@ -63,6 +64,8 @@ func (s *Series) settled(minute int64, demand float64) float64 {
 type view struct {
 	minute, span int64
 	zone         *time.Location
+	// underWay is set if the minute is not over, so that its own peak may still come.
+	underWay bool
 	// offset is the zone's, in seconds. It has not changed after the minute offsetSince.
 	offset      int
 	offsetSince int64

@@ -82,6 +82,15 @@ func TestARiseIsExpectedOnlyJustBeforeIt(t *testing.T) {
 	}
 }
 
+func TestARiseIsExpectedInItsOwnMinuteUntilItIsMeasured(t *testing.T) {
+	const nine = 5*Day + 9*time.Hour
+	s := learned(nineOClock, nine)
+	expectRise(t, s, nine+20*time.Second, 2000)
+	if f := s.Expect(monday.Add(nine+40*time.Second), 2500, twoMinutes); f.Rise != 0 {
+		t.Errorf("once it has come, %+v is added", f)
+	}
+}
+
 func TestAnHourlyPatternNeedsFourHours(t *testing.T) {
 	hourly := func(at time.Duration) float64 {
 		if at%time.Hour >= 30*time.Minute && at%time.Hour < 35*time.Minute {

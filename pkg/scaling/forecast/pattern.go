@@ -53,10 +53,10 @@ type repeat struct{ from, peak float64 }
 func (r repeat) rise() float64 { return r.peak - r.from }
 
 // recall appends the pattern's repeats of a minute, latest first. It leaves out those that fall in a gap.
-// It stops at the recent ones if none of those rose by more than least, since the others then count for nothing.
-func (s *Series) recall(repeats []repeat, p *pattern, v view, least float64) []repeat {
+// It stops at the recent ones if none of those has a rise that counts, since the others then count for nothing.
+func (s *Series) recall(repeats []repeat, p *pattern, v view, demand float64) []repeat {
 	for n := 1; n <= p.repeats; n++ {
-		if len(repeats) == recentRepeats && recentRise(repeats) <= least {
+		if len(repeats) == recentRepeats && recentRise(repeats) <= leastRise*demand {
 			break
 		}
 		then := v.before(n, p.period)
@@ -64,9 +64,14 @@ func (s *Series) recall(repeats []repeat, p *pattern, v view, least float64) []r
 			continue
 		}
 		from, peak := s.at(then), s.highest(then+1, then+v.span)
-		if from != missing && peak != missing {
-			repeats = append(repeats, repeat{from.demand(), peak.demand()})
+		if from == missing || peak == missing {
+			continue
 		}
+		// A rise that comes within this minute is still ahead while the demand is nearer to that of the minute before.
+		if before := s.at(then - 1); v.underWay && before != missing && before < from && 2*demand < before.demand()+from.demand() {
+			from, peak = before, max(peak, from)
+		}
+		repeats = append(repeats, repeat{from.demand(), peak.demand()})
 	}
 	return repeats
 }
@@ -80,7 +85,7 @@ func recentRise(repeats []repeat) (highest float64) {
 
 // rise returns what the pattern expects on top of the demand, and from how many repeats.
 func (s *Series) rise(p *pattern, v view, demand float64) (rise float64, known int) {
-	repeats := s.recall(make([]repeat, 0, mostRepeats), p, v, leastRise*demand)
+	repeats := s.recall(make([]repeat, 0, mostRepeats), p, v, demand)
 	known = len(repeats)
 	lately := recentRise(repeats)
 	if known < p.quorum || lately <= leastRise*demand {

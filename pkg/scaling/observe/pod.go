@@ -158,9 +158,7 @@ func (p *Pod) ShareWith(sibling *Pod) {
 	if slices.Equal(p.Owners, sibling.Owners) {
 		p.Owners = sibling.Owners
 	}
-	if slices.Equal(p.Address.ports, sibling.Address.ports) {
-		p.Address.ports = sibling.Address.ports
-	}
+	p.Address.shareWith(sibling.Address)
 	if slices.Equal(p.InitContainers, sibling.InitContainers) {
 		p.InitContainers = sibling.InitContainers
 	}
