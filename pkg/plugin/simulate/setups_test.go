@@ -72,7 +72,7 @@ func (s *store) add(namespace string, u setUp) {
 					if u.jumps {
 						seconds += 2 * min(max(seconds-1800, 0), 60)
 					}
-					fmt.Fprintf(s, "%s{%s,%s} %g %d\n", name, labels, more, value(1000+seconds), day.Add(taken).Unix())
+					_, _ = fmt.Fprintf(s, "%s{%s,%s} %g %d\n", name, labels, more, value(1000+seconds), day.Add(taken).Unix())
 				}
 			}
 		}
@@ -119,7 +119,7 @@ func setUps() string {
 	}
 	for _, labels := range []string{`job="kubelet",agentpool="a"`, `job="apiserver"`} {
 		for at := time.Duration(0); at <= time.Hour; at += time.Minute {
-			fmt.Fprintf(s, "up{%s,cluster_id=\"east\",cell=\"1\",replica=\"0\"} 1 %d\n", labels, withUp.Add(at).Unix())
+			_, _ = fmt.Fprintf(s, "up{%s,cluster_id=\"east\",cell=\"1\",replica=\"0\"} 1 %d\n", labels, withUp.Add(at).Unix())
 		}
 	}
 	return s.String() + "# EOF\n"
