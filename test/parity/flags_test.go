@@ -34,8 +34,9 @@ func TestFlags(t *testing.T) {
 		"kube:HPAStatusDecisionTrace=true|false (ALPHA - default=false)",
 	}
 	for binary, additions := range map[string][]string{
-		"kube-apiserver":          gates,
-		"kube-controller-manager": append(gates, "--horizontal-pod-autoscaler-metrics-qps "),
+		"kube-apiserver": gates,
+		"kube-controller-manager": append(gates, "--horizontal-pod-autoscaler-metrics-qps ", "--horizontal-pod-autoscaler-read-pods ",
+			"--prometheus-url ", "--prometheus-config-file ", "--prometheus-trusted-namespaces "),
 	} {
 		t.Run(binary, func(t *testing.T) {
 			ours := helpLines(t, localcluster.Ours, binary)

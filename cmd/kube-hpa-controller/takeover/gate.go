@@ -75,8 +75,12 @@ func (g *Gate) Scale(resource schema.GroupResource, namespace, name string, from
 		if hpa.Mode != served.On {
 			continue
 		}
-		g.asked.Set(hpa.Target, to, opinionLifetime)
 		l := g.leaveFor(hpa)
+		if _, known := g.asked.Get(hpa.Target); known && !hpa.IsOurs() && !hpa.AddsReplicas && !hpa.OwnedOnly {
+			// The HPA has been recreated or handed back, and stock may be restoring a count that only its window has.
+			l.unsure = true
+		}
+		g.asked.Set(hpa.Target, to, opinionLifetime)
 		if _, refused := g.unsigned.Get(hpa.UID); refused && !hpa.IsOurs() {
 			// That status was not stored, so neither controller would scale.
 			l.late, l.released = true, l.released || l.isPlain(hpa)
@@ -102,8 +106,7 @@ func (l leave) allowsScale(hpa *natives.HPA, from, to int32) bool {
 	case to < from && from <= hpa.Ceiling:
 		return false
 	default:
-		// Until a plain HPA is taken over, only stock has its history.
-		return l.late || l.unsure || !hpa.IsOurs() && l.isPlain(hpa)
+		return l.late || l.unsure
 	}
 }
 
@@ -117,22 +120,23 @@ func (g *Gate) Status(stored, sent *hpav2.HorizontalPodAutoscaler) *hpav2.Horizo
 		g.asked.Set(hpa.Target, sent.Status.DesiredReplicas, opinionLifetime)
 	}
 	signed := served.StandingOf(&stored.Status) == served.Signed
-	cause := ""
+	cause, decides := "", able.Status == corev1.ConditionTrue && explain.Holds(sent.Status.Conditions, autoscalingv2.ScalingActive)
 	switch l := g.leaveFor(hpa); {
 	case able.Reason == "SucceededRescale":
 		// It may have missed the webhook. Its status must stand, or a target at zero would never wake.
 		cause = fmt.Sprintf("it has set %d replicas", sent.Status.DesiredReplicas)
 	case l.late:
 		cause = "kube-hpa is late"
-	case l.blind && able.Status == corev1.ConditionTrue && explain.Holds(sent.Status.Conditions, autoscalingv2.ScalingActive):
+	case l.blind && decides:
 		cause = "kube-hpa cannot decide, or spares a metrics API that may not bear both"
 	}
 	switch {
 	case cause == "" && signed:
 		g.unsigned.Delete(hpa.UID)
 		return &stored.Status
-	case cause == "" && able.Status == corev1.ConditionTrue:
+	case cause == "" && decides:
 		// It is true until the leader writes one, which may take a while for many HPAs at once.
+		// One that tells of a failure may be too large to store.
 		return served.Sign(cmp.Or(keepingScaledToZero(&stored.Status, &sent.Status), &sent.Status))
 	case cause == "":
 		return served.Sign(&stored.Status)

@@ -31,7 +31,7 @@ type Ledger struct {
 	published time.Time
 	// resting are the metrics APIs that kube-hpa spares, and rests has an entry for each API.
 	resting natives.APIs
-	rests   [natives.NumberOfAPIs]absence
+	rests   [natives.NumberOfAPIs]rest
 }
 
 type entry struct {

@@ -22,6 +22,12 @@ const (
 	stockQPS = 20
 )
 
+// rest is the last of one metrics API. failuresSince is zero unless failures caused it.
+type rest struct {
+	absence
+	failuresSince time.Time
+}
+
 // strain is what one HPA's queries say of their backend.
 type strain struct {
 	// failing is set while they fail, and began is when that started, unless they hang.
@@ -66,22 +72,35 @@ func (l *Ledger) reviseRests(now time.Time) bool {
 	defer l.mu.Unlock()
 	before := l.resting
 	for i := range l.rests {
-		api, rest := natives.APIs(1<<i), &l.rests[i]
+		api, r := natives.APIs(1<<i), &l.rests[i]
 		switch {
-		case now.Before(rest.outUntil):
+		case now.Before(r.outUntil):
 		case l.resting&api != 0:
 			l.resting &^= api
-		case l.isStrained(api, now):
+			if l.restWasInVain(api, r) {
+				r.count = 0
+			}
+		case l.isStrained(api, now, r):
 			l.resting |= api
-			rest.extend(now, 2*l.Period, 2*l.Period)
-			klog.InfoS("Leaving plain HPAs to Kubernetes' own controller, since their metrics API may not bear both", "api", api, "until", rest.outUntil)
+			r.extend(now, 2*l.Period, 2*l.Period)
+			klog.InfoS("Leaving plain HPAs to Kubernetes' own controller, since their metrics API may not bear both", "api", api, "until", r.outUntil)
 		}
 	}
 	return l.resting != before
 }
 
-// isStrained also holds if most HPAs wait for longer than stock could take for all of them. The two then share the backend's time.
-func (l *Ledger) isStrained(api natives.APIs, now time.Time) bool {
+// restWasInVain reports whether stock alone could decide none of the HPAs whose failures caused it.
+func (l *Ledger) restWasInVain(api natives.APIs, r *rest) bool {
+	for _, e := range l.entries {
+		if e.hpa.APIs&api != 0 && e.began.After(r.failuresSince) && !e.hpa.IsOurs() && e.hpa.Active {
+			return false
+		}
+	}
+	return !r.failuresSince.IsZero()
+}
+
+// isStrained notes the cause. It also holds if most HPAs wait for longer than stock could take for all of them. The two then share the backend's time.
+func (l *Ledger) isStrained(api natives.APIs, now time.Time, r *rest) bool {
 	round := max(l.Period, time.Duration(len(l.entries))*time.Second/stockQPS)
 	var all, failed, waiting int
 	for _, e := range l.entries {
@@ -96,5 +115,9 @@ func (l *Ledger) isStrained(api natives.APIs, now time.Time) bool {
 			waiting++
 		}
 	}
-	return failed >= max(strainedHPAs, all/strainedShare) || waiting >= max(strainedHPAs, all/2)
+	if r.failuresSince = (time.Time{}); failed >= max(strainedHPAs, all/strainedShare) {
+		r.failuresSince = now.Add(-l.Period)
+		return true
+	}
+	return waiting >= max(strainedHPAs, all/2)
 }

@@ -76,20 +76,26 @@ func TestPlainHPAsAreLeftToStockWhenManyBeginToFail(t *testing.T) {
 	})
 }
 
-func TestEachRestIsLongerWhileStockAloneHasNoFailure(t *testing.T) {
-	inShop(t, nil, func(s *shop) {
-		s.addCrowd()
-		for _, want := range []int{2, 4, 8, 16, 32, 40} {
-			s.round(0)
-			periods := 0
-			for rests := s.round(crowd); rests; rests = s.round(0) {
-				periods++
+func TestEachRestIsLongerOnlyWhileStockAloneDoesBetter(t *testing.T) {
+	for stockDecides, lengths := range map[bool][]int{true: {2, 4, 8, 16, 32, 40}, false: {2, 2, 2}} {
+		inShop(t, nil, func(s *shop) {
+			s.addCrowd()
+			if hpa := s.HPAs.Get("shop", "plain-0"); stockDecides {
+				hpa.Status = stocks
+				s.HPAs.Put(hpa)
 			}
-			if periods != want {
-				t.Errorf("a rest took %d periods, want %d", periods, want)
+			for _, want := range lengths {
+				s.round(0)
+				periods := 0
+				for rests := s.round(crowd); rests; rests = s.round(0) {
+					periods++
+				}
+				if periods != want {
+					t.Errorf("a rest took %d periods, want %d", periods, want)
+				}
 			}
-		}
-	})
+		})
+	}
 }
 
 func TestPlainHPAsAreLeftToStockWhenMostWaitForLongerThanItsRound(t *testing.T) {

@@ -198,13 +198,22 @@ func TestStockIsRefusedOnlyOnceForAnHPAThatIsNotSigned(t *testing.T) {
 		hpa.Status = stocks
 		s.HPAs.Put(hpa)
 		s.decide(healthy, period)
-		if err := s.gate.Scale(deployments, "shop", "web", 10, 11); err != nil {
-			t.Errorf("a plain HPA's scale-up waits for the takeover: %v", err)
-		}
-		if s.gate.Scale(deployments, "shop", "web", 10, 9) == nil {
-			t.Error("the first scale-down passes, before kube-hpa could take over")
+		if s.gate.Scale(deployments, "shop", "web", 10, 11) == nil {
+			t.Error("the first count passes, before kube-hpa could take over")
 		}
 		s.expect("while no signed status is stored", "ud")
+	})
+}
+
+func TestStockMayRestoreTheCountOfARecreatedHPA(t *testing.T) {
+	inShop(t, nil, func(s *shop) {
+		s.decide(healthy, period)
+		s.expect("while kube-hpa has it", "")
+		hpa := s.HPAs.Get("shop", "web")
+		hpa.UID, hpa.Status = "2", hpav2.HorizontalPodAutoscalerStatus{}
+		s.HPAs.Put(hpa)
+		synctest.Wait()
+		s.expect("before it is taken over again", "u")
 	})
 }
 

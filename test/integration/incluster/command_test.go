@@ -35,7 +35,7 @@ func defaults(t *testing.T, program string) map[string]string {
 func TestFlagsAreTheManagers(t *testing.T) {
 	t.Parallel()
 	manager, controller := defaults(t, "kube-controller-manager"), defaults(t, "kube-hpa-controller")
-	ownDefault := regexp.MustCompile(`^(leader-elect-resource-name|authentication-skip-lookup)`)
+	ownDefault := regexp.MustCompile(`^(leader-elect-resource-name|authentication-skip-lookup|horizontal-pod-autoscaler-read-pods)`)
 	delete(controller, "webhook-port")
 	for name, got := range controller {
 		if want, found := manager[name]; !found || got != want && !ownDefault.MatchString(name) {
