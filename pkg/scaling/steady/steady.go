@@ -2,6 +2,7 @@
 package steady
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -64,7 +65,7 @@ func (r Run) MarginPercent() int32 {
 	return int32(min(100, 100*earlyMargin/math.Sqrt(max(r.integral, 1))))
 }
 
-// Add returns the longest run, up to that span, that no shorter one exceeds by more than chance.
+// Add returns the run of that span, or the run since a rise that chance cannot explain.
 func (a *Average) Add(at time.Time, value float64, span time.Duration) Run {
 	a.append(at, value)
 	a.learn()
@@ -79,12 +80,16 @@ func (a *Average) Add(at time.Time, value float64, span time.Duration) Run {
 		if all.Samples&(all.Samples-1) != 0 && all.Samples != len(a.samples) {
 			continue
 		}
-		if slices.ContainsFunc(shorter, func(r Run) bool { return r.exceedsRestOf(all, limit) }) {
-			break
+		if len(shorter) > 0 {
+			// The rise most likely began where the contrast is greatest. A longer run would water it down.
+			risen := slices.MaxFunc(shorter, func(a, b Run) int { return cmp.Compare(a.riseIn(all), b.riseIn(all)) })
+			if risen.riseIn(all) > limit {
+				return risen
+			}
 		}
 		shorter = append(shorter, all)
 	}
-	return shorter[len(shorter)-1]
+	return all
 }
 
 func (a *Average) append(at time.Time, value float64) {
@@ -104,10 +109,10 @@ func (a *Average) append(at time.Time, value float64) {
 	a.samples = append(a.samples, s)
 }
 
-// exceedsRestOf takes the limit for one sample against a known level.
-func (r Run) exceedsRestOf(longer Run, limit float64) bool {
+// riseIn is by how much the run exceeds the rest of a longer one, on the scale of one sample against a known level.
+func (r Run) riseIn(longer Run) float64 {
 	rest := Run{integral: longer.integral - r.integral, seconds: longer.seconds - r.seconds, Samples: longer.Samples - r.Samples}
-	return root(r.Mean())-root(rest.Mean()) > limit*math.Sqrt(1/float64(r.Samples)+1/float64(rest.Samples))
+	return (root(r.Mean()) - root(rest.Mean())) / math.Sqrt(1/float64(r.Samples)+1/float64(rest.Samples))
 }
 
 // learn takes the lesser of the last two changes, so that a step in the load is not mistaken for noise. An idle signal teaches nothing.
