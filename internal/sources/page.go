@@ -148,7 +148,10 @@ func (p *page) sum() (total float64) {
 }
 
 // countsEvents is false for a counter of amounts, such as seconds.
-func (p *page) countsEvents() bool { return p.counts && p.sum() == math.Trunc(p.sum()) }
+func (p *page) countsEvents() bool {
+	total := p.sum()
+	return p.counts && total == math.Trunc(total)
+}
 
 // increaseSince goes series by series, as Prometheus does: one that falls was reset, and one that is new counts from its next sample.
 func (p *page) increaseSince(earlier *page) (total float64) {

@@ -80,8 +80,15 @@ func (l *Ledger) reviseRests(now time.Time) bool {
 			if l.restWasInVain(api, r) {
 				r.count = 0
 			}
-		case l.isStrained(api, now, r):
-			l.resting |= api
+		default:
+			fails, waits := l.strainOn(api, now)
+			if !fails && !waits {
+				continue
+			}
+			l.resting, r.failuresSince = l.resting|api, time.Time{}
+			if fails {
+				r.failuresSince = now.Add(-l.Period)
+			}
 			r.extend(now, 2*l.Period, 2*l.Period)
 			klog.InfoS("Leaving plain HPAs to Kubernetes' own controller, since their metrics API may not bear both", "api", api, "until", r.outUntil)
 		}
@@ -99,8 +106,9 @@ func (l *Ledger) restWasInVain(api natives.APIs, r *rest) bool {
 	return !r.failuresSince.IsZero()
 }
 
-// isStrained notes the cause. It also holds if most HPAs wait for longer than stock could take for all of them. The two then share the backend's time.
-func (l *Ledger) isStrained(api natives.APIs, now time.Time, r *rest) bool {
+// strainOn reports whether many HPAs have begun to fail, and whether most wait for longer than stock could take for all of them.
+// The two controllers then share the backend's time.
+func (l *Ledger) strainOn(api natives.APIs, now time.Time) (fails, waits bool) {
 	round := max(l.Period, time.Duration(len(l.entries))*time.Second/stockQPS)
 	var all, failed, waiting int
 	for _, e := range l.entries {
@@ -115,9 +123,5 @@ func (l *Ledger) isStrained(api natives.APIs, now time.Time, r *rest) bool {
 			waiting++
 		}
 	}
-	if r.failuresSince = (time.Time{}); failed >= max(strainedHPAs, all/strainedShare) {
-		r.failuresSince = now.Add(-l.Period)
-		return true
-	}
-	return waiting >= max(strainedHPAs, all/2)
+	return failed >= max(strainedHPAs, all/strainedShare), waiting >= max(strainedHPAs, all/2)
 }

@@ -16,11 +16,16 @@ func (e *fileExam) badSources() {
 	if unused := values.Sources.Unused(e.Stored.Spec.Metrics); unused != "" {
 		e.add(InvalidMetric, e.File, unused, "correct the name, in the spec or in "+annotations.Sources)
 	}
+	if values.Sources == nil || e.workload == nil {
+		return
+	}
+	pod := e.applied.Pod(e.workload)
+	address := observe.TrimPod(pod, false).Address
 	for _, s := range values.Sources {
-		if s.Pods == nil || e.workload == nil || len(e.applied.Pod(e.workload).Spec.Containers) == 0 {
+		if s.Pods == nil || len(pod.Spec.Containers) == 0 {
 			continue
 		}
-		if _, err := observe.TrimPod(e.applied.Pod(e.workload), false).Address.Port(s.Pods.Port); err != nil {
+		if _, err := address.Port(s.Pods.Port); err != nil {
 			e.add(InvalidMetric, e.File, fmt.Sprintf("the source of %q cannot read a pod of %s: %v", s.Metric, e.workload, err), "declare the port in the pod template, without hostNetwork")
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
-	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/observe"
 )
 
@@ -58,8 +57,7 @@ func (e *Assessment) invalidSelector(context.Context) []Finding {
 
 func (e *Assessment) atZero(ctx context.Context) []Finding {
 	cause := "the HPA did not put it there"
-	needsPods := !slices.ContainsFunc(e.d.Spec.Metrics, func(m decision.Metric) bool { return !m.PerPod() })
-	if e.Runner == live.Stock && needsPods && e.d.Current == 0 && e.d.Desired > 0 {
+	if e.Runner == live.Stock && !e.d.Spec.MeasuresAtZero() && e.d.Current == 0 && e.d.Desired > 0 {
 		cause = "stock has the HPA, and its metrics need pods"
 	} else if e.d.Obstacle != hpav2.ReasonScalingDisabled {
 		return nil

@@ -45,9 +45,11 @@ func (s sources) read(ctx context.Context, q *observe.Query, index int) (decisio
 		s.FromStatus.Add(1)
 		return s.ofSource(q, index), nil
 	}
-	if reading, found := s.reported(q, index); found && s.trustsStatus && s.isSettled() {
-		s.FromStatus.Add(1)
-		return reading, nil
+	if s.trustsStatus && s.isSettled() {
+		if reading, found := s.reported(q, index); found {
+			s.FromStatus.Add(1)
+			return reading, nil
+		}
 	}
 	return metricsapi.ReadAdapter(ctx, s.Observation, q, m)
 }

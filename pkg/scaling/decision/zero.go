@@ -14,9 +14,14 @@ import (
 // Parks reports whether a schedule keeps the target at zero.
 func (s *Spec) Parks() bool { return s.Scheduled != nil && s.Max == 0 }
 
+// MeasuresAtZero reports whether any metric has a value while the target has no pods.
+func (s *Spec) MeasuresAtZero() bool {
+	return slices.ContainsFunc(s.Metrics, func(m Metric) bool { return !m.PerPod() })
+}
+
 // staysAtZero reports whether the target is at zero and this HPA has to leave it there.
 func (in *Input) staysAtZero() bool {
-	canWake := in.Spec.Min > 0 || in.Spec.Parks() || slices.ContainsFunc(in.Spec.Metrics, func(m Metric) bool { return !m.PerPod() })
+	canWake := in.Spec.Min > 0 || in.Spec.Parks() || in.Spec.MeasuresAtZero()
 	byAutoscaler := in.ScaledToZero || in.Spec.NativeHPA.ScaledToZero
 	return in.Replicas == 0 && (!byAutoscaler || !canWake)
 }
