@@ -99,7 +99,8 @@ func (s *syncer) shortPeriod() time.Duration { return min(s.settings.Period, s.o
 // next returns when the following periodic sync is due.
 func (s *syncer) next(r *decision.Result) time.Time {
 	// Only HPAs that can share a query gain from falling due together.
-	group := string(s.hpa.UID) + strconv.Itoa(int(s.memory.queries.Moves))
+	// The hash hardly mixes its last byte, so with the moves there an HPA would circle among three places.
+	group := strconv.Itoa(int(s.memory.queries.Moves)) + string(s.hpa.UID)
 	if s.settings.Spec.ReadsResources() {
 		group = s.hpa.Namespace
 	}

@@ -14,7 +14,11 @@ import (
 )
 
 // One HPA has at most maxPerHPA adapter queries in flight.
-const maxPerHPA, maxMoves = 4, 16
+const maxPerHPA = 4
+
+// Under a backend's quota, the same places in the period would mean the same losers. So an HPA moves at its third failure in a row,
+// and at each further one. If those that failed once or twice moved too, they would take as many turns from it as it gains.
+const firstMove, maxMoves = 3, 24
 
 // Memory is what one HPA's queries have shown. The zero value knows nothing.
 type Memory struct {
@@ -23,8 +27,7 @@ type Memory struct {
 	metrics []metricMemory
 	// failures is the number of syncs in a row in which a query failed.
 	failures uint
-	// Moves counts the times that the HPA is to take another place in the period. Under a backend's quota, the same
-	// places would mean the same losers. So it moves at every second failure in a row, up to maxMoves times.
+	// Moves counts the times that the HPA is to take another place in the period.
 	Moves uint8
 	// unsent is the priority of a query that failed unsent. The next sync takes it over, so that each query is sent in the end.
 	unsent *throttle.Priority
@@ -146,7 +149,7 @@ func (s *Sync) readings(metrics []decision.Metric, results []result) []decision.
 		}
 		s.Waited = max(s.Waited, r.waited)
 	}
-	if n := s.memory.failures; n > 0 && n%2 == 0 && n/2 <= maxMoves {
+	if n := s.memory.failures; n >= firstMove && n < firstMove+maxMoves {
 		s.memory.Moves++
 	}
 	return readings
