@@ -404,6 +404,7 @@ spec:
 ---
 # Source: kube-hpa/templates/webhook.yaml
 # This sets aside the writes of Kubernetes' own controller, for the HPAs that kube-hpa serves. If it fails, they go through.
+# A scale-down has two tries, since a replica that dies takes its requests with it, and the pods would be gone.
 # The API server sends it nobody else's request. The controller fills in the caBundle.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
@@ -443,6 +444,26 @@ webhooks:
   matchConditions:
   - name: is-stock
     expression: "request.userInfo.username in [\"system:serviceaccount:kube-system:horizontal-pod-autoscaler\",\"system:kube-controller-manager\",\"system:vpa-recommender\"]"
+  rules:
+  - apiGroups:
+    - '*'
+    apiVersions:
+    - '*'
+    operations:
+    - UPDATE
+    resources:
+    - '*/scale'
+    scope: Namespaced
+- name: scale-down.kube-hpa.io
+  admissionReviewVersions: [v1]
+  failurePolicy: Ignore
+  timeoutSeconds: 1
+  sideEffects: NoneOnDryRun
+  clientConfig:
+    service: {namespace: "kube-hpa", name: kube-hpa-webhook, path: /scale, port: 443}
+  matchConditions:
+  - name: is-stock
+    expression: "request.userInfo.username in [\"system:serviceaccount:kube-system:horizontal-pod-autoscaler\",\"system:kube-controller-manager\",\"system:vpa-recommender\"] && object.?spec.?replicas.orValue(0) < oldObject.?spec.?replicas.orValue(0)"
   rules:
   - apiGroups:
     - '*'

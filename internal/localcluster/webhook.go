@@ -8,6 +8,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -23,6 +24,8 @@ type Webhook struct {
 	// open has the connections of the API servers. While blocked, they get no answer.
 	open    []net.Conn
 	blocked bool
+	// forwarded has the connections to the controllers.
+	forwarded []net.Conn
 }
 
 // RouteWebhook points the webhook of an installed chart at the controllers that StartController adds.
@@ -69,6 +72,16 @@ func (w *Webhook) Block(blocked bool) {
 	w.open, w.blocked = nil, blocked
 }
 
+// Sever makes each open connection lose its next request and end, as those to a replica that has just died do.
+func (w *Webhook) Sever() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, connection := range w.forwarded {
+		_ = connection.SetWriteDeadline(time.Now())
+	}
+	w.forwarded = nil
+}
+
 func (w *Webhook) add(port int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -84,19 +97,22 @@ func (w *Webhook) serve(listener net.Listener) {
 		w.mu.Lock()
 		w.open = append(w.open, client)
 		if !w.blocked {
-			go forward(client, slices.Clone(w.backends))
+			go w.forward(client, slices.Clone(w.backends))
 		}
 		w.mu.Unlock()
 	}
 }
 
-func forward(client net.Conn, backends []string) {
+func (w *Webhook) forward(client net.Conn, backends []string) {
 	defer func() { _ = client.Close() }()
 	for _, i := range rand.Perm(len(backends)) {
 		backend, err := net.Dial("tcp", backends[i])
 		if err != nil {
 			continue
 		}
+		w.mu.Lock()
+		w.forwarded = append(w.forwarded, backend)
+		w.mu.Unlock()
 		go func() {
 			_, _ = io.Copy(backend, client)
 			_ = backend.Close()

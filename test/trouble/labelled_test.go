@@ -158,6 +158,9 @@ func (c *chart) call(ctx context.Context) *takeover.Gate {
 
 func (c *chart) admitScale(ctx context.Context, resource schema.GroupResource, sent *autoscalingv1.Scale) error {
 	gate, stored := c.call(ctx), c.world.Scale(sent.Namespace, sent.Name)
+	if gate == nil && stored != nil && sent.Spec.Replicas < stored.Spec.Replicas {
+		gate = c.call(ctx)
+	}
 	if gate == nil || stored == nil {
 		return nil
 	}

@@ -14,11 +14,13 @@
 {{- $unlabelled := dict "matchExpressions" (list (dict "key" $label "operator" "DoesNotExist")) }}
 {{- $hooks := dict
   "scale" (dict "path" "/scale" "when" $stock "rules" $scales)
+  "scale-down" (dict "path" "/scale" "when" (print $stock " && object.?spec.?replicas.orValue(0) < oldObject.?spec.?replicas.orValue(0)") "rules" $scales)
   "status" (dict "path" "/status" "when" (print $stock " || " $invitation) "rules" $status "objectSelector" $labelled)
   "status-by-namespace" (dict "path" "/status" "when" (print $stock " || " $invitation) "rules" $status "objectSelector" $unlabelled "namespaceSelector" $labelled)
   "event" (dict "path" "/event" "when" (print $stock " && object.involvedObject.?kind.orValue('') == 'HorizontalPodAutoscaler' && object.?reason.orValue('') != 'SuccessfulRescale'") "rules" $events)
 }}
 # This sets aside the writes of Kubernetes' own controller, for the HPAs that kube-hpa serves. If it fails, they go through.
+# A scale-down has two tries, since a replica that dies takes its requests with it, and the pods would be gone.
 # The API server sends it nobody else's request. The controller fills in the caBundle.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

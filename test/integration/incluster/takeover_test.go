@@ -31,16 +31,23 @@ func (s space) startReplica() *localcluster.Manager {
 
 func (s space) beside() space { return newSpace(s.T, s.Cluster) }
 
+// pausedAboveStocksCount has kube-hpa keep 5 replicas, and returns once it has refused stock's 1.
+func (s space) pausedAboveStocksCount(leader *localcluster.Manager) {
+	s.Helper()
+	s.underStock(annotations.Paused + "=true")
+	s.kubectl("label", "hpa", "web", enabled)
+	s.expect(able, "<"+served.Signature, "paused")
+	s.setQueue("1")
+	s.expectSeries(leader, "stock_desired_replicas", 1)
+}
+
 func TestNoChangeOfLeaderLosesAReplica(t *testing.T) {
 	t.Parallel()
 	s := installed(t)
 	paused := s.beside()
 	first := s.startReplica()
 	s.onSale()
-	paused.underStock(annotations.Paused + "=true")
-	paused.kubectl("label", "hpa", "web", enabled)
-	paused.expect(able, "<"+served.Signature, "paused")
-	paused.setQueue("1")
+	paused.pausedAboveStocksCount(first)
 
 	var second *localcluster.Manager
 	for _, change := range []func(){
@@ -62,6 +69,13 @@ func TestNoChangeOfLeaderLosesAReplica(t *testing.T) {
 		s.wantCountKept(func() { paused.wantCountKept(change) })
 		s.expect(able, "<"+served.Signature, "schedule sale")
 	}
+}
+
+func TestARequestThatDiesWithAReplicaLosesNoPod(t *testing.T) {
+	t.Parallel()
+	s := installed(t)
+	s.pausedAboveStocksCount(s.startReplica())
+	s.wantCountKept(s.Webhook.Sever)
 }
 
 func TestStockTakesOverWhenEveryReplicaIsGone(t *testing.T) {
