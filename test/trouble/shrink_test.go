@@ -65,7 +65,9 @@ func simpler(s scenario) (choices []scenario) {
 // story tells a loss, with one run of each controller.
 func story(tr *trial, l loss) string {
 	name := l.hpas[len(l.hpas)/2]
-	return fmt.Sprintf("%s\n%s\n%s under stock:%s\n%s under ours:%s", l, tr.scenario, name, tr.stockRuns[0].actual[name], name, tr.candidateRuns[l.run][name])
+	m, from, until := mishapOf(tr.scenario)
+	return fmt.Sprintf("%s\n%s\nthe chart's mishap, if it runs: %s, from %s to %s\n%s under stock:%s\n%s under ours:%s",
+		l, tr.scenario, m, clock(from), clock(until), name, tr.stockRuns[0].actual[name], name, tr.candidateRuns[l.run][name])
 }
 
 func (moments timeline) String() string {
