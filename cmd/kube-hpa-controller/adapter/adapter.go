@@ -4,6 +4,7 @@ package adapter
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -36,7 +37,7 @@ type Adapter struct {
 func (a *Adapter) Adapt(clients *podautoscaler.Clients) {
 	clients.Scales = guardedScales{clients.Scales, a}
 	f := &feed{Adapter: a, ledger: takeover.NewLedger(a.Terms, clients.Events)}
-	f.ours = &podautoscaler.Kind{Status: signedOnly{a.Native}, Signs: true, Decided: f.decided}
+	f.ours = &podautoscaler.Kind{Status: signedOnly{a.Native}, Signs: true, NativeHPAs: sharing{f}, Decided: f.decided}
 	f.stocks = &podautoscaler.Kind{NativeHPAs: itself{}, Decided: f.decided}
 	f.custom = &podautoscaler.Kind{APIVersion: customkind.GroupVersion.String(), Status: a.Custom, NativeHPAs: a.Natives, Decided: f.decided}
 	clients.HPAs = f.run
@@ -118,3 +119,11 @@ type itself struct{}
 
 func (itself) Of(observe.Key) decision.NativeHPA { return decision.NativeHPA{Name: "itself"} }
 func (itself) TakenOver(observe.Key)             {}
+
+// sharing keeps kube-hpa from undoing a rescale that it has allowed stock. The status that tells of one can be lost in a conflict.
+type sharing struct{ *feed }
+
+func (s sharing) Of(target observe.Key) decision.NativeHPA {
+	return decision.NativeHPA{ScalesToo: slices.ContainsFunc(s.Natives.OnTarget(target), s.ledger.Shares)}
+}
+func (sharing) TakenOver(observe.Key) {}

@@ -133,17 +133,26 @@ func (g *Gate) Status(stored, sent *hpav2.HorizontalPodAutoscaler) *hpav2.Horizo
 	switch {
 	case cause == "" && signed:
 		g.unsigned.Delete(hpa.UID)
-		return &stored.Status
+		return withCountOf(&sent.Status, &stored.Status)
 	case cause == "" && decides:
 		// It is true until the leader writes one, which may take a while for many HPAs at once.
 		// One that tells of a failure may be too large to store.
 		return served.Sign(cmp.Or(keepingScaledToZero(&stored.Status, &sent.Status), &sent.Status))
 	case cause == "":
-		return served.Sign(&stored.Status)
+		return served.Sign(withCountOf(&sent.Status, &stored.Status))
 	case signed:
 		warn(g.events, hpa, "StockTookOver", "Kubernetes' own controller has taken over: "+cause)
 	}
 	return keepingScaledToZero(&stored.Status, &sent.Status)
+}
+
+// withCountOf returns stored, with a count that only stock has seen so far. The leader's sync may wait long for a metric.
+func withCountOf(sent, stored *hpav2.HorizontalPodAutoscalerStatus) *hpav2.HorizontalPodAutoscalerStatus {
+	kept := *stored
+	if sent.CurrentReplicas != stored.DesiredReplicas {
+		kept.CurrentReplicas = sent.CurrentReplicas
+	}
+	return &kept
 }
 
 // keepingScaledToZero returns sent with the stored ScaledToZero condition, or nil if that is not needed.

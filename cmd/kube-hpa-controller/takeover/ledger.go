@@ -53,6 +53,9 @@ type entry struct {
 func (e *entry) isCrowded() bool { return e.hpa.OwnedOnly && !e.alone }
 func (e *entry) isPlain() bool   { return leave{crowded: e.isCrowded()}.isPlain(e.hpa) }
 
+// isShared is set while stock has the history that a new leader lacks, and so may scale down.
+func (e *entry) isShared() bool { return e.restarted && e.isPlain() }
+
 // NewLedger returns an empty ledger.
 func NewLedger(terms *Terms, events report.Recorder) *Ledger {
 	return &Ledger{Terms: terms, events: events, entries: map[types.UID]*entry{}}
@@ -133,10 +136,14 @@ func (l *Ledger) leaveFor(e *entry, now time.Time) leave {
 	released := !atWork && now.Sub(e.decided) > l.hold(e.hpa)
 	// One that is blind keeps the HPA for as long as it holds the count, and does not take it back.
 	givesUp := e.blind && (released || !e.hpa.IsOurs())
-	given := leave{unsure: e.unsure, late: overdue || now.Before(e.outUntil), blind: givesUp, crowded: e.isCrowded()}
-	// Stock has the history that a new leader lacks.
-	given.released = released || e.restarted && given.isPlain(e.hpa)
-	return given
+	return leave{unsure: e.unsure, late: overdue || now.Before(e.outUntil), blind: givesUp, released: released || e.isShared(), crowded: e.isCrowded()}
+}
+
+// Shares reports whether stock may scale the HPA's target beside a leader that is at work.
+func (l *Ledger) Shares(hpa *natives.HPA) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.entries[hpa.UID] != nil && l.entries[hpa.UID].isShared()
 }
 
 // Publish hands on a report every few seconds, until ctx ends. It calls retell when Changed must see every HPA again.

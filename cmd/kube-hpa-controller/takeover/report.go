@@ -33,6 +33,12 @@ func (h hashes) has(uid types.UID) bool {
 	return found
 }
 
+func (h *hashes) addIf(in bool, uid types.UID) {
+	if in {
+		*h = append(*h, hashOf(uid))
+	}
+}
+
 // leave is what stock may do with one HPA.
 type leave struct{ unsure, late, blind, released, crowded bool }
 
@@ -40,11 +46,11 @@ type leave struct{ unsure, late, blind, released, crowded bool }
 func (l leave) isPlain(hpa *natives.HPA) bool { return !hpa.AddsReplicas && !l.crowded }
 
 func (r *Report) add(uid types.UID, l leave) {
-	for list, in := range map[*hashes]bool{&r.Unsure: l.unsure, &r.Late: l.late, &r.Blind: l.blind, &r.Released: l.released, &r.Crowded: l.crowded} {
-		if in {
-			*list = append(*list, hashOf(uid))
-		}
-	}
+	r.Unsure.addIf(l.unsure, uid)
+	r.Late.addIf(l.late, uid)
+	r.Blind.addIf(l.blind, uid)
+	r.Released.addIf(l.released, uid)
+	r.Crowded.addIf(l.crowded, uid)
 }
 
 func (r *Report) sort() {

@@ -250,3 +250,17 @@ func TestStockCannotForgetWhoTookATargetToZero(t *testing.T) {
 		}
 	})
 }
+
+func TestTheStatusGetsACountThatOnlyStockHasSeen(t *testing.T) {
+	inShop(t, nil, func(s *shop) {
+		s.decide(healthy, period)
+		stored, sent := s.HPAs.Get("shop", "web"), &hpav2.HorizontalPodAutoscaler{Status: stocks}
+		stored.Status.CurrentReplicas, stored.Status.DesiredReplicas = 5, 10
+		for seen, want := range map[int32]int32{5: 5, 10: 5, 3: 3} {
+			sent.Status.CurrentReplicas = seen
+			if kept := s.gate.Status(stored, sent); kept.CurrentReplicas != want || kept.DesiredReplicas != 10 {
+				t.Errorf("with %d replicas, the status has %d and wants %d", seen, kept.CurrentReplicas, kept.DesiredReplicas)
+			}
+		}
+	})
+}

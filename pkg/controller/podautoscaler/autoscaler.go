@@ -138,6 +138,9 @@ func (a *autoscaler) handOver(to *memory) bool {
 	if a.cancel != nil {
 		return false
 	}
+	if a.replaced != nil {
+		return a.replaced.handOver(to)
+	}
 	if a.memory.claim != nil {
 		to.claim, to.history = a.memory.claim, a.memory.history
 	}

@@ -142,6 +142,10 @@ func TestHPAThatIsReplacedKeepsItsHistoryForAPeriod(t *testing.T) {
 			deployment.UID, deployment.Spec.Replicas = "second", new(int32(1))
 			h.Deployments.Put(deployment)
 			h.HPAs.Put(hpa)
+			// This one goes before its first sync.
+			hpa = h.HPAs.Get(shop, "web")
+			hpa.UID = "third"
+			h.HPAs.Put(hpa)
 			h.until(90)
 			expect(h, fmt.Sprint("replicas, after ", away, " s without an HPA"), h.replicas("web"), want)
 		})

@@ -8,22 +8,24 @@ type NativeHPA struct {
 	Name string
 	// ScaledToZero is set if it took the target to zero, from where this HPA may then wake it.
 	ScaledToZero bool
+	// ScalesToo is set while the other controller may change the count, although this one writes it.
+	ScalesToo bool
 }
 
 // followNativeHPA counts the native HPA's rescales as this one's own, so that no policy starts afresh at the takeover.
 func followNativeHPA(h *History, in *Input) {
-	w := &h.writes
-	if w.dryRun && in.Replicas != w.wanted {
-		w.changes = in.Spec.Algorithm.arithmetic.withChange(slices.Clone(w.changes), change{at: in.Now.Sub(h.start), delta: in.Replicas - w.wanted}, in.Spec)
+	w, now := &h.writes, in.Now.Sub(h.start)
+	wasShared := w.shared
+	w.shared = in.Spec.NativeHPA.Name != "" || in.Spec.NativeHPA.ScalesToo
+	if !wasShared && !w.shared || in.Replicas == w.left || in.TargetUID != w.target {
+		return
 	}
-	switch now := in.Now.Sub(h.start); {
-	case !w.dryRun && in.Spec.NativeHPA.Name == "":
-	case in.Replicas < w.wanted:
+	w.changes = in.Spec.Algorithm.arithmetic.withChange(slices.Clone(w.changes), change{at: now, delta: in.Replicas - w.left}, in.Spec)
+	if in.Replicas < w.left {
 		h.windows.loweredByNative, h.windows.raisedByNative = now, freshStart{}
-	case in.Replicas > w.wanted:
+	} else {
 		h.windows.raisedByNative = freshStart{at: now, replicas: in.Replicas, origin: FromNativeHPA}
 	}
-	w.dryRun = in.Spec.NativeHPA.Name != ""
 }
 
 // keepNativeRescale does not undo what the other controller has done, on samples that this one may not have seen.

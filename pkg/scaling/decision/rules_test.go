@@ -133,3 +133,41 @@ func TestAScaleUpOfTheOtherControllerIsHeldFromTheTakeover(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestTheRescaleWithWhichTheOtherControllerTookOverCountsAgainstThePolicies(t *testing.T) {
+	f := newFleet(fixture.External("queue", fixture.Average("1")), 8)
+	f.spec.HasBehavior, f.spec.Down.Window, f.spec.Down.Select = true, 0, autoscalingv2.MaxChangePolicySelect
+	f.spec.Down.Policies = []autoscalingv2.HPAScalingPolicy{{Type: autoscalingv2.PodsScalingPolicy, Value: 1, PeriodSeconds: 60}}
+	f.sync(time.Hour, 0, 8)
+	f.spec.NativeHPA.Name, f.replicas = "web", 7
+	f.sync(time.Hour+15*time.Second, 0, 2)
+	f.spec.NativeHPA.Name, f.replicas = "", 7
+	got := []int32{f.sync(time.Hour+30*time.Second, 0, 2), f.sync(time.Hour+90*time.Second, 0, 2)}
+	if want := []int32{7, 6}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAScaleDownThatTheOtherControllerWasAllowedIsNotUndone(t *testing.T) {
+	for allowed, want := range map[bool]int32{true: 5, false: 8} {
+		f := newFleet(fixture.External("queue", fixture.Average("1")), 8)
+		f.spec.NativeHPA.ScalesToo = allowed
+		f.sync(time.Hour, 0, 8)
+		f.replicas = 5
+		if got := f.sync(time.Hour+15*time.Second, 0, 5); got != want {
+			t.Errorf("allowed is %t: got %d replicas, want %d", allowed, got, want)
+		}
+	}
+}
+
+func TestATargetThatIsRecreatedInADryRunGetsItsCountBack(t *testing.T) {
+	f := newFleet(fixture.External("queue", fixture.Average("1")), 8)
+	f.sync(time.Hour, 0, 8)
+	recreated := func(in *Input) { in.TargetUID = "second" }
+	f.spec.NativeHPA.Name, f.replicas = "web", 5
+	f.sync(time.Hour+15*time.Second, 0, 5, recreated)
+	f.spec.NativeHPA.Name, f.replicas = "", 5
+	if got := f.sync(time.Hour+30*time.Second, 0, 5, recreated); got != 8 {
+		t.Errorf("got %d replicas, want 8", got)
+	}
+}

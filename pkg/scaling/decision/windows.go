@@ -25,7 +25,7 @@ type windows struct {
 	unconfirmed freshStart
 	// beforeSchedule is lastRecommended from before a schedule gave the minimum, until the count is back there.
 	beforeSchedule int32
-	// loweredByNative is when the count last fell in a dry run, and raisedByNative a rise since. Each is zero for none.
+	// loweredByNative is when the count last fell beside another controller, and raisedByNative a rise since. Each is zero for none.
 	loweredByNative time.Duration
 	raisedByNative  freshStart
 	// paused is set if the HPA was paused at the last sync.

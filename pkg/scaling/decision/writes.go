@@ -14,9 +14,9 @@ const longestPolicyPeriod = 30 * time.Minute
 
 // writes is what a history remembers of the counts that this controller, or an earlier one, has written.
 type writes struct {
-	// target is the UID at the last sync that read one, and wanted the count that the sync left it.
-	target types.UID
-	wanted int32
+	// target is the UID at the last sync that read one, left the count that the sync left it, and wanted the one that it tried for.
+	target       types.UID
+	left, wanted int32
 
 	changes []change
 	// unconfirmed is a write that failed and may yet have been applied.
@@ -25,8 +25,8 @@ type writes struct {
 	handedOver int32
 	// inherited is the latest time at which an earlier controller may have scaled the target.
 	inherited time.Time
-	// dryRun is set if the last sync was one.
-	dryRun bool
+	// shared is set if another controller could scale the target at the last sync.
+	shared bool
 }
 
 type change struct {
@@ -43,7 +43,7 @@ type Unrecorded struct {
 }
 
 func (w *writes) begin(in *Input) {
-	w.wanted = in.Replicas
+	w.left, w.wanted = in.Replicas, in.Replicas
 	if w.inherited.Sub(in.Began) >= time.Second {
 		// The earlier controller's clock was wrong, so its time tells nothing.
 		w.inherited = time.Time{}
@@ -56,12 +56,12 @@ func (w *writes) begin(in *Input) {
 
 func (w *writes) record(r Result, start time.Time) {
 	if r.Obstacle != hpav2.ReasonTargetUnavailable {
-		w.wanted = r.Wanted()
+		w.left, w.wanted = r.Current, r.Wanted()
 	}
 	switch r.Write {
 	case Applied:
 		w.changes = r.Spec.Algorithm.arithmetic.withChange(w.changes, change{at: r.At.Sub(start), delta: r.Desired - r.Current}, r.Spec)
-		w.unrecorded = nil
+		w.left, w.unrecorded = r.Desired, nil
 	case Unconfirmed:
 		d := *r.Decision
 		// Without this, a run of such writes would keep every one of its decisions.
@@ -75,6 +75,6 @@ func confirmWrite(h *History, in *Input) {
 	w := &h.writes
 	if write := w.unconfirmed; write != nil && w.target == in.TargetUID && write.Decision.Desired == in.Replicas {
 		w.changes = append(slices.Clip(w.changes), change{at: write.At.Sub(h.start), delta: in.Replicas - write.Decision.Current})
-		w.unrecorded = write
+		w.left, w.unrecorded = in.Replicas, write
 	}
 }
