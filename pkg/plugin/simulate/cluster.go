@@ -39,7 +39,7 @@ func (in *Input) liveSubjects(cmd *cobra.Command, names []string) (subjects []*S
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", a.Name, err)
 			}
-			s.Runner = a.Runner
+			s.Runner, s.Mode = a.Runner, a.Mode
 			for _, note := range in.addLivePod(cmd, s, namespace.ObservePods(cmd.Context(), a)) {
 				cli.Note(cmd.ErrOrStderr(), "Note: %s: %s", a.Name, note)
 			}

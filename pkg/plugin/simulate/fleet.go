@@ -110,7 +110,7 @@ func (in *Input) observe(cmd *cobra.Command, m *Member, o *live.Observation) err
 	case o.Input.Ambiguity != "":
 		return errors.New(o.Input.Ambiguity)
 	}
-	s.Runner, s.Label, m.subject = m.Runner, m.Name, s
+	s.Runner, s.Mode, s.Label, m.subject = m.Runner, m.Mode, m.Name, s
 	m.Notes = in.addLivePod(cmd, s, o)
 	pods := o.OwnPods(cmd.Context())
 	m.Cores = in.coresOf(s, pods, o.Target.Scale)

@@ -16,6 +16,7 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/live"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/manifest"
 	"github.com/kube-hpa/kube-hpa/pkg/plugin/simulate/load"
@@ -34,8 +35,9 @@ type Subject struct {
 	Written *unstructured.Unstructured
 	// Live is the HPA as the cluster has it, with its status, or nil if it is from a file.
 	Live *hpav2.HorizontalPodAutoscaler
-	// Runner is the controller of a live HPA.
+	// Runner is the controller of a live HPA, and Mode that of its label or its namespace's.
 	Runner live.Runner
+	Mode   served.Mode
 	// Label tells the subject from the others.
 	Label string
 

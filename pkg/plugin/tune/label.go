@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -26,7 +27,7 @@ func (p *problem) labelled(edits []edit) []edit {
 // addLookAhead adds that knob, or sets it aside if stock runs the HPA until it gets the label.
 func (p *problem) addLookAhead(k knob) {
 	s := p.subject
-	optedOut := s.NeedsLabel() && served.ModeOf(s.Stored.Labels) == served.Off
+	optedOut := s.NeedsLabel() && cmp.Or(s.Mode, served.ModeOf(s.Stored.Labels)) == served.Off
 	// The label would put a pause in force that stock ignores.
 	wouldPause := p.today.Config.Settings(s.Stored, time.Now()).Spec.Pause != nil
 	switch {
