@@ -9,18 +9,15 @@ import (
 
 	hpav2 "github.com/kube-hpa/api/autoscaling/v2"
 	"github.com/kube-hpa/kube-hpa/cmd/kube-hpa-controller/natives"
+	"github.com/kube-hpa/kube-hpa/pkg/controller/podautoscaler"
 	"github.com/kube-hpa/kube-hpa/pkg/scaling/decision"
 )
 
 // Stock goes on asking for the metrics of an HPA that kube-hpa serves, and a backend may bear one of them but not both.
 // That looks like any other failure, until one stops asking. So kube-hpa does, for the plain HPAs, which stock can serve alone.
 
-const (
-	// A metrics API is strained if the queries of that many plain HPAs have begun to fail within a period, and of one in strainedShare.
-	strainedHPAs, strainedShare = 10, 20
-	// stockQPS is how many HPAs stock syncs in a second, on default flags.
-	stockQPS = 20
-)
+// A metrics API is strained if the queries of that many plain HPAs have begun to fail within a period, and of one in strainedShare.
+const strainedHPAs, strainedShare = 10, 20
 
 // rest is the last of one metrics API. failuresSince is zero unless failures caused it.
 type rest struct {
@@ -109,7 +106,7 @@ func (l *Ledger) restWasInVain(api natives.APIs, r *rest) bool {
 // strainOn reports whether many HPAs have begun to fail, and whether most wait for longer than stock could take for all of them.
 // The two controllers then share the backend's time.
 func (l *Ledger) strainOn(api natives.APIs, now time.Time) (fails, waits bool) {
-	round := max(l.Period, time.Duration(len(l.entries))*time.Second/stockQPS)
+	round := max(l.Period, time.Duration(len(l.entries))*time.Second/podautoscaler.StockQPS)
 	var all, failed, waiting int
 	for _, e := range l.entries {
 		if e.hpa.APIs&api == 0 || !e.isPlain() || e.resting {

@@ -20,8 +20,8 @@ import (
 const (
 	// requestTimeout ends a read or write that hangs, as one does behind a dead webhook. Metric queries have their own.
 	requestTimeout = 35 * time.Second
-	// stockQPS is how many targets Kubernetes' own controller reads in a second, on default flags.
-	stockQPS = 20
+	// StockQPS is how many targets Kubernetes' own controller reads in a second, on default flags.
+	StockQPS = 20
 )
 
 // services are what all HPAs share. They know nothing of autoscalers or syncs.
@@ -63,7 +63,7 @@ func startServices(ctx context.Context, running *sync.WaitGroup, clients Clients
 	cachedReads.Rate = throttle.NewRate(0, 0)
 	reads := cache.Reads{
 		Uncached: start(limits(nil)), Cached: start(cachedReads), Owners: start(limits(nil)),
-		Turns: rate.NewLimiter(min(stockQPS, changes.Rate.Limit()), 1), Period: options.SyncPeriod,
+		Turns: rate.NewLimiter(min(StockQPS, changes.Rate.Limit()), 1), Period: options.SyncPeriod,
 	}
 
 	s := &services{
