@@ -29,6 +29,8 @@ type HPA struct {
 	Desired          int32
 	Active, Inactive bool
 	APIs             APIs
+	// LastScale is from its status too, and may be nil.
+	LastScale *metav1.Time
 	// Ceiling is a count that it never wants to exceed, whatever its schedules say.
 	Ceiling int32
 	Pause   annotations.Pause
@@ -48,7 +50,7 @@ func trim(hpa *hpav2.HorizontalPodAutoscaler) *HPA {
 		Standing: served.StandingOf(&hpa.Status), Desired: hpa.Status.DesiredReplicas, Ceiling: hpa.Spec.MaxReplicas, Pause: values.Pause,
 		Active: explain.Holds(hpa.Status.Conditions, autoscalingv2.ScalingActive), label: served.ModeOf(hpa.Labels), asNative: scaling.NativeHPAOf(hpa),
 	}
-	h.Inactive, h.APIs = !h.Active && len(hpa.Status.Conditions) > 0, apisOf(hpa.Spec.Metrics)
+	h.Inactive, h.APIs, h.LastScale = !h.Active && len(hpa.Status.Conditions) > 0, apisOf(hpa.Spec.Metrics), hpa.Status.LastScaleTime
 	for _, setting := range annotations.IgnoredByStock(hpa, time.Now()) {
 		h.OwnedOnly = h.OwnedOnly || setting.Key == annotations.SelectionStrategy
 		h.AddsReplicas = h.AddsReplicas || setting.Key != annotations.SelectionStrategy && setting.Key != annotations.SyncPeriodSeconds

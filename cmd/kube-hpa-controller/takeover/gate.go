@@ -85,7 +85,7 @@ func (g *Gate) Scale(resource schema.GroupResource, namespace, name string, from
 			// That status was not stored, so neither controller would scale.
 			l.late, l.released = true, l.released || l.isPlain(hpa)
 		}
-		if !l.allowsScale(hpa, from, to) {
+		if !l.allowsScale(hpa, from, to) || g.repeatsScaleDown(hpa, from, to) {
 			if !hpa.IsOurs() {
 				g.unsigned.Set(hpa.UID, struct{}{}, longestAbsence)
 			}
@@ -108,6 +108,13 @@ func (l leave) allowsScale(hpa *natives.HPA, from, to int32) bool {
 	default:
 		return l.late || l.unsure
 	}
+}
+
+// repeatsScaleDown reports whether stock follows a rescale of kube-hpa's within a period. It would take the samples
+// from before for those of the new count, and go down twice. The status may not have that rescale yet.
+func (g *Gate) repeatsScaleDown(hpa *natives.HPA, from, to int32) bool {
+	recent := hpa.LastScale != nil && time.Since(hpa.LastScale.Time).Abs() < g.Period
+	return to < from && from <= hpa.Ceiling && hpa.IsOurs() && (recent || from < hpa.Desired)
 }
 
 // Status returns the status to store in place of the one that stock has sent, or nil to let that pass.

@@ -264,3 +264,22 @@ func TestTheStatusGetsACountThatOnlyStockHasSeen(t *testing.T) {
 		}
 	})
 }
+
+func TestStockDoesNotScaleDownOnTheSamplesOfKubeHPAsRescale(t *testing.T) {
+	inShop(t, nil, func(s *shop) {
+		write := func(desired int32, lastScale *metav1.Time) {
+			hpa := s.HPAs.Get("shop", "web")
+			hpa.Status.DesiredReplicas, hpa.Status.LastScaleTime = desired, lastScale
+			s.HPAs.Put(hpa)
+			synctest.Wait()
+		}
+		s.stopLeader()
+		virtual.Advance(period)
+		write(20, nil)
+		s.expect("before its status", "us")
+		write(10, new(metav1.Now()))
+		s.expect("with its status", "us")
+		virtual.Advance(period)
+		s.expect("a period later", "uds")
+	})
+}
