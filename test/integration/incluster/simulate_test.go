@@ -1,6 +1,7 @@
 package incluster
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/kube-hpa/kube-hpa/pkg/apis/customkind"
 	"github.com/kube-hpa/kube-hpa/pkg/apis/loadhistory"
+	"github.com/kube-hpa/kube-hpa/pkg/apis/served"
 	"github.com/kube-hpa/kube-hpa/test/pastload"
 )
 
@@ -48,4 +50,20 @@ func TestSimulateAndTuneTakeTheStoredHistory(t *testing.T) {
 
 	s.apply(manifest(custom, "memory", webTarget, upToFifty, "metrics: [{type: Resource, resource: {name: memory, target: {type: AverageValue, averageValue: 1Gi}}}]"))
 	wantText(t, s.plugin("", "simulate", "memory"), "nor for any metric of memory")
+}
+
+func TestTuneOffersNoLabelInANamespaceThatHasOptedOut(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t, shared)
+	s.web(5, "5")
+	s.apply(onQueue(native))
+	s.expect(get("hpa/web", "<{.status.desiredReplicas}>"), "<5>")
+	load := "time,queue\n"
+	for hour := range 6*24 + 1 {
+		load += fmt.Sprintf("%dh,20\n%[1]dh10m,10\n", hour)
+	}
+	tune := []string{"tune", "web", "--load=-", "--capacity=queue=1.1", "--startup=2m"}
+	wantText(t, s.plugin(load, tune...), "While stock runs it", served.Label)
+	s.kubectl("label", "namespace", s.name, served.Label+"=false")
+	wantText(t, s.plugin(load, tune...), "Keep web as it is", "!"+served.Label)
 }

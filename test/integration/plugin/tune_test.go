@@ -55,12 +55,6 @@ func TestTuneALiveHPAThatStockRuns(t *testing.T) {
 	wantText(t, tuned.stdout, annotations.LookAheadSeconds, served.Label+`: "true"`)
 	wantText(t, tuned.stderr, gain)
 
-	t.Log("A namespace that has opted out is not offered it.")
-	wantText(t, run(t, nil, "kubectl", "label", "namespace", s.name, served.Label+"=false").stdout, "labeled")
-	if optedOut := kubectlHPA(t, tune...); optedOut.exit != 0 || strings.Contains(optedOut.stderr, served.Label) {
-		t.Errorf("it fails, or offers the label: %+v", optedOut)
-	}
-
 	t.Log("It has written nothing, and what it prints can be applied.")
 	if now := must(hpas.Get(t.Context(), "web", metav1.GetOptions{}))(t); now.ResourceVersion != hpa.ResourceVersion {
 		t.Errorf("the HPA has changed to %+v", now)
