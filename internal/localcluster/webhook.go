@@ -8,6 +8,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,8 +18,14 @@ import (
 
 const chartNamespace, webhookName = "kube-hpa", "kube-hpa-webhook"
 
+// QuickAnswer falls between two buckets of the API server's own histogram.
+const QuickAnswer = 10 * time.Millisecond
+
 // Webhook stands in for the chart's Service. It passes each connection to any controller that accepts it.
 type Webhook struct {
+	// Answers counts those of the controllers, and SlowAnswers those that took longer than QuickAnswer.
+	Answers, SlowAnswers atomic.Int64
+
 	mu       sync.Mutex
 	backends []string
 	// open has the connections of the API servers. While blocked, they get no answer.
@@ -113,11 +120,35 @@ func (w *Webhook) forward(client net.Conn, backends []string) {
 		w.mu.Lock()
 		w.forwarded = append(w.forwarded, backend)
 		w.mu.Unlock()
+		timed := &timedConn{Conn: backend, webhook: w}
 		go func() {
-			_, _ = io.Copy(backend, client)
+			_, _ = io.Copy(timed, client)
 			_ = backend.Close()
 		}()
-		_, _ = io.Copy(client, backend)
+		_, _ = io.Copy(client, timed)
 		return
 	}
+}
+
+// timedConn is one to a controller. It speaks HTTP/1.1, so requests and answers take turns.
+type timedConn struct {
+	net.Conn
+	webhook *Webhook
+	asked   atomic.Pointer[time.Time]
+}
+
+func (c *timedConn) Write(request []byte) (int, error) {
+	c.asked.CompareAndSwap(nil, new(time.Now()))
+	return c.Conn.Write(request)
+}
+
+func (c *timedConn) Read(answer []byte) (int, error) {
+	n, err := c.Conn.Read(answer)
+	if asked := c.asked.Swap(nil); asked != nil {
+		c.webhook.Answers.Add(1)
+		if time.Since(*asked) > QuickAnswer {
+			c.webhook.SlowAnswers.Add(1)
+		}
+	}
+	return n, err
 }
