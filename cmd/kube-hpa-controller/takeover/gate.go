@@ -103,18 +103,23 @@ func (l leave) allowsScale(hpa *natives.HPA, from, to int32) bool {
 		return true
 	case annotations.Values{Pause: hpa.Pause}.PausedAt(time.Now()):
 		return false
-	case to < from && from <= hpa.Ceiling:
+	case scalesDownByChoice(hpa, from, to):
 		return false
 	default:
 		return l.late || l.unsure
 	}
 }
 
+// scalesDownByChoice is false for a count above the HPA's maximum, which nothing holds.
+func scalesDownByChoice(hpa *natives.HPA, from, to int32) bool {
+	return to < from && from <= hpa.Ceiling
+}
+
 // repeatsScaleDown reports whether stock follows a rescale of kube-hpa's within a period. It would take the samples
 // from before for those of the new count, and go down twice. The status may not have that rescale yet.
 func (g *Gate) repeatsScaleDown(hpa *natives.HPA, from, to int32) bool {
 	recent := hpa.LastScale != nil && time.Since(hpa.LastScale.Time).Abs() < g.Period
-	return to < from && from <= hpa.Ceiling && hpa.IsOurs() && (recent || from < hpa.Desired)
+	return scalesDownByChoice(hpa, from, to) && hpa.IsOurs() && (recent || from < hpa.Desired)
 }
 
 // Status returns the status to store in place of the one that stock has sent, or nil to let that pass.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -42,8 +43,9 @@ func Targets(configuration *admissionregistrationv1.MutatingWebhookConfiguration
 	for _, hook := range configuration.Webhooks {
 		for _, rule := range hook.Rules {
 			// Each of the chart's rules has one group and one resource.
-			if resource, scales := strings.CutSuffix(rule.Resources[0], "/scale"); scales {
-				targets = append(targets, schema.GroupResource{Group: rule.APIGroups[0], Resource: resource})
+			resource, scales := strings.CutSuffix(rule.Resources[0], "/scale")
+			if target := (schema.GroupResource{Group: rule.APIGroups[0], Resource: resource}); scales && !slices.Contains(targets, target) {
+				targets = append(targets, target)
 			}
 		}
 	}
